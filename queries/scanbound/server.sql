@@ -1,0 +1,8 @@
+SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
+       quote_ident(current_database()) AS database,
+       current_setting('block_size') AS block_size,
+       pg_is_in_recovery() AS standby,
+       current_setting('hot_standby_feedback')::boolean AS sends_feedback,
+       current_setting('track_counts')::boolean AS track_counts,
+       current_setting('autovacuum')::boolean AS autovacuum,
+       pg_has_role('pg_read_all_stats', 'USAGE') AS sees_all_backends

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "cli/commands.hpp"
+#include "demo/story.hpp"
+
+namespace scanbound::cli {
+namespace {
+
+std::atomic<int> interrupted_by = 0;
+std::atomic<pid_t> server = 0;
+
+// Stopping the server makes whatever waits on it throw, and the unwinding then removes its files.
+void interrupt(int signal) {
+  interrupted_by = signal;
+  if (const auto pid = server.exchange(0)) ::kill(pid, SIGQUIT);
+}
+
+void catch_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, interrupt);
+}
+
+}  // namespace
+
+int demo(const DemoOptions& options) try {
+  catch_signals();
+  const auto contract = demo::reference_contract({{"acme", "main", "/"}, {"tenant-0042", "main", "/"}});
+  const demo::Cluster cluster(options.pg_bin);
+  server = cluster.pid();
+  if (interrupted_by == 0) demo::tell_story(cluster, contract, wants_colour());
+  if (options.serve && interrupted_by == 0) {
+    fmt::print("\nServing until Ctrl-C. To try things on the database:\n  {} \"{}\"\n",
+               (options.pg_bin / "psql").string(), cluster.dsn());
+    std::fflush(stdout);
+    daemon::serve({contract}, {.dsn = cluster.dsn("scanbound"), .listen = options.listen, .interval = Duration(5000)});
+    catch_signals();  // The daemon took them over; a second Ctrl-C must not cut the clean-up short.
+  }
+  server = 0;
+  return interrupted_by == 0 ? 0 : 128 + interrupted_by;
+} catch (const std::exception&) {
+  server = 0;
+  if (interrupted_by == 0) throw;
+  return 128 + interrupted_by;
+}
+
+}  // namespace scanbound::cli

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/quote.hpp"
+#include "sql/statement.hpp"
+
+namespace scanbound {
+
+using Duration = std::chrono::milliseconds;
+
+/// What the default budget allows for index pages, on top of two heap pages per row.
+inline constexpr std::int64_t index_buffer_allowance = 64;
+
+struct Limits {
+  std::int64_t rows = 1024;
+  Duration time{1000};
+  std::optional<std::int64_t> buffers;
+  double unusable_per_row = 1;
+  double churn_per_row = 2;
+  Duration lock{1000};
+  Duration commit_grace{250};
+  double warn_at = 0.75;
+
+  /// The statement's LIMIT: the extra row is how an overflow shows.
+  [[nodiscard]] std::int64_t fetch() const { return rows + 1; }
+  [[nodiscard]] std::int64_t buffer_budget() const { return buffers.value_or(2 * fetch() + index_buffer_allowance); }
+};
+
+struct Setting {
+  std::string name;
+  std::string value;
+
+  /// The parameter that the value names, as `$tenant` does. `$user` in a search_path is the server's own.
+  [[nodiscard]] std::optional<std::string> parameter() const;
+
+  /// Whether the setting steers the choice of plan, rather than what the statement means.
+  [[nodiscard]] bool steers_planner() const;
+};
+using Settings = std::vector<Setting>;
+
+struct Parameter {
+  std::string name;
+  std::optional<std::string> from;
+};
+
+enum class Overflow : std::uint8_t { refuse, page };
+
+/// The keyset form of a forget's selector.
+struct Chunk {
+  sql::Statement statement;
+  std::string index;
+};
+
+struct Selector {
+  std::string name;
+  sql::Statement statement;
+  std::string index;  ///< An SQL name, as written.
+  std::vector<std::string> range;
+  std::vector<Parameter> params;
+  std::vector<sql::Values> samples;
+  Overflow overflow = Overflow::refuse;
+  std::optional<std::string> hide;
+  Limits limits;
+  std::optional<Chunk> chunk;
+
+  /// How many values name a range. `params` may go on past the statement's own, for use in settings.
+  [[nodiscard]] std::size_t arity() const { return params.empty() ? placeholders() : params.size(); }
+
+  /// The statement's parameters, less those of `LIMIT $n`.
+  [[nodiscard]] std::size_t placeholders() const {
+    return statement.parameter_count - statement.limit_parameters.size();
+  }
+
+  /// $1, $2, ... for one range, with each `LIMIT $n` bound to rows + 1.
+  [[nodiscard]] sql::Values bind(const sql::Values& range_params) const;
+
+  /// `settings`, with each value that names a parameter replaced by this range's.
+  [[nodiscard]] Settings resolve(Settings settings, const sql::Values& range_params) const;
+};
+
+/// A read or a forget: selectors that run together, on the same parameters.
+struct Operation {
+  std::string name;
+  std::vector<std::size_t> selectors;  ///< Positions in Contract::selectors.
+};
+
+struct Contract {
+  std::string name;
+  Limits limits;
+  std::optional<std::string> role;
+  Settings settings;
+  std::vector<Selector> selectors;
+  std::vector<Operation> reads;
+  std::vector<Operation> forgets;
+  std::vector<std::string> also_maintain;
+};
+
+}  // namespace scanbound

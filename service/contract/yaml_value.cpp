@@ -1,0 +1,217 @@
+#include "contract/yaml_value.hpp"
+
+#include <fmt/ranges.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <charconv>
+#include <numeric>
+
+#include "contract/duration.hpp"
+#include "contract/text_file.hpp"
+
+namespace scanbound {
+namespace {
+
+// Aliases let a small file stand for a huge one, so what is read is counted after their expansion.
+constexpr std::size_t max_values = 500'000;
+constexpr std::size_t max_expanded_bytes = 16 * max_file_bytes;
+constexpr std::size_t max_merge_depth = 16;
+
+std::string lower(const std::string& text) { return boost::to_lower_copy(text, std::locale::classic()); }
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    auto diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const auto best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == to[j - 1] ? 0 : 1)});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+template <class Number>
+std::optional<Number> parse_number(std::string text) {
+  std::erase(text, '_');
+  Number number{};
+  const auto* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+}
+
+std::size_t line_of(const YAML::Mark& mark) { return mark.is_null() ? 1 : static_cast<std::size_t>(mark.line) + 1; }
+
+}  // namespace
+
+struct YamlValue::Document {
+  std::filesystem::path file;
+  std::string text;
+  std::size_t values = 0;
+  std::size_t bytes = 0;
+};
+
+struct YamlValue::Node {
+  YAML::Node yaml;
+};
+
+YamlValue::YamlValue(std::shared_ptr<Document> document, const Node& node, std::string key, std::size_t line)
+    : document_(std::move(document)), node_(std::make_shared<Node>(node)), key_(std::move(key)), line_(line) {
+  document_->bytes += key_.size() + (node.yaml.IsScalar() ? node.yaml.Scalar().size() : 0);
+  if (++document_->values > max_values || document_->bytes > max_expanded_bytes) {
+    fail("the file's aliases expand past the limit of 500,000 values or 16 MiB", "use fewer aliases");
+  }
+}
+
+YamlValue YamlValue::load(const std::filesystem::path& file) {
+  auto document = std::make_shared<Document>(file, read_text_file(file));
+  const auto& text = document->text;
+  // A tab may indent SQL inside a block, so it is only blamed once the YAML around it fails to parse.
+  const auto tab = text.find("\n\t");
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    if (tab != std::string::npos)
+      throw FileError(file, line_at(text, tab + 1), "a tab indents this line", "use spaces");
+    throw FileError(file, line_of(error.mark), "this is not valid YAML: " + error.msg,
+                    "check the indentation, and quote text that holds a colon or a bracket");
+  }
+  std::erase_if(documents, [](const auto& each) { return each.IsNull(); });
+  if (documents.empty()) throw FileError(file, 1, "the file is empty", "start it with `format: 1`");
+  if (documents.size() > 1) {
+    throw FileError(file, line_of(documents[1].Mark()), "a second YAML document starts here", "give it its own file");
+  }
+  return {std::move(document), {documents[0]}, "the file", line_of(documents[0].Mark())};
+}
+
+const std::filesystem::path& YamlValue::file() const { return document_->file; }
+
+void YamlValue::fail(std::string_view message, std::string_view hint) const {
+  throw FileError(file(), line_, message, hint);
+}
+
+void YamlValue::fail_within(std::size_t offset, std::string_view message, std::string_view hint) const {
+  const auto mark = node_->yaml.Mark();
+  const bool block = std::string_view(document_->text).substr(mark.pos).starts_with('|');
+  throw FileError(file(), line_of(mark) + (block ? line_at(node_->yaml.Scalar(), offset) : 0), message, hint);
+}
+
+void YamlValue::fail_type(std::string_view wanted, std::string_view example) const {
+  const auto& yaml = node_->yaml;
+  const std::string other = yaml.IsMap() ? "a mapping" : yaml.IsSequence() ? "a list" : "empty";
+  fail(fmt::format("{} must be {}, but is {}", key_, wanted,
+                   yaml.IsScalar() ? fmt::format("'{:.60}'", yaml.Scalar()) : other),
+       fmt::format("write {}", example));
+}
+
+std::optional<std::string> YamlValue::text_or_null() const {
+  if (node_->yaml.IsNull()) return std::nullopt;
+  if (!node_->yaml.IsScalar()) fail_type("text", "one value, in quotes if it holds a colon or a bracket");
+  if (node_->yaml.Scalar().contains('\0')) fail(key_ + " holds a NUL character", "PostgreSQL's text cannot hold one");
+  return node_->yaml.Scalar();
+}
+
+std::string YamlValue::text() const {
+  auto text = text_or_null();
+  if (!text) fail_type("text", "a value after the colon");
+  return std::move(*text);
+}
+
+std::int64_t YamlValue::integer(std::int64_t least, std::int64_t most) const {
+  const auto value = node_->yaml.IsScalar() ? parse_number<std::int64_t>(text()) : std::nullopt;
+  if (!value || *value < least || *value > most) {
+    fail_type("a whole number", fmt::format("one from {} to {}, in digits alone", least, most));
+  }
+  return *value;
+}
+
+double YamlValue::number(double least, double most) const {
+  const auto value = node_->yaml.IsScalar() ? parse_number<double>(text()) : std::nullopt;
+  if (value && *value >= least && *value <= most) return *value;
+  fail_type("a number", fmt::format("one from {} to {}, with a point for decimals", least, most));
+}
+
+Duration YamlValue::duration() const try {
+  if (!node_->yaml.IsScalar()) fail_type("a duration", "one such as 1s or 250ms");
+  return parse_duration(text());
+} catch (const std::invalid_argument& error) {
+  fail(fmt::format("{}: {}", key_, error.what()));
+}
+
+std::string YamlValue::choice(const std::vector<std::string>& words) const {
+  auto word = lower(text());
+  if (!std::ranges::contains(words, word)) fail(fmt::format("{} cannot be '{:.60}'", key_, word), suggest(word, words));
+  return word;
+}
+
+std::vector<YamlValue> YamlValue::list(std::size_t most) const {
+  if (!node_->yaml.IsSequence()) fail_type("a list", "it as [first, second]");
+  if (node_->yaml.size() > most) fail(fmt::format("{} has more than the limit of {} items", key_, most));
+  std::vector<YamlValue> items;
+  for (const auto& item : node_->yaml) {
+    items.push_back({document_, {item}, "an item of " + key_, item.IsNull() ? line_ : line_of(item.Mark())});
+  }
+  return items;
+}
+
+void YamlValue::collect(std::vector<YamlValue>& entries, std::size_t most, std::size_t depth) const {
+  if (!node_->yaml.IsMap()) fail_type("a mapping", "`key: value` lines, indented under it");
+  if (depth > max_merge_depth) fail(fmt::format("merges nest deeper than {}", max_merge_depth));
+  std::vector<YamlValue> own;
+  for (const auto& pair : node_->yaml) {
+    const auto line = line_of(pair.first.Mark());
+    YamlValue entry(document_, {pair.second}, YamlValue(document_, {pair.first}, "a key", line).text(), line);
+    if (const auto twin = std::ranges::find(own, entry.key_, &YamlValue::key_); twin != own.end()) {
+      entry.fail(fmt::format("duplicate key '{}'", entry.key_),
+                 fmt::format("it is also on line {}: keep one", twin->line_));
+    }
+    if (entry.key_ != "<<" && !std::ranges::contains(entries, entry.key_, &YamlValue::key_)) entries.push_back(entry);
+    if (entries.size() > most) fail(fmt::format("{} has more than the limit of {} keys", key_, most));
+    own.push_back(std::move(entry));
+  }
+  if (const auto merge = std::ranges::find(own, "<<", &YamlValue::key_); merge != own.end()) {
+    const auto sources = merge->node_->yaml.IsSequence() ? merge->list(max_merge_depth) : std::vector{*merge};
+    for (const auto& source : sources) source.collect(entries, most, depth + 1);
+  }
+}
+
+std::vector<YamlValue> YamlValue::entries(std::size_t most) const {
+  std::vector<YamlValue> found;
+  collect(found, most, 0);
+  return found;
+}
+
+YamlFields YamlValue::fields(const std::vector<std::string>& known) const {
+  auto found = entries(100);
+  for (const auto& entry : found) {
+    if (std::ranges::contains(known, entry.key_)) continue;
+    entry.fail(fmt::format("unknown key '{:.60}' in {}", entry.key_, key_), suggest(entry.key_, known));
+  }
+  return {*this, std::move(found)};
+}
+
+const YamlValue* YamlFields::find(std::string_view key) const {
+  const auto found = std::ranges::find(entries_, key, &YamlValue::key);
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+YamlValue YamlFields::require(std::string_view key, std::string_view example) const {
+  if (const auto* value = find(key)) return *value;
+  owner_.fail(fmt::format("{} has no '{}'", owner_.key(), key), fmt::format("add `{}: {}`", key, example));
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string>& known) {
+  if (known.empty()) return "there is none to choose from";
+  const auto typed = lower(std::string(word.substr(0, 100)));
+  const auto distance = [&](const std::string& candidate) { return edit_distance(typed, lower(candidate)); };
+  const auto& nearest = *std::ranges::min_element(known, {}, distance);
+  if (distance(nearest) <= std::max<std::size_t>(2, typed.size() / 3))
+    return fmt::format("did you mean '{}'?", nearest);
+  return fmt::format("choose from {}", fmt::join(known, ", "));
+}
+
+}  // namespace scanbound

@@ -1,0 +1,158 @@
+#include "daemon/http_server.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <boost/url/parse.hpp>
+#include <sstream>
+
+namespace scanbound::daemon {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+constexpr std::size_t max_connections = 512;
+constexpr std::uint32_t max_header_bytes = 16 * 1024;
+constexpr std::uint64_t max_body_bytes = 65'536;
+constexpr std::chrono::seconds exchange_limit{10};  // To send a request, to take an answer, or to stay idle.
+
+Response refusal(http::status status) {
+  return {static_cast<unsigned>(status), "text/plain", std::string(http::obsolete_reason(status)) + "\n"};
+}
+
+class Client : public std::enable_shared_from_this<Client> {
+ public:
+  Client(tcp::socket socket, const HttpServer::Handler& handler, std::size_t& count)
+      : socket_(std::move(socket)), timer_(socket_.get_executor()), handler_(handler), count_(count) {
+    ++count_;
+  }
+  ~Client() { --count_; }
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  void read() {
+    parser_.emplace();
+    parser_->header_limit(max_header_bytes);
+    parser_->body_limit(max_body_bytes);
+    start_clock();
+    http::async_read(socket_, buffer_, *parser_,
+                     [self = shared_from_this()](error_code error, std::size_t) { self->answer(error); });
+  }
+
+  void write(Response response, bool keep_alive, bool head_only = false) {
+    response_ = {static_cast<http::status>(response.status), 11, std::move(response.body)};
+    response_.set(http::field::content_type, response.content_type);
+    response_.set(http::field::cache_control, "no-store");
+    response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : response.headers) response_.set(name, value);
+    response_.keep_alive(keep_alive);
+    response_.prepare_payload();
+    if (head_only) response_.body().clear();
+    start_clock();
+    http::async_write(socket_, response_, [self = shared_from_this(), keep_alive](error_code error, std::size_t) {
+      if (!error && keep_alive) self->read();
+    });
+  }
+
+ private:
+  void start_clock() {
+    timer_.expires_after(exchange_limit);
+    timer_.async_wait([weak = weak_from_this()](error_code cancelled) {
+      if (const auto self = weak.lock(); self && !cancelled) std::ignore = self->socket_.close(cancelled);
+    });
+  }
+
+  void answer(error_code error) {
+    if (error == http::error::header_limit) return write(refusal(http::status::request_header_fields_too_large), false);
+    if (error == http::error::body_limit) return write(refusal(http::status::payload_too_large), false);
+    if (error && (!parser_->got_some() || !socket_.is_open())) return;
+    const auto& request = parser_->get();
+    const auto url = boost::urls::parse_origin_form(request.target());
+    if (error || !url) return write(refusal(http::status::bad_request), false);
+    const bool head = request.method() == http::verb::head;
+    Request plain{.method = head ? "GET" : std::string(request.method_string()),
+                  .path = url->path(),
+                  .authorization = std::string(request[http::field::authorization])};
+    const auto query = url->params();
+    if (const auto target = query.find("target"); target != query.end()) plain.target = (*target).value;
+    write(handler_(plain), request.keep_alive() && request.version() == 11, head);
+  }
+
+  tcp::socket socket_;
+  asio::steady_timer timer_;
+  const HttpServer::Handler& handler_;
+  std::size_t& count_;
+  boost::beast::flat_buffer buffer_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  http::response<http::string_body> response_;
+};
+
+tcp::endpoint resolve(asio::io_context& context, const std::string& listen) {
+  const auto authority = boost::urls::parse_authority(listen);
+  if (!authority || authority->port().empty() || (authority->port_number() == 0 && authority->port() != "0")) {
+    throw std::runtime_error("write it as HOST:PORT, such as 127.0.0.1:10199");
+  }
+  return *tcp::resolver(context)
+              .resolve(authority->host_address(), std::string(authority->port()), tcp::resolver::passive)
+              .begin();
+}
+
+}  // namespace
+
+struct HttpServer::State {
+  void accept() {
+    acceptor.async_accept([this](error_code error, tcp::socket socket) {
+      if (error) {
+        // Out of descriptors, most likely: trying again at once would spin.
+        pause.expires_after(std::chrono::milliseconds(100));
+        return pause.async_wait([this](error_code) { accept(); });
+      }
+      std::ignore = socket.set_option(tcp::no_delay(true), error);
+      const auto client = std::make_shared<Client>(std::move(socket), handler, clients);
+      clients > max_connections ? client->write(refusal(http::status::service_unavailable), false) : client->read();
+      accept();
+    });
+  }
+
+  // The context owns the clients, which use these two.
+  Handler handler;
+  std::size_t clients = 0;
+  asio::io_context context{1};
+  tcp::acceptor acceptor{context};
+  asio::steady_timer pause{context};
+  asio::signal_set signals{context, SIGINT, SIGTERM, SIGHUP};
+};
+
+HttpServer::HttpServer(const std::string& listen) : state_(std::make_unique<State>()) {
+  try {
+    state_->acceptor = tcp::acceptor(state_->context, resolve(state_->context, listen));
+  } catch (const boost::system::system_error& error) {
+    throw std::runtime_error("cannot listen on " + listen + ": " + error.code().message());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("cannot listen on " + listen + ": " + error.what());
+  }
+}
+
+HttpServer::~HttpServer() = default;
+
+std::string HttpServer::address() const { return (std::ostringstream() << state_->acceptor.local_endpoint()).str(); }
+
+bool HttpServer::on_loopback() const { return state_->acceptor.local_endpoint().address().is_loopback(); }
+
+void HttpServer::run(Handler handler) {
+  state_->handler = std::move(handler);
+  state_->signals.async_wait([this](error_code, int) { state_->context.stop(); });
+  state_->accept();
+  state_->context.run();
+}
+
+}  // namespace scanbound::daemon

@@ -1,0 +1,58 @@
+#include "demo/cluster.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include "postgres/connection.hpp"
+
+namespace scanbound::demo {
+
+Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& settings, const Cluster* primary)
+    : bin_(std::move(bin)) {
+  if (!bin_.empty()) bin_ = absolute(bin_);
+  const std::vector<std::string> create =
+      primary == nullptr ? std::vector<std::string>{bin_ / "initdb", "-D", data(), "-A",         "trust", "-U",
+                                                    "postgres",      "-E", "UTF8", "--locale=C", "-N"}
+                         : std::vector<std::string>{
+                               bin_ / "pg_basebackup", "-D", data(), "-d", primary->dsn(), "-R", "-N", "-c", "fast"};
+  if (Process(create, options(SIGTERM)).wait() != 0) fail(create.front());
+
+  std::vector<std::string> start{bin_ / "postgres", "-D", data(), "-k", folder_.path(), "-h", "", "-p", "5432", "-F"};
+  for (const auto& setting : settings) start.insert(start.end(), {"-c", setting});
+  server_.emplace(start, options(SIGQUIT));
+  for (const auto deadline = postgres::Clock::now() + std::chrono::minutes(1);;) {
+    try {
+      const postgres::Connection ready(dsn());
+      return;
+    } catch (const postgres::Error&) {
+      if (!server_->running() || postgres::Clock::now() > deadline) fail(start.front());
+      std::this_thread::sleep_for(Duration(20));
+    }
+  }
+}
+
+// Everything that a PG* variable could redirect is spelt out, so that these connections reach no other server.
+std::string Cluster::dsn(const std::string& user, const std::string& database) const {
+  return fmt::format("host='{}' hostaddr='' port=5432 user={} dbname={}", folder_.path().string(), user, database);
+}
+
+Process::Options Cluster::options(int stop_signal) const {
+  return {.output = folder_.path() / "log",
+          .errors = folder_.path() / "log",
+          .unprivileged = true,
+          .stop_signal = stop_signal};
+}
+
+void Cluster::fail(const std::string& program) const {
+  const auto log = (std::ostringstream() << std::ifstream(folder_.path() / "log").rdbuf()).str();
+  throw std::runtime_error(
+      fmt::format("{} did not run\n{}HINT: name a PostgreSQL server's bin folder with --pg-bin or PG_BIN; under root, "
+                  "`nobody` must be able to read it",
+                  program, log));
+}
+
+}  // namespace scanbound::demo

@@ -1,0 +1,136 @@
+#include "judge/buffers.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+struct Reason {
+  Cause cause;
+  std::string detail;
+  std::string hint;
+};
+
+std::int64_t visibility_map_buffers(const Range& range, const Cost& cost) {
+  std::int64_t heap_fetches = 0;
+  for (const auto scan : range.generic.scans) {
+    const auto& node = range.evidence.generic.plan->nodes[scan];
+    heap_fetches += node.type == "Index Only Scan" ? node.heap_fetches : cost.total.entries;
+  }
+  return cost.total.heap_buffers - heap_fetches;
+}
+
+std::vector<Reason> reasons_for(const Range& range, const Cost& cost, std::int64_t buffers) {
+  std::vector<Reason> reasons;
+  const auto& total = cost.total;
+  const auto leaves = std::accumulate(cost.inner_leaves.begin(), cost.inner_leaves.end(), std::int64_t{0});
+  const auto partitions =
+      std::ranges::count_if(range.evidence.generic.walks, [](auto& walk) { return walk.descents > 0; });
+  if (cost.filtered > 0) {
+    reasons.push_back({Cause::filtered_rows,
+                       fmt::format("the Filter discarded {} live rows", count_text(cost.filtered)),
+                       "move the condition into the index key or a partial index, or return the rows and use `hide`"});
+  }
+  if (total.toast_buffers > 0) {
+    reasons.push_back({Cause::toasted_values,
+                       fmt::format("{} went to values stored out of line", count_text(total.toast_buffers)),
+                       "leave large columns out of the selector and fetch them by key, or raise `buffers`"});
+  }
+  if (partitions > 1) {
+    reasons.push_back({Cause::partition_fanout, fmt::format("the scan descended into {} partitions", partitions),
+                       "bound the partition key in the statement, or raise `buffers`"});
+  }
+  // Leaves that only discarded rows needed are the Filter's doing, and descents into further partitions the fan-out's.
+  const auto kept = std::max<std::int64_t>(0, *cost.live - cost.filtered);
+  const auto one_descent = (total.index_buffers - leaves) / std::max<std::int64_t>(1, total.descents);
+  if (leaves * kept / std::max<std::int64_t>(1, *cost.live) + one_descent > index_buffer_allowance) {
+    reasons.push_back({Cause::wide_keys,
+                       fmt::format("{} were index pages, where the default budget allows for {}",
+                                   count_text(total.index_buffers), index_buffer_allowance),
+                       "shorten the index keys, or raise `buffers`"});
+  }
+  if (const auto map = visibility_map_buffers(range, cost); map > partitions) {
+    reasons.push_back({Cause::visibility_map,
+                       fmt::format("{} were visibility map pages, read again and again", count_text(map)),
+                       "set enable_indexonlyscan off for this statement, or raise `buffers`"});
+  }
+  const auto elsewhere = buffers - total.index_buffers - total.heap_buffers - total.toast_buffers;
+  if (elsewhere > index_buffer_allowance ||
+      (reasons.empty() && buffers - elsewhere <= range.selector.limits.buffer_budget())) {
+    reasons.push_back({Cause::other_relations,
+                       fmt::format("{} went to other tables and indexes", count_text(elsewhere)),
+                       "move joins and lookups into a statement of their own, or raise `buffers`"});
+  }
+  if (reasons.empty()) {
+    reasons.push_back({Cause::budget_too_small,
+                       fmt::format("{} index and {} heap pages held its {} entries", count_text(total.index_buffers),
+                                   count_text(total.heap_buffers), count_text(total.entries)),
+                       "raise `buffers`, or lower `rows` or `unusable_per_row`"});
+  }
+  return reasons;
+}
+
+void note_planning(const Range& range, Ruling& ruling) {
+  // The generic plan came first and loaded the catalog, so what is left is the cost of every custom plan.
+  const auto& plan = range.evidence.custom.plan;
+  if (!plan || plan->planning_buffers <= index_buffer_allowance) return;
+  ruling.findings.push_back(
+      {.clause = Clause::D4,
+       .cause = Cause::planning_cost,
+       .message = fmt::format("making the custom plan visited {} buffers", count_text(plan->planning_buffers)),
+       .detail = "the planner walks an index's end to find its extreme value; D4 does not count this",
+       .hint = "VACUUM with INDEX_CLEANUP ON, or prepare the statement and use its generic plan"});
+}
+
+}  // namespace
+
+std::optional<std::int64_t> buffers_of(const Range& range, PlanMode mode, const std::optional<Cost>& cost) {
+  const auto& run = range.run(mode);
+  if (scanned(run, range.shape(mode))) return run.plan->nodes.front().buffers;
+  if (mode == PlanMode::custom || !cost) return std::nullopt;
+  return cost->total.index_buffers + cost->total.heap_buffers + cost->total.toast_buffers;
+}
+
+Ruling judge_buffers(const Range& range, const std::optional<Cost>& cost, Verdict p1, Verdict p2) {
+  Ruling ruling;
+  note_planning(range, ruling);
+  const auto budget = range.selector.limits.buffer_budget();
+  const auto buffers = std::max(buffers_of(range, PlanMode::generic, cost), buffers_of(range, PlanMode::custom, cost));
+  if (buffers <= budget) {
+    const bool complete =
+        scanned(range.evidence.generic, range.generic) && scanned(range.evidence.custom, range.custom);
+    ruling.verdict = complete ? Verdict::holds : Verdict::unknown;
+    return ruling;
+  }
+  const auto message =
+      fmt::format("the read visited {} buffers; the budget is {}", count_text(*buffers), count_text(budget));
+  if (p1 == Verdict::violated || p2 == Verdict::violated) {
+    // Outside P1 and P2 a costly read is allowed (D5): calling it a breach would blame the statement for bloat.
+    ruling.verdict = Verdict::not_claimed;
+    ruling.findings.push_back({Clause::D4, Cause::outside_preconditions, Status::degraded, message,
+                               "the range is outside P1 or P2, where no bound is claimed (D5)",
+                               "the recommendations bring it back within them"});
+  } else if (p1 == Verdict::holds && p2 == Verdict::holds) {
+    for (auto& [cause, detail, hint] : reasons_for(range, *cost, *buffers)) {
+      ruling.steps.push_back({.action = Action::fix_statement, .reason = hint});
+      ruling.violate({Clause::D4, cause, Status::violated, message,
+                      detail + "; P1 and P2 hold, so no maintenance will help", hint});
+    }
+  } else if (range.generic.filters_inside_index && p1 == Verdict::holds) {
+    ruling.findings.push_back(
+        {Clause::D4, Cause::filtered_rows, Status::degraded, message,
+         "the Index Cond skips entries inside the index; churn may add to that, and cannot be told apart",
+         "put keys that are compared by equality first in the index"});
+  } else {
+    ruling.findings.push_back({Clause::D4, Cause::over_budget, Status::degraded, message,
+                               "P1 or P2 could not be measured, so the statement cannot be told from bloat",
+                               "mend what the other findings name, and check again"});
+  }
+  return ruling;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,103 @@
+#include "judge/cost.hpp"
+
+#include <cmath>
+
+namespace scanbound {
+namespace {
+
+constexpr double page_overhead = 40;  // The page header, and the B-tree's own trailer.
+constexpr std::int64_t edge_leaves = 2;
+
+Walk sum(const std::vector<Walk>& walks) {
+  Walk total;
+  for (const auto& walk : walks) {
+    total.descents += walk.descents;
+    total.index_buffers += walk.index_buffers;
+    total.entries += walk.entries;
+    total.fetched += walk.fetched;
+    total.heap_buffers += walk.heap_buffers;
+    total.toast_buffers += walk.toast_buffers;
+  }
+  return total;
+}
+
+// A cancelled statement leaves no plan counts. The counters then stand in, unless an Index Only Scan bypassed them.
+std::optional<std::int64_t> live_rows(const Run& run, const IndexFacts& index) {
+  const auto on_index = scans_of(*run.plan, index);
+  std::int64_t live = 0;
+  for (std::size_t i = 0; i < on_index.size(); ++i) {
+    const auto& node = run.plan->nodes[i];
+    if (!on_index[i]) continue;
+    if (run.ending != Ending::finished && node.type == "Index Only Scan") return std::nullopt;
+    live += node.rows + node.rows_filtered;
+  }
+  return run.ending == Ending::finished ? live : sum(run.walks).fetched;
+}
+
+std::optional<std::int64_t> unusable_entries(const Run& run, const IndexFacts& index) {
+  if (run.walks.empty()) return std::nullopt;
+  const auto live = live_rows(run, index);
+  if (!live) return std::nullopt;
+  return std::max<std::int64_t>(0, sum(run.walks).entries - *live);
+}
+
+// No catalog tells a B-tree's height. Half-full inner pages give an estimate that errs high, and so toward less churn.
+std::int64_t levels_above_leaves(std::int64_t pages, double entries_per_page) {
+  if (pages <= 2) return 0;  // The metapage, and a root that is the only leaf.
+  return std::llround(std::ceil(std::log(static_cast<double>(pages)) / std::log(std::max(2.0, entries_per_page / 2))));
+}
+
+// Churn has no counter: it is the room on the leaves walked, at the index's fillfactor, less the entries found there.
+void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
+  const auto& evidence = range.evidence;
+  const double entry_bytes =
+      evidence.entry_bytes.value_or(entry_bytes_for(std::ceil(range.index->least_key_bytes / 8) * 8));
+  const double per_page = (static_cast<double>(block_size) - page_overhead) / entry_bytes;
+  // A scan that marks dead entries reads their leaves twice, so the second scan gives the truer count.
+  const bool rescanned = evidence.rescan.ending == Ending::finished && !evidence.rescan.walks.empty();
+  const auto& walks = rescanned ? evidence.rescan.walks : evidence.generic.walks;
+  double room = 0;
+  for (std::size_t i = 0; i < walks.size(); ++i) {
+    const auto& part = range.index->parts[i];
+    const auto overhead = walks[i].descents * (levels_above_leaves(part.pages, per_page) + edge_leaves);
+    const auto leaves = cost.inner_leaves.emplace_back(std::max<std::int64_t>(0, walks[i].index_buffers - overhead));
+    room += static_cast<double>(leaves) * std::floor(per_page * static_cast<double>(part.fillfactor) / 100);
+  }
+  if (evidence.generic.ending != Ending::finished || range.generic.filters_inside_index) return;
+  if (cost.unusable > 0 && !rescanned) return;
+  // The least possible entry size overstates the room, which only a range with no live row to measure can afford.
+  if (room > 0 && cost.live > 0 && !evidence.entry_bytes) return;
+  cost.churn_per_row = std::max(0.0, room - static_cast<double>(cost.total.entries)) /
+                       static_cast<double>(std::max<std::int64_t>(1, *cost.live));
+}
+
+}  // namespace
+
+bool scanned(const Run& run, const Shape& shape) {
+  return run.ending == Ending::finished &&
+         std::ranges::any_of(shape.scans, [&](auto node) { return run.plan->nodes[node].buffers > 0; });
+}
+
+std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size) {
+  const auto& run = range.evidence.generic;
+  Cost cost{.total = sum(run.walks)};
+  if (cost.total.index_buffers == 0) return std::nullopt;
+  cost.live = live_rows(run, *range.index);
+  cost.unusable = unusable_entries(run, *range.index);
+  cost.surviving = unusable_entries(range.evidence.rescan, *range.index);
+  // A Filter may sit on the scan, or on a node between it and the LIMIT.
+  const auto top = range.generic.limit.value_or(0);
+  for (auto i = top, end = run.plan->subtree_end(top); i < end; ++i) {
+    cost.filtered += run.plan->nodes[i].rows_filtered;
+  }
+  estimate_churn(range, block_size, cost);
+  return cost;
+}
+
+double entry_bytes_for(double key_bytes) {
+  constexpr double header = 8;
+  constexpr double line_pointer = 4;
+  return header + key_bytes + line_pointer;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,192 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/contract.hpp"
+#include "judge/terms.hpp"
+#include "sql/plan.hpp"
+
+// What one check saw, as plain values. Names called `sql_name` are qualified and quoted, ready for a statement.
+namespace scanbound {
+
+using Oid = std::int64_t;
+
+/// Why something could not be measured.
+struct Failure {
+  Cause cause = Cause::statement_failed;
+  std::string detail;
+};
+
+struct ServerFacts {
+  std::string version;
+  std::string database;  ///< Quoted where needed.
+  std::int64_t block_size = 8192;
+  bool standby = false;
+  bool sends_feedback = false;
+  bool track_counts = true;
+  bool sees_all_backends = true;
+  bool autovacuum = true;
+};
+
+/// The role whose statements the contract describes, and what is stored for it.
+struct RoleFacts {
+  std::string sql_name;
+  Settings settings;  ///< What a login as this role would change about planning and name lookup.
+  bool lacks_statement_timeout = false;
+  bool lacks_idle_timeout = false;
+};
+
+/// One physical index and its table: the index itself, or one of its partitions.
+struct IndexPart {
+  Oid oid = 0;
+  Oid table_oid = 0;
+  Oid toast_oid = 0;
+  Oid toast_index_oid = 0;
+  std::string schema;
+  std::string name;
+  std::string table;
+  std::string sql_name;
+  std::string table_sql_name;
+  std::int64_t pages = 0;
+  std::int64_t table_pages = 0;
+  std::int64_t fillfactor = 90;
+  std::int64_t live_tuples = 0;
+  std::int64_t dead_tuples = 0;
+  bool autovacuum = true;
+  std::int64_t autovacuum_trigger = 0;  ///< Dead tuples at which autovacuum starts.
+};
+
+struct IndexFacts {
+  Oid oid = 0;
+  Oid table_oid = 0;
+  std::string sql_name;
+  std::string table;
+  std::string table_sql_name;
+  bool valid = true;
+  bool btree = true;
+  bool partitioned = false;
+  bool being_built = false;
+  bool row_security = false;
+  std::vector<std::string> keys;         ///< As SQL expressions.
+  std::vector<std::string> key_columns;  ///< Each key's plain column name; empty for an expression.
+  std::vector<std::string> included;     ///< INCLUDE columns.
+  std::string predicate;
+  double least_key_bytes = 0;  ///< What the columns' types say that any entry takes.
+  std::vector<IndexPart> parts;
+};
+
+/// What one statement added to this transaction's counters, for one IndexPart.
+struct Walk {
+  std::int64_t descents = 0;
+  std::int64_t index_buffers = 0;
+  std::int64_t entries = 0;  ///< Index entries returned, usable or not.
+  std::int64_t fetched = 0;  ///< Those that led to a visible heap row. An Index Only Scan mostly skips the fetch.
+  std::int64_t heap_buffers = 0;
+  std::int64_t toast_buffers = 0;
+};
+
+enum class Ending : std::uint8_t {
+  not_run,
+  finished,
+  cancelled,  ///< By the server, at the deadline.
+  overran,    ///< The server was seen to be alive and executing well past the deadline.
+  failed,
+};
+
+/// One statement on one range in one plan mode.
+struct Run {
+  Ending ending = Ending::not_run;
+  std::optional<sql::Plan> plan;  ///< With actual counts if `finished`.
+  std::optional<double> seconds;
+  std::vector<Walk> walks;  ///< By IndexPart; empty where the counters say nothing.
+};
+
+struct RangeEvidence {
+  sql::Values params;
+  Run generic;
+  Run rescan;  ///< The generic plan again, where the first scan met unusable entries.
+  Run custom;
+  std::optional<double> entry_bytes;  ///< The mean size of this range's index entries, where churn depends on it.
+  std::map<std::string, std::optional<std::int64_t>> limit_values;  ///< Computed LIMITs, by their text.
+  std::vector<sql::Plan> plans_when_pinned;  ///< Where D3 broke: with `pinning_settings()` added.
+  std::vector<sql::Plan> plans_as_stored;    ///< Where D3 held: without the contract's planner settings.
+  std::optional<Failure> failure;
+};
+
+/// The result of looking an index up. With neither facts nor a failure, there is no such index.
+struct IndexLookup {
+  std::optional<IndexFacts> facts;
+  std::optional<Failure> failure;
+  std::string namesake;  ///< Where missing: an index of that name in a schema that was not searched.
+};
+
+struct SelectorEvidence {
+  IndexLookup index;
+  std::vector<RangeEvidence> ranges;
+  std::optional<Failure> failure;  ///< While picking ranges.
+};
+
+/// All phases of a read on one range.
+struct ReadRun {
+  sql::Values params;
+  Ending ending = Ending::not_run;
+  bool overflowed = false;
+  std::optional<double> seconds;
+  std::optional<Failure> failure;
+};
+
+struct LockHold {
+  std::string table;
+  std::string holder;  ///< In words.
+  double seconds = 0;  ///< A lower bound.
+};
+
+struct ForgetEvidence {
+  bool watched = false;
+  std::vector<LockHold> holds;
+  std::optional<Failure> failure;
+};
+
+struct Leftover {
+  std::string sql_name;
+  bool rebuild_succeeded = false;
+};
+
+struct ContractEvidence {
+  std::optional<Failure> failure;
+  std::optional<RoleFacts> role;
+  std::vector<SelectorEvidence> selectors;
+  std::vector<std::vector<ReadRun>> reads;
+  std::vector<ForgetEvidence> forgets;
+  std::map<std::string, IndexLookup> other_indexes;  ///< also_maintain and chunk indexes, by name as written.
+  std::vector<Leftover> leftovers;
+};
+
+/// Something that keeps dead row versions from being removed.
+struct Holder {
+  HolderKind kind = HolderKind::backend;
+  std::optional<std::int64_t> pid;
+  std::optional<std::string> name;  ///< A slot's name or a prepared transaction's identifier.
+  std::optional<std::string> user;
+  std::optional<std::string> application;
+  std::optional<std::string> database;
+  std::optional<std::string> state;
+  std::optional<std::string> since;  ///< When its transaction began, in ISO 8601.
+  std::int64_t xid_age = 0;
+  std::optional<double> seconds;
+  bool has_snapshot_here = false;  ///< A concurrent rebuild waits for these.
+  bool lasting = false;            ///< There both before and after the probes.
+};
+
+struct Evidence {
+  std::optional<ServerFacts> server;
+  std::optional<Failure> failure;              ///< Of the check as a whole.
+  std::optional<std::vector<Holder>> horizon;  ///< Oldest first.
+  std::vector<ContractEvidence> contracts;
+};
+
+}  // namespace scanbound

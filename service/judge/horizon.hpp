@@ -1,0 +1,13 @@
+#pragma once
+
+#include "judge/report.hpp"
+
+namespace scanbound {
+
+/// The holders that may be blamed for retained entries, oldest first.
+std::vector<Holder> suspects_of(const Evidence& evidence);
+
+/// How an operator ends this holder. Scanbound never does.
+Recommendation release_step(const Holder& holder, const std::string& why);
+
+}  // namespace scanbound

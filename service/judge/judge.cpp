@@ -1,0 +1,174 @@
+#include "judge/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/crc.hpp>
+#include <set>
+
+#include "judge/deadline.hpp"
+#include "judge/horizon.hpp"
+#include "judge/lock_hold.hpp"
+#include "judge/plan_clause.hpp"
+#include "judge/practice.hpp"
+#include "judge/selector.hpp"
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+Ruling judge_read(const std::vector<ReadRun>& runs, Duration limit, ReadReport& report) {
+  Ruling ruling{.verdict = runs.empty() ? Verdict::unknown : Verdict::holds};
+  if (!runs.empty()) report.outcome = Outcome::answered;
+  for (const auto& run : runs) {
+    auto each = judge_deadline(run.ending, run.seconds, limit);
+    if (run.failure) each.findings.push_back(failure_finding(*run.failure));
+    if (run.overflowed) {
+      each.findings.push_back({Clause::D1, Cause::range_overflow, Status::degraded, "the read is refused on this range",
+                               "one of its phases has more rows than its limit",
+                               "split or prune the range, or raise `rows`"});
+    }
+    for (auto& finding : each.findings) {
+      finding.read = report.name;
+      finding.params = run.params;
+      if (!std::ranges::contains(ruling.findings, finding.cause, &Finding::cause)) ruling.findings.push_back(finding);
+    }
+    ruling.verdict = std::max(ruling.verdict, each.verdict);
+    report.outcome = std::max(report.outcome, outcome_of(run.ending, run.overflowed));
+    report.seconds = std::max(report.seconds, run.seconds);
+  }
+  report.verdicts[Clause::D2] = ruling.verdict;
+  return ruling;
+}
+
+void list_index(const std::string& contract, const IndexFacts& index, const ServerFacts& server, Report& report) {
+  IndexReport listed{contract, index.sql_name, index.valid};
+  TableReport table{contract, index.table_sql_name};
+  for (const auto& part : index.parts) {
+    listed.bytes += part.pages * server.block_size;
+    // On a standby, and without track_counts, the table's counters read zero whatever is there.
+    if (server.standby || !server.track_counts) continue;
+    table.live_tuples = table.live_tuples.value_or(0) + part.live_tuples;
+    table.dead_tuples = table.dead_tuples.value_or(0) + part.dead_tuples;
+  }
+  const auto add_once = [](auto& list, auto item) {
+    const auto same = [&](const auto& other) { return other.contract == item.contract && other.name == item.name; };
+    if (std::ranges::none_of(list, same)) list.push_back(std::move(item));
+  };
+  add_once(report.indexes, std::move(listed));
+  add_once(report.tables, std::move(table));
+}
+
+Ruling judge_contract(const ContractEvidence& evidence, const Surroundings& around, Report& report) {
+  const auto& contract = around.contract;
+  Ruling ruling;
+  for (std::size_t i = 0; i < contract.selectors.size(); ++i) {
+    const auto& selector = contract.selectors[i];
+    const auto& seen = evidence.selectors[i];
+    ruling.absorb(judge_selector(selector, seen, around, report.selectors.emplace_back(unjudged(contract, selector))));
+    if (!seen.index.facts) continue;
+    list_index(contract.name, *seen.index.facts, around.server, report);
+    ruling.absorb(judge_table_practice(*seen.index.facts, selector.limits));
+  }
+  for (std::size_t i = 0; i < contract.reads.size(); ++i) {
+    auto& read = report.reads.emplace_back(contract.name, contract.reads[i].name);
+    ruling.absorb(judge_read(evidence.reads[i], contract.limits.time, read));
+  }
+  for (std::size_t i = 0; i < contract.forgets.size(); ++i) {
+    auto holds = judge_lock_holds(evidence.forgets[i], contract.limits, around.server);
+    for (auto& finding : holds.findings) finding.forget = contract.forgets[i].name;
+    report.forgets.push_back({contract.name, contract.forgets[i].name, {{Clause::D6, holds.verdict}}});
+    ruling.absorb(holds);
+  }
+  for (const auto& [name, index] : evidence.other_indexes) {
+    ruling.absorb(judge_index_state(name, index, Status::ok));
+    if (index.failure) ruling.findings.push_back(failure_finding(*index.failure));
+    if (index.facts) list_index(contract.name, *index.facts, around.server, report);
+  }
+  ruling.absorb(judge_leftovers(evidence.leftovers));
+  ruling.absorb(judge_role_practice(around.role, around.server));
+  return ruling;
+}
+
+void list_unjudged(const Contract& contract, Report& report) {
+  for (const auto& selector : contract.selectors) report.selectors.push_back(unjudged(contract, selector));
+  for (const auto& read : contract.reads) {
+    report.reads.push_back(
+        {.contract = contract.name, .name = read.name, .verdicts = {{Clause::D2, Verdict::unknown}}});
+  }
+  for (const auto& forget : contract.forgets) {
+    report.forgets.push_back({contract.name, forget.name, {{Clause::D6, Verdict::unknown}}});
+  }
+}
+
+Ruling judge_server(const Evidence& evidence) {
+  Ruling ruling;
+  if (evidence.failure) ruling.findings.push_back(failure_finding(*evidence.failure));
+  if (!evidence.server) return ruling;
+  if (!evidence.server->track_counts) {
+    ruling.findings.push_back(failure_finding({Cause::track_counts_off, "the server's counters stand still"}));
+  }
+  if (!evidence.server->sees_all_backends) {
+    ruling.findings.push_back(
+        failure_finding({Cause::missing_privilege, "without pg_monitor, the horizon's holders cannot be told"}));
+  }
+  ruling.absorb(judge_server_practice(*evidence.server, evidence.horizon.value_or(std::vector<Holder>{})));
+  return ruling;
+}
+
+std::vector<Recommendation> in_working_order(std::vector<Recommendation> steps, const std::vector<Holder>& suspects) {
+  if (std::ranges::contains(steps, Action::reindex, &Recommendation::action)) {
+    for (const auto& holder : suspects) {
+      if (holder.has_snapshot_here)
+        steps.push_back(release_step(holder, "has a snapshot that the rebuild would wait for"));
+    }
+  }
+  std::ranges::stable_sort(steps, {}, &Recommendation::action);
+  std::set<std::pair<Action, std::string>> seen;
+  std::erase_if(steps, [&](const Recommendation& step) { return !seen.emplace(step.action, step.object).second; });
+  for (auto& step : steps) {
+    boost::crc_32_type digest;
+    digest.process_bytes(step.object.data(), step.object.size());
+    step.id = fmt::format("{}-{:08x}", name_of(step.action), digest.checksum());
+  }
+  return steps;
+}
+
+Status worst_status(const std::vector<Finding>& findings) {
+  auto status = Status::ok;
+  for (const auto& finding : findings) status = std::max(status, finding.status);
+  return status;
+}
+
+}  // namespace
+
+Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
+  Report report{.server = evidence.server, .horizon = evidence.horizon};
+  const auto suspects = suspects_of(evidence);
+  auto all = judge_server(evidence);
+  const auto of_server = worst_status(all.findings);
+  for (std::size_t i = 0; i < contracts.size(); ++i) {
+    const auto* seen = i < evidence.contracts.size() ? &evidence.contracts[i] : nullptr;
+    Ruling ruling;
+    if (seen != nullptr && seen->role) {
+      ruling = judge_contract(*seen, {contracts[i], *seen->role, *evidence.server, suspects}, report);
+    } else {
+      list_unjudged(contracts[i], report);
+    }
+    if (seen != nullptr && seen->failure) ruling.findings.push_back(failure_finding(*seen->failure));
+    std::set<std::string> said;
+    std::erase_if(ruling.findings, [&](const Finding& finding) {
+      return !finding.selector && !finding.read && !finding.forget &&
+             !said.insert(finding.message + finding.detail).second;
+    });
+    for (auto& finding : ruling.findings) finding.contract = contracts[i].name;
+    report.contracts[contracts[i].name] = std::max(of_server, worst_status(ruling.findings));
+    all.absorb(ruling);
+  }
+  report.status = worst_status(all.findings);
+  report.findings = std::move(all.findings);
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::status);
+  report.recommendations = in_working_order(std::move(all.steps), suspects);
+  return report;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,163 @@
+#include "judge/plan_clause.hpp"
+
+#include <fmt/ranges.h>
+
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+std::string fault_hint(Cause cause) {
+  switch (cause) {
+    case Cause::sort:
+      return "make ORDER BY follow the index's keys, directions and collation, or sort above the LIMIT in an outer "
+             "query";
+    case Cause::wrong_index:
+      return "order by the declared index's keys, in a way that no other index can serve; or declare the index that is "
+             "used";
+    case Cause::range_not_in_index_cond:
+      return "compare the key directly, with =, <, >= or a row comparison; LIKE $n, OR, casts, and (under row-level "
+             "security) operators that are not leakproof become filters";
+    case Cause::range_not_leading:
+      return "fix every range key but the last by equality, or compare them together as a row";
+    case Cause::extra_node:
+      return "put the range scan and its LIMIT in a subquery, and join, group or deduplicate above it";
+    default:
+      return "make WHERE and ORDER BY match the index's keys, types, collation and predicate";
+  }
+}
+
+std::string pinning_sql(const Settings& settings, const RoleFacts& role, const ServerFacts& server) {
+  std::vector<std::string> statements;
+  for (const auto& setting : settings) {
+    if (!setting.steers_planner()) continue;
+    // The server accepted the name, so it is a plain identifier.
+    statements.push_back(fmt::format("ALTER ROLE {} IN DATABASE {} SET {} = {};", role.sql_name, server.database,
+                                     setting.name, sql::quote_literal(setting.value)));
+  }
+  return fmt::format("{}", fmt::join(statements, "\n"));
+}
+
+Finding fault_finding(const Range& range, PlanMode mode, const ShapeFault& fault, bool pinning_helps) {
+  const auto& plan = *range.run(mode).plan;
+  const bool in_both =
+      mode == PlanMode::generic && std::ranges::contains(range.custom.faults, fault.cause, &ShapeFault::cause);
+  return {.clause = Clause::D3,
+          .cause = fault.cause,
+          .message = fmt::format("the plan's {} {}", plan.nodes[fault.node].type, fault.note),
+          .detail = in_both ? "in the generic plan, shown here, and in the custom plan"
+                            : fmt::format("in the {} plan", name_of(mode)),
+          .hint = pinning_helps
+                      ? "with enable_seqscan, enable_bitmapscan and enable_sort off, both plans have the right "
+                        "shape: set them in the application, and under the contract's `settings`"
+                      : fault_hint(fault.cause),
+          .plan = plan_lines(plan, fault.node, fault.note)};
+}
+
+void note_dependence(const Range& range, const Contract& contract, const RoleFacts& role, const ServerFacts& server,
+                     Ruling& ruling) {
+  for (const auto& plan : range.evidence.plans_as_stored) {
+    const auto shape = read_shape(plan, range.index, range.selector.range);
+    if (shape.faults.empty()) continue;
+    const auto& fault = shape.faults.front();
+    ruling.findings.push_back(
+        {.clause = Clause::D3,
+         .cause = Cause::depends_on_settings,
+         .message = "D3 holds only under the contract's settings",
+         .detail = fmt::format("under those stored for role {}, the plan is this", role.sql_name),
+         .hint = fmt::format("have the application set them on every connection, or store them for its role{}",
+                             contract.role ? "" : ", and name that role in the contract's `role`"),
+         .plan = plan_lines(plan, fault.node, fault.note)});
+    ruling.steps.push_back(
+        {.action = Action::tune,
+         .object = "planner settings of " + role.sql_name,
+         .sql = pinning_sql(contract.settings, role, server),
+         .reason = "stores the settings that the plans depend on; they apply to all of the role's statements"});
+    return;
+  }
+}
+
+}  // namespace
+
+Settings pinning_settings() {
+  return {{"enable_seqscan", "off"}, {"enable_bitmapscan", "off"}, {"enable_sort", "off"}};
+}
+
+Ruling judge_index_state(const std::string& name, const IndexLookup& index, Status status) {
+  Ruling ruling;
+  if (index.failure) return ruling;
+  ruling.verdict = Verdict::holds;
+  if (!index.facts) {
+    ruling.violate(
+        {.cause = Cause::index_missing,
+         .message = fmt::format("there is no index {}", name),
+         .detail = index.namesake.empty() ? "it was dropped, renamed or never built in this database"
+                                          : fmt::format("{} exists, but is not what this name finds", index.namesake),
+         .hint = "build it with CREATE INDEX CONCURRENTLY, or correct its name and schema in the contract"},
+        status);
+  } else if (const auto& facts = *index.facts; !facts.valid) {
+    const bool rebuild = !facts.being_built && !facts.partitioned;
+    ruling.violate(
+        {.cause = Cause::index_invalid,
+         .message = fmt::format("index {} is invalid, so the planner ignores it", facts.sql_name),
+         .detail = facts.being_built   ? "a build is running on its table"
+                   : facts.partitioned ? "a partition has no valid index attached to it"
+                                       : "a concurrent build failed or was interrupted",
+         .hint = rebuild             ? "rebuild it"
+                 : facts.being_built ? "wait for the build to end"
+                                     : "build each partition's index, and ALTER INDEX ... ATTACH PARTITION it"},
+        status);
+    if (rebuild) {
+      ruling.steps.push_back({.action = Action::reindex,
+                              .object = facts.sql_name,
+                              .sql = fmt::format("REINDEX INDEX CONCURRENTLY {};", facts.sql_name),
+                              .reason = "makes the index valid"});
+    }
+  }
+  return ruling;
+}
+
+Ruling judge_index(const Selector& selector, const IndexLookup& index) {
+  auto ruling = judge_index_state(selector.index, index, Status::violated);
+  if (index.facts && !index.facts->btree) {
+    ruling.violate({.cause = Cause::wrong_index,
+                    .message = fmt::format("{} is not a B-tree index", index.facts->sql_name),
+                    .detail = "only a B-tree keeps a range together, in order",
+                    .hint = "declare a B-tree index whose leading keys are the range"});
+  } else if (index.facts && !range_leads(*index.facts, selector.range)) {
+    ruling.violate({.cause = Cause::range_not_leading,
+                    .message = "the range is not a prefix of the index key",
+                    .detail = fmt::format("the range is ({}), and {} is on ({})", fmt::join(selector.range, ", "),
+                                          index.facts->sql_name, fmt::join(index.facts->keys, ", ")),
+                    .hint = "correct `range`, or build an index that starts with these keys"});
+  }
+  for (auto& finding : ruling.findings) finding.clause = Clause::D3;
+  return ruling;
+}
+
+Ruling judge_plans(const Range& range, const Contract& contract, const RoleFacts& role, const ServerFacts& server) {
+  Ruling ruling{.verdict = range.generic.sound() && range.custom.sound() ? Verdict::holds : Verdict::unknown};
+  const auto& pinned = range.evidence.plans_when_pinned;
+  const bool pinning_helps = !pinned.empty() && std::ranges::all_of(pinned, [&](const sql::Plan& plan) {
+    return read_shape(plan, range.index, range.selector.range).sound();
+  });
+  for (const auto mode : values_of<PlanMode>()) {
+    for (const auto& fault : range.shape(mode).faults) {
+      if (std::ranges::contains(ruling.findings, fault.cause, &Finding::cause)) continue;
+      ruling.violate(fault_finding(range, mode, fault, pinning_helps));
+    }
+  }
+  if (pinning_helps) {
+    ruling.steps.push_back(
+        {.action = Action::tune,
+         .object = "planner settings of " + role.sql_name,
+         .sql = pinning_sql(pinning_settings(), role, server),
+         .reason = "pins the ordered index scan; set on the application's role, they apply to all of its statements"});
+  } else if (ruling.verdict == Verdict::violated && range.index != nullptr && range.index->valid) {
+    ruling.steps.push_back({.action = Action::fix_statement, .reason = ruling.findings.front().hint});
+  }
+  note_dependence(range, contract, role, server, ruling);
+  return ruling;
+}
+
+}  // namespace scanbound

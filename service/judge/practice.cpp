@@ -1,0 +1,113 @@
+#include "judge/practice.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+// Autovacuum is too lax when it lets this many full ranges' worth of P1 allowance pile up before it starts.
+constexpr double lax_ranges = 100;
+// A table with thousands of partitions gets advice for this many at a time.
+constexpr std::size_t max_partitions_advised = 8;
+
+void advise(Ruling& ruling, Finding finding, std::string object, std::string sql) {
+  ruling.steps.push_back(
+      {.action = Action::tune, .object = std::move(object), .sql = std::move(sql), .reason = finding.message});
+  ruling.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+Ruling judge_server_practice(const ServerFacts& server, const std::vector<Holder>& horizon) {
+  Ruling ruling;
+  if (!server.autovacuum && !server.standby) {
+    advise(ruling,
+           {.cause = Cause::autovacuum_off,
+            .message = "autovacuum is off on the server",
+            .detail = "dead versions pile up until somebody runs VACUUM",
+            .hint = "turn it on"},
+           "autovacuum", "ALTER SYSTEM SET autovacuum = on;\nSELECT pg_reload_conf();");
+  }
+  const auto standby = std::ranges::find_if(horizon, [](const Holder& holder) {
+    return holder.kind == HolderKind::standby || holder.kind == HolderKind::replication_slot;
+  });
+  if (standby != horizon.end() || (server.standby && server.sends_feedback)) {
+    ruling.findings.push_back(
+        {.cause = Cause::standby_feedback,
+         .message = "a standby's feedback holds the primary's horizon",
+         .detail = fmt::format("a long query on the standby retains dead versions, through {}",
+                               standby != horizon.end() ? holder_text(*standby) : "hot_standby_feedback"),
+         .hint = "limit the length of transactions on the standby, or turn hot_standby_feedback off"});
+  }
+  return ruling;
+}
+
+Ruling judge_role_practice(const RoleFacts& role, const ServerFacts& server) {
+  Ruling ruling;
+  const auto lacks = [&](Cause cause, const char* setting, const char* risk, const char* value) {
+    advise(ruling,
+           {.cause = cause,
+            .message = fmt::format("role {} has no {}", role.sql_name, setting),
+            .detail = fmt::format("{} can hold the horizon for any length of time", risk),
+            .hint = "set one for each role that the application logs in as"},
+           fmt::format("{} of {}", setting, role.sql_name),
+           fmt::format("ALTER ROLE {} IN DATABASE {} SET {} = '{}';", role.sql_name, server.database, setting, value));
+  };
+  if (role.lacks_statement_timeout)
+    lacks(Cause::no_statement_timeout, "statement_timeout", "a runaway statement", "30s");
+  if (role.lacks_idle_timeout) {
+    lacks(Cause::no_idle_timeout, "idle_in_transaction_session_timeout", "a forgotten transaction", "60s");
+  }
+  return ruling;
+}
+
+Ruling judge_table_practice(const IndexFacts& index, const Limits& limits) {
+  Ruling ruling;
+  const auto tolerable = static_cast<std::int64_t>(lax_ranges * std::max(1.0, limits.unusable_per_row) *
+                                                   static_cast<double>(std::max(limits.fetch(), Limits{}.fetch())));
+  for (const auto& part : index.parts) {
+    if (ruling.findings.size() == max_partitions_advised) break;
+    const auto& table = part.table_sql_name;
+    if (!part.autovacuum) {
+      advise(ruling,
+             {.cause = Cause::autovacuum_off,
+              .message = fmt::format("autovacuum is off for {}", table),
+              .detail = "dead versions pile up until somebody runs VACUUM",
+              .hint = "turn it on"},
+             "autovacuum of " + table, fmt::format("ALTER TABLE {} RESET (autovacuum_enabled);", table));
+    } else if (part.autovacuum_trigger > tolerable) {
+      advise(ruling,
+             {.cause = Cause::autovacuum_lax,
+              .message =
+                  fmt::format("autovacuum waits for {} dead rows in {}", count_text(part.autovacuum_trigger), table),
+              .detail = "one range can be far outside P1 long before that",
+              .hint = "give the table a fixed threshold"},
+             "autovacuum of " + table,
+             fmt::format("ALTER TABLE {} SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = {}, "
+                         "vacuum_index_cleanup = on);",
+                         table, std::min<std::int64_t>(tolerable / 2, 1'000'000'000)));
+    }
+  }
+  return ruling;
+}
+
+Ruling judge_leftovers(const std::vector<Leftover>& leftovers) {
+  Ruling ruling;
+  for (const auto& leftover : leftovers) {
+    ruling.findings.push_back({.cause = Cause::leftover_index,
+                               .message = fmt::format("{} is left over from an interrupted rebuild", leftover.sql_name),
+                               .detail = leftover.rebuild_succeeded
+                                             ? "the rebuild did succeed, and this is the old copy"
+                                             : "the rebuild did not finish, and writes may still pay for this copy",
+                               .hint = "drop it before another rebuild"});
+    ruling.steps.push_back({.action = Action::drop_leftover,
+                            .object = leftover.sql_name,
+                            .sql = fmt::format("DROP INDEX CONCURRENTLY IF EXISTS {};", leftover.sql_name),
+                            .reason = "it is invalid, and no build is running on its table"});
+  }
+  return ruling;
+}
+
+}  // namespace scanbound

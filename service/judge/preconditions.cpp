@@ -1,0 +1,110 @@
+#include "judge/preconditions.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/horizon.hpp"
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+constexpr double churn_margin = 1.25;  // The estimate's margin of error.
+
+// Plain VACUUM skips the indexes when few of the table's pages have dead items, which is the case of one bad range.
+// Truncation would take ACCESS EXCLUSIVE.
+Recommendation vacuum_step(const IndexPart& part) {
+  return {.action = Action::vacuum,
+          .object = part.table_sql_name,
+          .sql = fmt::format("VACUUM (INDEX_CLEANUP ON, TRUNCATE false) {};", part.table_sql_name),
+          .reason = "removes dead index entries; run it on the primary, as the table's owner"};
+}
+
+const char* small_range_note(Status status) {
+  return status == Status::ok ? "; the range is far within its buffer budget" : "";
+}
+
+}  // namespace
+
+Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const std::vector<Holder>& suspects) {
+  Ruling ruling;
+  if (!cost.unusable) return ruling;
+  const bool finished = range.evidence.generic.ending == Ending::finished;
+  // A cancelled scan may have had all its live rows still ahead of it.
+  const auto live = std::max<std::int64_t>(finished ? 1 : range.selector.limits.fetch(), *cost.live);
+  const double allowed = range.selector.limits.unusable_per_row * static_cast<double>(live);
+  if (static_cast<double>(*cost.unusable) <= allowed) return {.verdict = finished ? Verdict::holds : Verdict::unknown};
+
+  const auto walked =
+      fmt::format("{} unusable entries for {} live rows; {:g} per row allowed{}", count_text(*cost.unusable),
+                  count_text(*cost.live), range.selector.limits.unusable_per_row, small_range_note(status));
+  const bool held = cost.surviving > 0 && !suspects.empty();
+  if (held) {
+    ruling.violate({.clause = Clause::P1,
+                    .cause = Cause::horizon_held,
+                    .message = "an old snapshot or transaction keeps dead versions in the range",
+                    .detail = fmt::format("{}. {} survived a second scan. The oldest lasting holder is {}", walked,
+                                          count_text(*cost.surviving), holder_text(suspects.front())),
+                    .hint = "end the holder, then VACUUM; until it ends, VACUUM cannot remove them"},
+                   status);
+  }
+  if (!held || static_cast<double>(*cost.unusable - *cost.surviving) > allowed) {
+    ruling.violate({.clause = Clause::P1,
+                    .cause = Cause::vacuum_needed,
+                    .message = "dead versions in the range have not been vacuumed",
+                    .detail = walked,
+                    .hint = "VACUUM with INDEX_CLEANUP ON; plain VACUUM may skip the index"},
+                   status);
+  }
+  if (status == Status::ok) return ruling;
+  for (const auto& holder : suspects) {
+    // Younger holders may be innocent: the next check tells, once the oldest have gone.
+    if (held && holder.xid_age == suspects.front().xid_age)
+      ruling.steps.push_back(release_step(holder, "keeps dead versions from being removed"));
+  }
+  for (std::size_t i = 0; i < range.index->parts.size(); ++i) {
+    const auto& walk = range.evidence.generic.walks[i];
+    if (walk.entries > walk.fetched) ruling.steps.push_back(vacuum_step(range.index->parts[i]));
+  }
+  return ruling;
+}
+
+Ruling judge_churn(const Range& range, const Cost& cost, Status status) {
+  Ruling ruling;
+  if (!cost.churn_per_row && range.evidence.generic.ending == Ending::finished && !range.evidence.failure) {
+    const bool skips = range.generic.filters_inside_index;
+    ruling.findings.push_back(
+        {.clause = Clause::P2,
+         .cause = Cause::churn_unmeasurable,
+         .message = "churn cannot be estimated for this statement",
+         .detail = skips ? "its Index Cond skips entries inside the index, and those look like empty room"
+                         : "the range could not be read again, to count its leaves and the size of its keys",
+         .hint = skips ? "put keys that are compared by equality first in the index"
+                       : "grant SELECT on every column of the index, and compare its keys with parameters rather than "
+                         "subqueries"});
+  }
+  if (!cost.churn_per_row) return ruling;
+  const double allowed = range.selector.limits.churn_per_row;
+  if (*cost.churn_per_row <= allowed * churn_margin) return {.verdict = Verdict::holds};
+  ruling.violate(
+      {.clause = Clause::P2,
+       .cause = Cause::thin_leaves,
+       .message = "the range exceeds its churn allowance",
+       .detail = fmt::format("its leaves have room for about {:.1f} more entries per live row; {:g} allowed{}",
+                             *cost.churn_per_row, allowed, small_range_note(status)),
+       .hint = "VACUUM with INDEX_CLEANUP ON, check again, and then REINDEX INDEX CONCURRENTLY if still needed"},
+      status);
+  if (status == Status::ok) return ruling;
+  for (std::size_t i = 0; i < range.index->parts.size(); ++i) {
+    if (cost.inner_leaves[i] == 0) continue;
+    const auto& part = range.index->parts[i];
+    // Dead entries that a scan has marked look like empty room, so VACUUM may be all that is needed.
+    ruling.steps.push_back(vacuum_step(part));
+    ruling.steps.push_back({.action = Action::reindex,
+                            .object = part.sql_name,
+                            .sql = fmt::format("REINDEX INDEX CONCURRENTLY {};", part.sql_name),
+                            .reason = "packs the thinned leaves, which VACUUM leaves in place"});
+  }
+  return ruling;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,197 @@
+#include "judge/row_limit.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+// The LIMIT that the text puts over one place in the statement, and whether rows are skipped on the way.
+struct Bound {
+  const sql::Limit* limit = nullptr;
+  bool offset = false;
+  std::size_t limits_above = 0;
+};
+
+Bound bound_over(const sql::Statement& statement, std::size_t block) {
+  Bound bound;
+  for (std::optional at = block; at; at = statement.blocks[*at].parent) {
+    const auto& each = statement.blocks[*at];
+    bound.limits_above += each.limit || each.has_offset ? 1 : 0;
+    if (bound.limit != nullptr) continue;
+    bound.offset |= each.has_offset;
+    if (each.limit) bound.limit = &*each.limit;
+  }
+  return bound;
+}
+
+// EXPLAIN numbers the partitions and repeats of `item` as item_1, item_2.
+bool is_alias_of(std::string_view in_plan, std::string_view in_text) {
+  return in_plan.starts_with(in_text) &&
+         in_plan.find_first_not_of("_0123456789", in_text.size()) == std::string_view::npos;
+}
+
+std::vector<Bound> bounds_by_name(const sql::Statement& statement, const std::string& table, std::string_view alias) {
+  std::vector<Bound> named;
+  std::vector<Bound> aliased;
+  for (const auto& source : statement.sources) {
+    if (source.name != table) continue;
+    named.push_back(bound_over(statement, source.block));
+    if (is_alias_of(alias, source.alias)) aliased.push_back(named.back());
+  }
+  return aliased.empty() ? named : aliased;
+}
+
+// Every LIMIT in the text that could be the plan's. None where the plan has Limits that the text lacks, as from a view.
+std::vector<Bound> candidate_bounds(const Range& range) {
+  const auto& statement = range.selector.statement;
+  if (!range.generic.anchor)
+    return range.index != nullptr ? bounds_by_name(statement, range.index->table, "") : std::vector<Bound>{};
+  const auto& plan = *range.evidence.generic.plan;
+  const auto& scan = plan.nodes[*range.generic.anchor];
+  if (!range.generic.limit) return {Bound{}};
+  const auto in_plan = static_cast<std::size_t>(std::ranges::count_if(
+      plan.consumers(*range.generic.anchor), [&](auto node) { return plan.nodes[node].type == "Limit"; }));
+  auto bounds = bounds_by_name(statement, range.index != nullptr ? range.index->table : scan.relation, scan.alias);
+  std::vector<Bound> all;
+  for (std::size_t block = 0; block < statement.blocks.size(); ++block) {
+    if (statement.blocks[block].limit || statement.blocks[block].has_offset)
+      all.push_back(bound_over(statement, block));
+  }
+  if (all.empty()) return bounds;
+  std::erase_if(bounds, [&](auto& bound) { return bound.limits_above < in_plan; });
+  if (!bounds.empty()) return bounds;
+  return all.size() >= in_plan ? all : std::vector<Bound>{};
+}
+
+Finding limit_finding(const Selector& selector, Cause cause, std::string message, std::string detail) {
+  return {.clause = Clause::D1,
+          .cause = cause,
+          .message = std::move(message),
+          .detail = std::move(detail),
+          .hint = cause == Cause::offset
+                      ? "page by key instead: WHERE key > $n ORDER BY key"
+                      : fmt::format("put LIMIT {} (rows + 1) directly over the range scan", selector.limits.fetch())};
+}
+
+Ruling judge_bound(const Range& range, const Bound& bound) {
+  const auto& selector = range.selector;
+  Ruling ruling{.verdict = Verdict::holds};
+  if (bound.offset) {
+    ruling.violate(limit_finding(selector, Cause::offset, "the range scan has an OFFSET",
+                                 "skipped rows are fetched too, and LIMIT does not count them"));
+  }
+  std::optional<std::int64_t> count;
+  if (bound.limit != nullptr) {
+    count = bound.limit->parameter ? selector.limits.fetch() : bound.limit->constant;
+    if (const auto computed = range.evidence.limit_values.find(bound.limit->count);
+        computed != range.evidence.limit_values.end()) {
+      count = computed->second;
+    } else if (!count) {
+      ruling.verdict = std::max(ruling.verdict, Verdict::unknown);
+      return ruling;
+    }
+  }
+  const auto fetch = selector.limits.fetch();
+  if (!count) {
+    ruling.violate(
+        limit_finding(selector, Cause::no_limit, "the range scan has no LIMIT", "it fetches a range of any size"));
+  } else if (bound.limit->with_ties) {
+    ruling.violate(limit_finding(selector, Cause::wrong_limit, "the limit is WITH TIES", "any number of rows may tie"));
+  } else if (*count > fetch || (*count < fetch && selector.overflow == Overflow::refuse)) {
+    ruling.violate(limit_finding(selector, Cause::wrong_limit, fmt::format("the LIMIT is {}, not {}", *count, fetch),
+                                 *count > fetch ? "it fetches more rows than the contract allows"
+                                                : "a larger range is cut short, and the answer looks whole"));
+  }
+  return ruling;
+}
+
+// Whether a node above the range's LIMIT can pass on fewer rows than it was given.
+bool drops_rows(const sql::PlanNode& node, const Selector& selector) {
+  if (node.type == "Limit") {
+    return std::ranges::any_of(selector.statement.blocks, [&](const sql::Block& block) {
+      return block.has_offset ||
+             (block.limit && !block.limit->parameter && block.limit->constant.value_or(0) < selector.limits.fetch());
+    });
+  }
+  static constexpr std::string_view reducers[] = {"Nested Loop", "Hash Join", "Merge Join", "Aggregate",
+                                                  "Group",       "Unique",    "SetOp",      "ProjectSet"};
+  return !node.filter.empty() || !node.run_condition.empty() || std::ranges::contains(reducers, node.type) ||
+         (node.starts_subplan() && !node.subplan.starts_with("CTE "));
+}
+
+void note_hidden_overflow(const Range& range, Ruling& ruling) {
+  if (range.selector.overflow == Overflow::page || !range.generic.limit) return;
+  const auto& plan = *range.evidence.generic.plan;
+  auto path = plan.consumers(*range.generic.limit);
+  if (plan.nodes[*range.generic.limit].starts_subplan() &&
+      !plan.nodes[*range.generic.limit].subplan.starts_with("CTE ")) {
+    path.insert(path.begin(), *range.generic.limit);
+  }
+  const auto culprit = std::ranges::find_if(
+      path, [&](auto node) { return node == range.generic.limit || drops_rows(plan.nodes[node], range.selector); });
+  if (culprit == path.end()) return;
+  ruling.findings.push_back({.clause = Clause::D1,
+                             .cause = Cause::overflow_hidden,
+                             .message = "rows can be dropped above the LIMIT, which hides an overflow",
+                             .detail = fmt::format("{} rows may go in and fewer come out, so a cut answer looks whole",
+                                                   count_text(range.selector.limits.fetch())),
+                             .hint = "return every row with a boolean column, and name that column in `hide`",
+                             .plan = plan_lines(plan, *culprit, "can drop rows after LIMIT has counted them")});
+}
+
+void note_overflow(const Range& range, Ruling& ruling) {
+  const auto overflowed = [&](PlanMode mode) {
+    const auto& run = range.run(mode);
+    return run.ending == Ending::finished && overflows(range.selector, rows_at_limit(*run.plan, range.shape(mode)));
+  };
+  if (!overflowed(PlanMode::generic) && !overflowed(PlanMode::custom)) return;
+  ruling.findings.push_back(
+      {.clause = Clause::D1,
+       .cause = Cause::range_overflow,
+       .status = Status::degraded,
+       .message = fmt::format("the range has more than {} rows", count_text(range.selector.limits.rows)),
+       .detail = "D1 holds by refusing every read of it",
+       .hint = "split or prune the range, raise `rows`, or declare `overflow: page` if a full answer is normal"});
+}
+
+}  // namespace
+
+Ruling judge_row_limit(const Range& range) {
+  std::vector<Ruling> candidates;
+  for (const auto& bound : candidate_bounds(range)) candidates.push_back(judge_bound(range, bound));
+  const bool agree = !candidates.empty() && std::ranges::all_of(candidates, [&](const Ruling& each) {
+    return each.verdict == candidates.front().verdict;
+  });
+  auto ruling = agree ? candidates.front() : Ruling{};
+  if (!range.generic.anchor) {
+    // The text alone can convict, but not acquit.
+    return ruling.verdict == Verdict::violated ? ruling : Ruling{};
+  }
+  if (ruling.verdict == Verdict::unknown) {
+    ruling.findings.push_back(
+        {.clause = Clause::D1,
+         .cause = Cause::limit_unreadable,
+         .status = Status::unknown,
+         .message = "cannot tell which LIMIT bounds the range scan",
+         .detail = "it is inside a view or function, or the table is read several times under one name",
+         .hint = "write the LIMIT in the statement itself, and give each use of the table its own alias"});
+  }
+  if (ruling.verdict == Verdict::violated) {
+    ruling.steps.push_back({.action = Action::fix_statement, .reason = ruling.findings.front().hint});
+  }
+  note_overflow(range, ruling);
+  note_hidden_overflow(range, ruling);
+  return ruling;
+}
+
+std::optional<std::int64_t> rows_at_limit(const sql::Plan& plan, const Shape& shape) {
+  return shape.limit ? std::optional(plan.nodes[*shape.limit].rows) : std::nullopt;
+}
+
+bool overflows(const Selector& selector, std::optional<std::int64_t> rows) {
+  return selector.overflow == Overflow::refuse && rows > selector.limits.rows;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "judge/range.hpp"
+
+namespace scanbound {
+
+/// D1: the LIMIT over the range scan. The plan shows where it is, and only the text shows its value.
+Ruling judge_row_limit(const Range& range);
+
+/// The rows that passed that LIMIT in a finished run.
+std::optional<std::int64_t> rows_at_limit(const sql::Plan& plan, const Shape& shape);
+
+/// Whether so many rows make the selector refuse.
+bool overflows(const Selector& selector, std::optional<std::int64_t> rows);
+
+}  // namespace scanbound

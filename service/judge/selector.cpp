@@ -1,0 +1,174 @@
+#include "judge/selector.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/buffers.hpp"
+#include "judge/deadline.hpp"
+#include "judge/plan_clause.hpp"
+#include "judge/preconditions.hpp"
+#include "judge/row_limit.hpp"
+#include "judge/wording.hpp"
+
+namespace scanbound {
+namespace {
+
+struct RangeRuling {
+  Verdicts verdicts;
+  std::vector<Probe> probes;
+  Ruling notes;
+  std::optional<std::int64_t> buffers;
+};
+
+Probe probe_of(const Range& range, PlanMode mode, const std::optional<Cost>& cost) {
+  const auto& run = range.run(mode);
+  Probe probe{
+      .params = range.evidence.params, .mode = mode, .seconds = run.seconds, .buffers = buffers_of(range, mode, cost)};
+  if (run.plan) probe.planning_buffers = run.plan->planning_buffers;
+  if (run.ending == Ending::finished) probe.rows = rows_at_limit(*run.plan, range.shape(mode));
+  probe.outcome = outcome_of(run.ending, overflows(range.selector, probe.rows));
+  if (mode == PlanMode::generic && cost) {
+    probe.index_buffers = cost->total.index_buffers;
+    probe.heap_buffers = cost->total.heap_buffers;
+    probe.toast_buffers = cost->total.toast_buffers;
+    probe.unusable_entries = cost->unusable;
+    probe.churn_per_row = cost->churn_per_row;
+  }
+  return probe;
+}
+
+bool ran_no_scan(const Range& range, PlanMode mode) {
+  const auto& run = range.run(mode);
+  return run.plan &&
+         (!range.shape(mode).anchor || (run.ending == Ending::finished && !scanned(run, range.shape(mode))));
+}
+
+Finding no_scan_finding() {
+  return {.cause = Cause::no_scan,
+          .status = Status::unknown,
+          .message = "the statement did not scan the index, so nothing was measured",
+          .detail =
+              "its conditions ruled out every row beforehand: a NULL or contradictory parameter, a range in no "
+              "partition, or a row-security policy on a setting that is not set",
+          .hint = "use a real range as the sample, and give the policy's settings under `settings`"};
+}
+
+// A range whose generic probe was cancelled or refused to run has no custom probe, which then says nothing.
+Ruling judge_both_deadlines(const Range& range) {
+  const auto limit = range.selector.limits.time;
+  auto ruling = judge_deadline(range.evidence.generic.ending, range.evidence.generic.seconds, limit);
+  if (range.evidence.custom.ending != Ending::not_run) {
+    const auto custom = judge_deadline(range.evidence.custom.ending, range.evidence.custom.seconds, limit);
+    ruling.verdict = std::max(ruling.verdict, custom.verdict);
+    ruling.absorb(custom);
+  }
+  if (ran_no_scan(range, PlanMode::generic) && ruling.verdict == Verdict::holds) ruling.verdict = Verdict::unknown;
+  return ruling;
+}
+
+RangeRuling judge_range(const Range& range, const Surroundings& around) {
+  const auto cost = measure_cost(range, around.server.block_size);
+  RangeRuling result{.probes = {probe_of(range, PlanMode::generic, cost), probe_of(range, PlanMode::custom, cost)}};
+  result.buffers = std::max(result.probes[0].buffers, result.probes[1].buffers);
+  const auto record = [&](Clause clause, const Ruling& ruling) {
+    result.notes.absorb(ruling);
+    return result.verdicts[clause] = ruling.verdict;
+  };
+  const auto& limits = range.selector.limits;
+  const bool costly =
+      static_cast<double>(result.buffers.value_or(0)) > limits.warn_at * static_cast<double>(limits.buffer_budget());
+  const auto if_broken = costly || range.evidence.generic.ending == Ending::cancelled ? Status::degraded : Status::ok;
+
+  record(Clause::D1, judge_row_limit(range));
+  record(Clause::D2, judge_both_deadlines(range));
+  record(Clause::D3, judge_plans(range, around.contract, around.role, around.server));
+  const auto p1 = record(Clause::P1, cost ? judge_unusable(range, *cost, if_broken, around.suspects) : Ruling{});
+  const auto p2 = record(Clause::P2, cost ? judge_churn(range, *cost, if_broken) : Ruling{});
+  record(Clause::D4, judge_buffers(range, cost, p1, p2));
+
+  if (ran_no_scan(range, PlanMode::generic) || ran_no_scan(range, PlanMode::custom)) {
+    result.notes.findings.push_back(no_scan_finding());
+  } else if (!cost && around.server.track_counts && range.evidence.generic.ending == Ending::finished) {
+    result.notes.findings.push_back(
+        failure_finding({Cause::statement_failed,
+                         "the scan moved none of this backend's counters, as when a parallel worker runs it"}));
+  }
+  if (range.evidence.failure) result.notes.findings.push_back(failure_finding(*range.evidence.failure));
+  for (auto& finding : result.notes.findings) finding.params = range.evidence.params;
+  return result;
+}
+
+void keep_worst_of_each_cause(std::vector<Finding>& findings) {
+  std::vector<Finding> kept;
+  for (auto& finding : findings) {
+    const auto twin = std::ranges::find(kept, finding.cause, &Finding::cause);
+    if (twin == kept.end()) {
+      kept.push_back(std::move(finding));
+    } else if (finding.status > twin->status) {
+      *twin = std::move(finding);
+    }
+  }
+  findings = std::move(kept);
+}
+
+void note_limits_of_the_probe(const Selector& selector, const SelectorEvidence& evidence, Ruling& ruling) {
+  for (const auto& failure : {evidence.index.failure, evidence.failure}) {
+    if (failure) ruling.findings.push_back(failure_finding(*failure));
+  }
+  if (evidence.index.facts && evidence.ranges.empty() && !evidence.failure) {
+    ruling.findings.push_back({.cause = Cause::empty_table,
+                               .message = fmt::format("{} has no range to probe", evidence.index.facts->table_sql_name),
+                               .detail = "it has no live row that the index covers",
+                               .hint = "to probe a range that has no rows, list it under `samples`"});
+  }
+  if (selector.statement.locks_rows()) {
+    ruling.findings.push_back(
+        {.cause = Cause::locking_clause,
+         .message = "the probe left out the statement's locking clause",
+         .detail = "it takes no row lock, so waiting for locked rows, or skipping them, is not measured",
+         .hint = "allow for one more buffer per locked row"});
+  }
+}
+
+}  // namespace
+
+SelectorReport unjudged(const Contract& contract, const Selector& selector) {
+  SelectorReport report{
+      .contract = contract.name, .name = selector.name, .buffer_budget = selector.limits.buffer_budget()};
+  for (const auto clause : values_of<Clause>()) {
+    if (clause != Clause::D6) report.verdicts[clause] = Verdict::unknown;
+  }
+  return report;
+}
+
+Ruling judge_selector(const Selector& selector, const SelectorEvidence& evidence, const Surroundings& around,
+                      SelectorReport& report) {
+  const auto* index = evidence.index.facts ? &*evidence.index.facts : nullptr;
+  std::vector<RangeRuling> ranges;
+  ranges.reserve(evidence.ranges.size());
+  for (const auto& range : evidence.ranges) ranges.push_back(judge_range({selector, index, range}, around));
+  if (ranges.empty()) {
+    // The text alone may still break D1.
+    ranges.push_back(judge_range({selector, index, {}}, around));
+    ranges.back().probes.clear();
+    for (auto& finding : ranges.back().notes.findings) finding.params.reset();
+  }
+  report.verdicts = ranges.front().verdicts;
+  for (const auto& range : ranges) {
+    for (const auto& [clause, verdict] : range.verdicts)
+      report.verdicts[clause] = std::max(report.verdicts[clause], verdict);
+    report.probes.insert(report.probes.end(), range.probes.begin(), range.probes.end());
+  }
+  auto ruling = judge_index(selector, evidence.index);
+  report.verdicts[Clause::D3] = std::max(report.verdicts[Clause::D3], ruling.verdict);
+  std::ranges::stable_sort(ranges, std::greater{}, &RangeRuling::buffers);
+  for (const auto& range : ranges) ruling.absorb(range.notes);
+  note_limits_of_the_probe(selector, evidence, ruling);
+  keep_worst_of_each_cause(ruling.findings);
+  for (auto& finding : ruling.findings) finding.selector = selector.name;
+  for (auto& step : ruling.steps) {
+    if (step.action == Action::fix_statement) step.object = around.contract.name + "." + selector.name;
+  }
+  return ruling;
+}
+
+}  // namespace scanbound

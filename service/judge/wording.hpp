@@ -1,0 +1,20 @@
+#pragma once
+
+#include "judge/report.hpp"
+
+namespace scanbound {
+
+/// `11,323`
+std::string count_text(std::int64_t count);
+
+/// `backend 4711 (user app, application psql, idle in transaction)`
+std::string holder_text(const Holder& holder);
+
+/// Says that a measurement failed, and what to do about it. Its status is `unknown`.
+Finding failure_finding(const Failure& failure);
+
+/// The plan as a tree, with `fault` beside `faulty_node`.
+std::vector<PlanLine> plan_lines(const sql::Plan& plan, std::optional<std::size_t> faulty_node,
+                                 const std::string& fault);
+
+}  // namespace scanbound

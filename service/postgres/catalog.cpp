@@ -1,0 +1,136 @@
+#include "postgres/catalog.hpp"
+
+#include <fmt/format.h>
+
+#include "embedded/queries.hpp"
+#include "postgres/locks.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+namespace queries = embedded::queries;
+
+void read_keys(Transaction& transaction, IndexFacts& index) {
+  const auto columns = transaction.query(queries::index_keys, {std::to_string(index.oid)});
+  const auto first = columns.front();
+  index.sql_name = first.text("sql_name");
+  index.table = first.text("table_name");
+  index.table_sql_name = first.text("table_sql_name");
+  index.valid = first.flag("valid");
+  index.btree = first.flag("btree");
+  index.partitioned = first.flag("partitioned");
+  index.row_security = first.flag("row_security");
+  index.predicate = first.text("predicate");
+  for (const auto& column : columns.all()) {
+    (column.flag("is_key") ? index.keys : index.included).push_back(column.text("expression"));
+    if (column.flag("is_key")) index.key_columns.push_back(column.text("column_name"));
+    index.least_key_bytes += static_cast<double>(std::max<std::int64_t>(1, column.integer("fixed_bytes")));
+  }
+}
+
+void read_parts(Transaction& transaction, std::int64_t block_size, IndexFacts& index) {
+  const auto parts =
+      transaction.query(queries::index_parts, {std::to_string(index.oid), std::to_string(max_partitions + 1)});
+  if (parts.size() > max_partitions) {
+    throw Error(Cause::statement_failed,
+                fmt::format("{} has more than the limit of {} partitions", index.sql_name, max_partitions));
+  }
+  for (const auto& part : parts.all()) {
+    index.parts.push_back({.oid = part.integer("oid"),
+                           .table_oid = part.integer("table_oid"),
+                           .toast_oid = part.integer("toast_oid"),
+                           .toast_index_oid = part.integer("toast_index_oid"),
+                           .schema = part.text("schema_name"),
+                           .name = part.text("name"),
+                           .table = part.text("table_name"),
+                           .sql_name = part.text("sql_name"),
+                           .table_sql_name = part.text("table_sql_name"),
+                           .pages = part.integer("bytes") / block_size,
+                           .table_pages = part.integer("table_bytes") / block_size,
+                           .fillfactor = part.integer("fillfactor"),
+                           .live_tuples = part.integer("live_tuples"),
+                           .dead_tuples = part.integer("dead_tuples"),
+                           .autovacuum = part.flag("autovacuum"),
+                           .autovacuum_trigger = part.integer("autovacuum_trigger")});
+  }
+}
+
+// The search path silently skips a schema that the role may not use, which must not pass for a dropped index.
+IndexLookup explain_absence(Transaction& transaction, const std::string& name) {
+  const auto parts = sql::read_qualified_name(name);
+  const auto found = transaction.query(queries::find_namesake, {parts.back()});
+  if (found.empty()) return {};
+  const auto namesake = found.front().text("sql_name");
+  if (parts.size() > 1 || found.front().flag("usable")) return {.namesake = namesake};
+  return {.failure =
+              Failure{Cause::missing_privilege, fmt::format("the role has no USAGE on the schema of {}", namesake)}};
+}
+
+}  // namespace
+
+Catalog::Catalog(Link& link, const Identity& identity, const ServerFacts& server)
+    : link_(link), identity_(identity), block_size_(server.block_size) {
+  std::erase_if(identity_.settings, [](const Setting& setting) { return setting.name != "search_path"; });
+  identity_.settings.push_back({"jit", "off"});
+}
+
+IndexLookup Catalog::read(const std::string& name, std::optional<Oid>& table) {
+  Transaction transaction(link_.connection(), catalog_limit, identity_);
+  const auto found = transaction.query(queries::find_index, {name});
+  if (found.empty()) return explain_absence(transaction, name);
+  IndexFacts index{.oid = found.front().integer("oid"), .table_oid = found.front().integer("table_oid")};
+  if (locked_.contains(index.table_oid)) return {.failure = locked_.at(index.table_oid)};
+  table = index.table_oid;
+  read_keys(transaction, index);
+  read_parts(transaction, block_size_, index);
+  if (!index.valid) {
+    transaction.script("SET LOCAL ROLE NONE");  // Only the checking role has pg_monitor.
+    index.being_built =
+        transaction.query(queries::being_built, {std::to_string(index.table_oid)}).front().flag("being_built");
+  }
+  return {.facts = std::move(index)};
+}
+
+const IndexLookup& Catalog::look_up(const std::string& name) {
+  const auto [entry, fresh] = known_.try_emplace(name);
+  auto& lookup = entry->second;
+  if (!fresh) return lookup;
+  std::optional<Oid> table;
+  try {
+    lookup = read(name, table);
+  } catch (const Error& error) {
+    lookup.failure = error.failure();
+  }
+  if (table && lookup.failure && lookup.failure->cause == Cause::table_locked) {
+    try {
+      if (auto blocker = describe_blocker(link_, *table); !blocker.empty()) lookup.failure->detail = std::move(blocker);
+    } catch (const Error&) {
+      // The failure stands, without the blocker's name.
+    }
+    locked_.emplace(*table, *lookup.failure);
+  }
+  return lookup;
+}
+
+std::vector<Leftover> Catalog::leftovers() {
+  std::vector<Oid> tables;
+  for (const auto& [name, lookup] : known_) {
+    if (lookup.facts) std::ranges::copy(tables_of(*lookup.facts), std::back_inserter(tables));
+  }
+  std::vector<Leftover> found;
+  if (tables.empty()) return found;
+  for (const auto& row : observe(link_, queries::leftovers, {oid_array(tables)}).all()) {
+    found.push_back({row.text("sql_name"), row.flag("rebuild_succeeded")});
+  }
+  return found;
+}
+
+std::vector<Oid> tables_of(const IndexFacts& index) {
+  std::vector tables{index.table_oid};
+  for (const auto& part : index.parts) {
+    if (part.table_oid != index.table_oid) tables.push_back(part.table_oid);
+  }
+  return tables;
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "postgres/link.hpp"
+
+namespace scanbound::postgres {
+
+inline constexpr std::size_t max_partitions = 10'000;
+
+/// One contract's view of the catalog during one check. Each index is read once, and a locked table waited for once.
+class Catalog {
+ public:
+  /// Names resolve as they do for `identity`.
+  Catalog(Link& link, const Identity& identity, const ServerFacts& server);
+
+  /// Never throws Error: a failure is part of the result.
+  const IndexLookup& look_up(const std::string& name);
+
+  /// On the tables of the indexes found so far.
+  std::vector<Leftover> leftovers();
+
+ private:
+  IndexLookup read(const std::string& name, std::optional<Oid>& table);
+
+  Link& link_;
+  Identity identity_;
+  std::int64_t block_size_;
+  std::map<std::string, IndexLookup> known_;
+  std::map<Oid, Failure> locked_;
+};
+
+/// The index's table, and its partitions.
+std::vector<Oid> tables_of(const IndexFacts& index);
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,94 @@
+#include "postgres/check.hpp"
+
+#include "judge/judge.hpp"
+#include "postgres/catalog.hpp"
+#include "postgres/locks.hpp"
+#include "postgres/probe.hpp"
+#include "postgres/ranges.hpp"
+#include "postgres/server.hpp"
+#include "postgres/whole_read.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+// Each collector reports its own failure, and the others go on.
+void attempt(std::optional<Failure>& failure, auto work) try { work(); } catch (const Error& error) {
+  failure = error.failure();
+}
+
+SelectorEvidence gather_selector(const Subject& subject, Catalog& catalog, const Selector& selector) {
+  SelectorEvidence evidence{.index = catalog.look_up(selector.index)};
+  if (evidence.index.failure) return evidence;
+  attempt(evidence.failure, [&] {
+    for (const auto& params : pick_ranges(subject, selector, evidence.index.facts ? &*evidence.index.facts : nullptr)) {
+      const auto& range = evidence.ranges.emplace_back(probe_range(subject, selector, evidence.index, params));
+      // A failed statement may be this range's fault. Anything else would only be waited for again.
+      const bool hopeless = range.failure && range.failure->cause != Cause::statement_failed;
+      if (hopeless || range.generic.ending == Ending::overran) break;
+    }
+  });
+  return evidence;
+}
+
+ForgetEvidence gather_forget(const Subject& subject, const Operation& forget,
+                             const std::vector<SelectorEvidence>& selectors) {
+  ForgetEvidence evidence;
+  std::vector<Oid> tables;
+  bool complete = true;
+  for (const auto position : forget.selectors) {
+    const auto& index = selectors[position].index.facts;
+    complete &= index.has_value();
+    if (index) std::ranges::copy(tables_of(*index), std::back_inserter(tables));
+  }
+  if (tables.empty() || subject.server.standby) return evidence;
+  attempt(evidence.failure, [&] {
+    const auto& limits = subject.contract.limits;
+    evidence.holds = watch_exclusive_locks(subject.link, tables, limits.lock + limits.commit_grace);
+    evidence.watched = complete;
+  });
+  return evidence;
+}
+
+void gather_contract(Link& link, const Contract& contract, const ServerFacts& server, ContractEvidence& evidence) {
+  evidence.role = read_role(link, contract.role);
+  const Subject subject{link, contract, *evidence.role, server};
+  Catalog catalog(link, subject.identity_for_any_range(), server);
+  for (const auto& selector : contract.selectors) {
+    evidence.selectors.push_back(gather_selector(subject, catalog, selector));
+    if (selector.chunk)
+      evidence.other_indexes.try_emplace(selector.chunk->index, catalog.look_up(selector.chunk->index));
+  }
+  for (const auto& name : contract.also_maintain) evidence.other_indexes.try_emplace(name, catalog.look_up(name));
+  for (const auto& read : contract.reads) evidence.reads.push_back(run_whole_read(subject, read, evidence.selectors));
+  for (const auto& forget : contract.forgets)
+    evidence.forgets.push_back(gather_forget(subject, forget, evidence.selectors));
+  evidence.leftovers = catalog.leftovers();
+}
+
+Evidence gather(const std::vector<Contract>& contracts, Link& link) {
+  Evidence evidence;
+  attempt(evidence.failure, [&] {
+    const auto& server = evidence.server.emplace(read_server(link));
+    const auto before = read_horizon(link);
+    for (const auto& contract : contracts) {
+      auto& seen = evidence.contracts.emplace_back();
+      attempt(seen.failure, [&] { gather_contract(link, contract, server, seen); });
+    }
+    if (server.sees_all_backends) evidence.horizon = read_horizon_again(link, before);
+  });
+  return evidence;
+}
+
+}  // namespace
+
+Report check(const std::vector<Contract>& contracts, const std::string& dsn, std::stop_token stop) {
+  const auto checked_at = std::chrono::system_clock::now();
+  const auto started = Clock::now();
+  Link link(dsn, std::move(stop));
+  auto report = judge(contracts, gather(contracts, link));
+  report.checked_at = checked_at;
+  report.seconds = seconds_since(started);
+  return report;
+}
+
+}  // namespace scanbound::postgres

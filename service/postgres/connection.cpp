@@ -1,0 +1,146 @@
+#include "postgres/connection.hpp"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <libpq-fe.h>
+#include <unistd.h>
+
+#include <boost/algorithm/string/trim_all.hpp>
+#include <charconv>
+#include <cmath>
+#include <pqxx/connection>
+#include <pqxx/nontransaction>
+#include <pqxx/params>
+#include <pqxx/result>
+
+#include "postgres/dsn.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+constexpr int oldest_server = 140000;
+
+std::string one_line(std::string message) {
+  boost::trim_fill(message, " ", std::locale::classic());
+  return message.starts_with("ERROR: ") ? message.substr(7) : message;
+}
+
+Cause cause_of(std::string_view sqlstate) {
+  if (sqlstate == "42501") return Cause::missing_privilege;
+  return sqlstate == "55P03" ? Cause::table_locked : Cause::statement_failed;
+}
+
+PGconn* connect(const std::string& dsn) {
+  require_well_formed(dsn);
+  // What stands before dbname is a default that the connection string may override; what stands after it is not.
+  const char* const keys[] = {"connect_timeout", "fallback_application_name", "dbname", "client_encoding", nullptr};
+  const char* const values[] = {std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "3" : nullptr, "scanbound", dsn.c_str(),
+                                "UTF8", nullptr};
+  std::unique_ptr<PGconn, decltype(&PQfinish)> raw(PQconnectdbParams(keys, values, 1), PQfinish);
+  if (PQstatus(raw.get()) != CONNECTION_OK) throw Error(Cause::connection_failed, one_line(PQerrorMessage(raw.get())));
+  if (PQserverVersion(raw.get()) < oldest_server) {
+    throw Error(Cause::unsupported_server, fmt::format("its version number is {}", PQserverVersion(raw.get())));
+  }
+  PQsetErrorVerbosity(raw.get(), PQERRORS_TERSE);
+  return raw.release();
+}
+
+}  // namespace
+
+struct Rows::Result {
+  pqxx::result rows;
+};
+
+std::size_t Rows::size() const { return static_cast<std::size_t>(result_->rows.size()); }
+std::size_t Rows::width() const { return static_cast<std::size_t>(result_->rows.columns()); }
+std::size_t Rows::column(const char* name) const { return static_cast<std::size_t>(result_->rows.column_number(name)); }
+
+std::optional<std::string_view> Rows::at(std::size_t row, std::size_t column) const {
+  const auto field = result_->rows[static_cast<int>(row)][static_cast<int>(column)];
+  return field.is_null() ? std::nullopt : std::optional(field.view());
+}
+
+Rows::Row Rows::front() const {
+  if (empty()) throw Error(Cause::statement_failed, "the server returned no row where one was due");
+  return {*this, 0};
+}
+
+std::vector<Rows::Row> Rows::all() const {
+  std::vector<Row> rows;
+  rows.reserve(size());
+  for (std::size_t i = 0; i < size(); ++i) rows.emplace_back(*this, i);
+  return rows;
+}
+
+std::optional<double> Rows::Row::maybe_number(const char* name) const {
+  const auto text = rows_.at(position_, rows_.column(name));
+  if (!text) return std::nullopt;
+  return pqxx::from_string<double>(*text);
+}
+
+std::optional<std::int64_t> Rows::Row::maybe_integer(const char* name) const {
+  const auto number = maybe_number(name);
+  return number ? std::optional<std::int64_t>(std::llround(std::clamp(*number, -9e18, 9e18))) : std::nullopt;
+}
+
+struct Connection::Handle {
+  explicit Handle(PGconn* connected)
+      : raw(connected),
+        connection(pqxx::connection::seize_raw_connection(raw)),
+        socket(fcntl(PQsocket(raw), F_DUPFD_CLOEXEC, 0)) {
+    if (socket < 0) throw Error(Cause::connection_failed, "this process is out of file descriptors");
+    connection.set_notice_handler([](pqxx::zview) {});
+  }
+  ~Handle() { ::close(socket); }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  PGconn* raw;
+  pqxx::connection connection;
+  int socket;  // A duplicate, so that an alarm can never hit a descriptor that libpq closed and something else reused.
+};
+
+Connection::Connection(const std::string& dsn) : handle_(std::make_unique<Handle>(connect(dsn))) {}
+Connection::~Connection() = default;
+
+bool Connection::is_open() const { return handle_ != nullptr; }
+void Connection::close() { handle_.reset(); }
+
+Rows Connection::exchange(Clock::time_point deadline, auto send) {
+  if (!is_open()) throw Error(Cause::connection_lost, "the connection had been given up");
+  const auto started = Clock::now();
+  std::optional<Alarm> alarm(std::in_place, handle_->socket, deadline);
+  try {
+    pqxx::nontransaction direct(handle_->connection);
+    Rows rows;
+    rows.result_ = std::make_shared<const Rows::Result>(send(direct));
+    return rows;
+  } catch (const pqxx::failure& failure) {
+    // libpqxx's own text can name its source files, so libpq's is used.
+    const auto message = one_line(PQerrorMessage(handle_->raw));
+    const bool silent = alarm->rang();
+    if (!silent && PQstatus(handle_->raw) == CONNECTION_OK) {
+      throw Error(cause_of(failure.sqlstate()), message, std::string(failure.sqlstate()));
+    }
+    alarm.reset();
+    close();
+    if (silent) throw Error(Cause::server_silent, fmt::format("no answer came in {:.1f} s", seconds_since(started)));
+    throw Error(Cause::connection_lost, message);
+  }
+}
+
+Rows Connection::query(const std::string& statement, const sql::Values& params, Clock::time_point deadline) {
+  return exchange(deadline, [&](pqxx::nontransaction& direct) {
+    pqxx::params bound;
+    for (const auto& value : params) value ? bound.append(pqxx::zview(*value)) : bound.append();
+    return direct.exec(statement, bound);
+  });
+}
+
+Rows Connection::script(const std::string& statements, Clock::time_point deadline) {
+  return exchange(deadline, [&](pqxx::nontransaction& direct) { return direct.exec(statements); });
+}
+
+std::string oid_array(const std::vector<Oid>& oids) { return fmt::format("{{{}}}", fmt::join(oids, ",")); }
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,40 @@
+#include "postgres/dsn.hpp"
+
+#include <libpq-fe.h>
+
+#include <memory>
+#include <string_view>
+
+#include "postgres/error.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+// An unescaped @ or / in a URI's password moves the rest of it into a field that error messages quote.
+bool holds_stray_password(std::string_view key, std::string_view value) {
+  if (key == "port") return value.find_first_not_of("0123456789, ") != std::string_view::npos;
+  if (key == "host") return !value.starts_with('/') && value.find('@', 1) != std::string_view::npos;
+  return key != "password" && key != "sslpassword" && value.contains("password=");
+}
+
+}  // namespace
+
+void require_well_formed(const std::string& dsn) {
+  if (dsn.find_first_of("=:@") == std::string::npos) return;  // Nothing, or a database's name.
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(dsn.c_str(), nullptr),
+                                                                             PQconninfoFree);
+  bool sound = options != nullptr;
+  if (const auto scheme = dsn.find("://"); scheme < dsn.find('=')) {
+    const auto path = dsn.find('/', scheme + 3);
+    sound &= path == std::string::npos || dsn.find('@', path) >= dsn.find('?', path);
+  }
+  for (const auto* option = options.get(); sound && option->keyword != nullptr; ++option) {
+    sound = option->val == nullptr || !holds_stray_password(option->keyword, option->val);
+  }
+  if (sound) return;
+  throw Error(Cause::connection_failed,
+              "the connection string is malformed (it is not shown, as it may hold a password): write "
+              "'host=... dbname=...' with spaces between, or postgresql://... with special characters percent-encoded");
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "postgres/transaction.hpp"
+
+namespace scanbound::postgres {
+
+/// The selector's statement, made to fetch every value as a real read would, but to return only each row's size.
+/// EXPLAIN ANALYZE alone never fetches a value from TOAST.
+std::string wrapped_statement(const Selector& selector);
+
+/// Forces one plan mode for what is executed next.
+Settings plan_mode_setting(PlanMode mode);
+
+/// Plans `statement`; with `analyze`, executes it too.
+sql::Plan explain(Transaction& transaction, const std::string& statement, bool analyze);
+
+/// Runs `work`, which the server should cancel at `limit`, and records how it ended and how long it took.
+/// Any error but that cancellation is recorded as `failed`, and thrown on.
+void run_timed(Duration limit, Ending& ending, std::optional<double>& seconds, const std::function<void()>& work);
+
+}  // namespace scanbound::postgres

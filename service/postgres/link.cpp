@@ -1,0 +1,34 @@
+#include "postgres/link.hpp"
+
+#include "embedded/queries.hpp"
+
+namespace scanbound::postgres {
+
+Connection& Link::connection() {
+  constexpr int max_connections = 3;
+  if (stop_.stop_requested()) throw Error(Cause::connection_lost, "Scanbound is shutting down");
+  if (connection_ && connection_->is_open()) return *connection_;
+  if (!refusal_ && opened_++ == max_connections) {
+    refusal_.emplace(Cause::connection_lost, "three connections were lost or went silent, so this check makes no more");
+  }
+  if (refusal_) throw Error(*refusal_);
+  try {
+    return connection_.emplace(dsn_);
+  } catch (const Error& error) {
+    refusal_ = error;
+    throw;
+  }
+}
+
+bool Link::end_runaway(const Backend& backend) try {
+  const auto rows = observe(*this, embedded::queries::end_own_backend, {backend.pid, backend.transaction_start, "500"});
+  return !rows.empty() && rows.front().flag("was_executing") && rows.front().flag("ended");
+} catch (const Error&) {
+  return false;
+}
+
+Rows observe(Link& link, const std::string& statement, const sql::Values& params) {
+  return Transaction(link.connection(), catalog_limit, Identity::observer()).query(statement, params);
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "postgres/subject.hpp"
+
+namespace scanbound::postgres {
+
+/// Measures one range: read-only, under the deadline, and executing no plan that breaks D1 or D3.
+/// Never throws Error: a failure is part of the evidence.
+RangeEvidence probe_range(const Subject& subject, const Selector& selector, const IndexLookup& index,
+                          const sql::Values& params);
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,68 @@
+#include "postgres/ranges.hpp"
+
+#include <fmt/ranges.h>
+
+namespace scanbound::postgres {
+namespace {
+
+constexpr std::int64_t places = 4;
+constexpr std::int64_t pages_per_place = 8;
+
+std::string one_owner_where(const Selector& selector, const IndexFacts& index, const std::string& condition) {
+  std::vector<std::string> columns;
+  columns.reserve(selector.params.size());
+  for (const auto& parameter : selector.params) columns.push_back(fmt::format("({}\n)", *parameter.from));
+  return fmt::format("SELECT {} FROM {} WHERE {} AND {} LIMIT 1", fmt::join(columns, ", "), index.table_sql_name,
+                     condition, index.predicate.empty() ? "true" : index.predicate);
+}
+
+// Heap pages spread evenly over the table. Reading them marks no index entry, so it heals nothing before the probe.
+std::vector<std::string> spread_places(const IndexFacts& index) {
+  std::int64_t total = 0;
+  for (const auto& part : index.parts) total += part.table_pages;
+  std::vector<std::string> conditions;
+  for (std::int64_t place = 0; place < places && total > 0; ++place) {
+    auto page = (total - 1) * place / (places - 1);
+    auto part = index.parts.begin();
+    for (; page >= part->table_pages; ++part) page -= part->table_pages;
+    conditions.push_back(fmt::format("tableoid = '{}' AND ctid >= '({},0)' AND ctid < '({},0)'", part->table_oid, page,
+                                     page + pages_per_place));
+  }
+  return conditions;
+}
+
+}  // namespace
+
+std::vector<sql::Values> pick_ranges(const Subject& subject, const Selector& selector, const IndexFacts* index) {
+  if (!selector.samples.empty()) return selector.samples;
+  if (selector.arity() == 0) return {sql::Values{}};
+  if (index == nullptr) return {};
+  Transaction transaction(subject.link.connection(), std::max(selector.limits.time, catalog_limit),
+                          subject.identity_for_any_range().with({{"jit", "off"},
+                                                                 {"enable_tidscan", "on"},
+                                                                 {"enable_seqscan", "off"},
+                                                                 {"enable_bitmapscan", "off"},
+                                                                 {"enable_indexscan", "off"}}));
+  std::vector<sql::Values> ranges;
+  const auto pick = [&](const std::string& condition) {
+    const auto rows = transaction.query(one_owner_where(selector, *index, condition));
+    if (rows.empty()) return;
+    sql::Values params;
+    for (std::size_t column = 0; column < rows.width(); ++column) params.emplace_back(rows.at(0, column));
+    // NULL equals nothing, so such a row belongs to no range that the selector could read.
+    if (!std::ranges::contains(params, sql::Value()) && !std::ranges::contains(ranges, params))
+      ranges.push_back(std::move(params));
+  };
+  for (const auto& place : spread_places(*index)) pick(place);
+  if (ranges.empty()) {
+    // A partial index may cover few of the table's rows, and a bloated table has pages without any.
+    transaction.set({{"enable_indexscan", "on"}});
+    pick(fmt::format("({}) IS NOT NULL", index->keys.front()));
+  }
+  if (ranges.empty() && index->row_security) {
+    throw Error(Cause::no_range, fmt::format("no row of {} is visible to the role", index->table_sql_name));
+  }
+  return ranges;
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "postgres/subject.hpp"
+
+namespace scanbound::postgres {
+
+/// The selector's samples, or else up to four real ranges, found through `from` at a cost that does not grow with
+/// the table. None for an empty table.
+std::vector<sql::Values> pick_ranges(const Subject& subject, const Selector& selector, const IndexFacts* index);
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,74 @@
+#include "postgres/whole_read.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/deadline.hpp"
+#include "judge/row_limit.hpp"
+#include "postgres/execution.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+// A generic plan is the same on every range, so its probes vouch for it on any.
+bool was_fit_to_execute(const SelectorEvidence& selector) {
+  return !selector.ranges.empty() && std::ranges::all_of(selector.ranges, [](const RangeEvidence& range) {
+    return range.generic.plan &&
+           (range.generic.ending == Ending::finished || range.generic.ending == Ending::cancelled);
+  });
+}
+
+void run_phases(const Subject& subject, const Operation& read, Backend& backend, ReadRun& run) {
+  const auto& contract = subject.contract;
+  Transaction transaction(subject.link.connection(), contract.limits.time,
+                          subject.identity(plan_mode_setting(PlanMode::generic)), Snapshots::one_for_all);
+  backend = transaction.backend();
+  std::vector<std::string> executes;
+  for (const auto position : read.selectors) {
+    const auto& selector = contract.selectors[position];
+    transaction.set(selector.resolve(contract.settings, run.params));
+    executes.push_back(
+        transaction.prepare(fmt::format("SELECT pg_catalog.count(bytes) AS fetched, pg_catalog.clock_timestamp() - "
+                                        "pg_catalog.statement_timestamp() > '{} ms' AS late "
+                                        "FROM ({}) AS sizes",
+                                        (contract.limits.time + cancel_tolerance).count(), wrapped_statement(selector)),
+                            selector.bind(run.params)));
+  }
+  bool late = false;
+  run_timed(contract.limits.time, run.ending, run.seconds, [&] {
+    const auto deadline = Clock::now() + contract.limits.time;
+    for (std::size_t i = 0; i < executes.size() && !run.overflowed && !late; ++i) {
+      const auto& selector = contract.selectors[read.selectors[i]];
+      transaction.set(selector.resolve(contract.settings, run.params));
+      // statement_timeout restarts with each statement, so each gets what remains.
+      transaction.set_limit(std::chrono::floor<Duration>(deadline - Clock::now()));
+      const auto answer = transaction.query(executes[i]).front();
+      run.overflowed = overflows(selector, answer.integer("fetched"));
+      late = answer.flag("late");
+    }
+  });
+  if (late) run.ending = Ending::overran;
+}
+
+}  // namespace
+
+std::vector<ReadRun> run_whole_read(const Subject& subject, const Operation& read,
+                                    const std::vector<SelectorEvidence>& selectors) {
+  std::vector<ReadRun> runs;
+  if (!std::ranges::all_of(read.selectors, [&](auto position) { return was_fit_to_execute(selectors[position]); }))
+    return runs;
+  for (const auto& range : selectors[read.selectors.front()].ranges) {
+    auto& run = runs.emplace_back(range.params);
+    Backend backend;
+    try {
+      run_phases(subject, read, backend, run);
+    } catch (const Error& error) {
+      const bool overran = error.cause == Cause::server_silent && run.seconds && subject.link.end_runaway(backend);
+      run.ending = overran ? Ending::overran : Ending::failed;
+      if (!overran) run.failure = error.failure();
+      break;
+    }
+  }
+  return runs;
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,45 @@
+#include "report/finding_text.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/locale/encoding_utf.hpp>
+
+namespace scanbound {
+
+std::string printable(std::string_view text) {
+  std::u32string shown;
+  for (const char32_t code : boost::locale::conv::utf_to_utf<char32_t>(text.begin(), text.end())) {
+    // XML has no way to write U+FFFE and U+FFFF.
+    if (code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff) {
+      const auto escape = fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+      shown.append(escape.begin(), escape.end());
+    } else {
+      shown += code;
+    }
+  }
+  return boost::locale::conv::utf_to_utf<char>(shown);
+}
+
+std::string finding_headline(const Finding& finding) {
+  auto subject = finding.contract.value_or("server");
+  for (const auto& name : {finding.selector, finding.read, finding.forget}) subject += name ? "." + *name : "";
+  return printable(fmt::format("{}{} [{}]: {}", finding.clause ? fmt::format("{} ", name_of(*finding.clause)) : "",
+                               name_of(finding.cause), subject, finding.message));
+}
+
+std::string finding_body(const Finding& finding) {
+  std::string body;
+  const auto line = [&](std::string_view label, const std::string& text) {
+    if (!text.empty()) body += fmt::format("  {:<8}{}\n", label, printable(text));
+  };
+  if (finding.params) line("RANGE:", sql::quote_list(*finding.params));
+  line("DETAIL:", finding.detail);
+  for (const auto& node : finding.plan) {
+    line(&node == finding.plan.data() ? "PLAN:" : "",
+         std::string(2 * node.depth, ' ') + node.text + (node.fault.empty() ? "" : "   <-- " + node.fault));
+  }
+  line("HINT:", finding.hint);
+  return body;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,103 @@
+#include <prometheus/gauge.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include "report/render.hpp"
+
+namespace scanbound {
+namespace {
+
+using prometheus::Labels;
+
+class Gauges {
+ public:
+  explicit Gauges(std::string target) : target_(std::move(target)) {}
+
+  /// A figure that was not measured has no series, so that it never reads as zero.
+  template <class Number>
+  void set(const char* name, const char* help, const Labels& labels, std::optional<Number> value) {
+    if (value) set(name, help, labels, *value);
+  }
+
+  void set(const char* name, const char* help, Labels labels, auto value) {
+    labels["target"] = target_;
+    prometheus::BuildGauge().Name(name).Help(help).Register(registry_).Add(labels).Set(static_cast<double>(value));
+  }
+
+  template <class Enum>
+  void set_one_of(const char* name, const char* help, Labels labels, const char* label, Enum current) {
+    for (const auto value : values_of<Enum>()) {
+      labels[label] = name_of(value);
+      set(name, help, labels, value == current);
+    }
+  }
+
+  [[nodiscard]] std::string text() const { return prometheus::TextSerializer().Serialize(registry_.Collect()); }
+
+ private:
+  std::string target_;
+  prometheus::Registry registry_;
+};
+
+void set_verdicts(Gauges& gauges, const auto& subjects, const char* kind) {
+  for (const auto& subject : subjects) {
+    for (const auto& [clause, verdict] : subject.verdicts) {
+      gauges.set_one_of("scanbound_clause_verdict",
+                        "1 for the clause's current verdict, on a selector, read or forget.",
+                        {{"contract", subject.contract},
+                         {"selector", subject.name},
+                         {"kind", kind},
+                         {"clause", std::string(name_of(clause))}},
+                        "verdict", verdict);
+    }
+  }
+}
+
+void set_figures(Gauges& gauges, const Report& report) {
+  for (const auto& selector : report.selectors) {
+    const Labels labels{{"contract", selector.contract}, {"selector", selector.name}};
+    gauges.set("scanbound_selector_buffers", "Shared buffers visited on the costliest range probed.", labels,
+               selector.most_buffers());
+    gauges.set("scanbound_selector_buffer_budget", "The D4 budget.", labels, selector.buffer_budget);
+  }
+  for (const auto& table : report.tables) {
+    const Labels labels{{"contract", table.contract}, {"table", table.name}};
+    gauges.set("scanbound_table_dead_tuples", "The server's estimate for the whole table; context only.", labels,
+               table.dead_tuples);
+    gauges.set("scanbound_table_live_tuples", "The server's estimate for the whole table; context only.", labels,
+               table.live_tuples);
+  }
+  if (report.horizon) {
+    gauges.set("scanbound_horizon_xid_age", "Transactions since the oldest holder of the horizon; 0 with no holder.",
+               {}, report.horizon->empty() ? 0 : report.horizon->front().xid_age);
+  }
+  if (!report.server) return;
+  for (const auto action : values_of<Action>()) {
+    gauges.set("scanbound_recommendations", "Open recommendations.", {{"action", std::string(name_of(action))}},
+               std::ranges::count(report.recommendations, action, &Recommendation::action));
+  }
+}
+
+}  // namespace
+
+std::string render_metrics(const Report& report, const std::string& target) {
+  Gauges gauges(target);
+  gauges.set("scanbound_up", "1 if the last check reached the server and is recent.", {}, report.server.has_value());
+  gauges.set_one_of("scanbound_status", "1 for the target's current status.", {}, "status", report.status);
+  for (const auto& [contract, status] : report.contracts) {
+    gauges.set_one_of("scanbound_contract_status", "1 for the contract's current status.", {{"contract", contract}},
+                      "status", status);
+  }
+  if (report.checked_at) {
+    gauges.set("scanbound_last_check_timestamp_seconds", "When the last finished check began.", {},
+               std::chrono::duration<double>(report.checked_at->time_since_epoch()).count());
+    gauges.set("scanbound_last_check_duration_seconds", "How long it took.", {}, report.seconds);
+  }
+  set_verdicts(gauges, report.selectors, "selector");
+  set_verdicts(gauges, report.reads, "read");
+  set_verdicts(gauges, report.forgets, "forget");
+  set_figures(gauges, report);
+  return gauges.text();
+}
+
+}  // namespace scanbound

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "judge/report.hpp"
+
+namespace scanbound {
+
+/// For a person.
+std::string render_text(const Report& report, bool colour);
+
+std::string render_json(const Report& report);
+
+/// `{"recommendations": [...]}`
+std::string render_recommendations(const Report& report);
+
+/// One test case for each clause of each selector, read and forget, and one for each contract's status.
+std::string render_junit(const Report& report);
+
+// These two carry no range keys.
+std::string render_health(const Report& report, const std::string& target);
+std::string render_metrics(const Report& report, const std::string& target);
+
+}  // namespace scanbound

@@ -1,0 +1,41 @@
+#include "sql/quote.hpp"
+
+#include "sql/token.hpp"
+
+namespace scanbound::sql {
+namespace {
+
+std::string enclose(std::string_view text, char quote, std::string_view doubled) {
+  std::string result(1, quote);
+  for (const char c : text) result.append(doubled.contains(c) ? 2 : 1, c);
+  return result + quote;
+}
+
+}  // namespace
+
+std::string quote_name(std::string_view name) { return enclose(name, '"', "\""); }
+
+std::string quote_literal(const Value& value) {
+  if (!value) return "NULL";
+  return (value->contains('\\') ? "E" : "") + enclose(*value, '\'', "'\\");
+}
+
+std::string quote_list(const Values& values) {
+  std::string list;
+  for (const auto& value : values) list += (list.empty() ? "" : ", ") + quote_literal(value);
+  return list;
+}
+
+std::string with_constants(std::string_view text, const Values& values) {
+  std::string result;
+  std::size_t copied = 0;
+  for (const auto& token : tokenize(text)) {
+    if (token.kind != TokenKind::parameter) continue;
+    result.append(text, copied, token.begin - copied);
+    result += "(" + quote_literal(values.at(std::stoul(token.value.substr(1)) - 1)) + ")";
+    copied = token.end;
+  }
+  return result.append(text, copied);
+}
+
+}  // namespace scanbound::sql

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scanbound::sql {
+
+/// A value in the server's text form; no value is NULL.
+using Value = std::optional<std::string>;
+using Values = std::vector<Value>;
+
+// These are safe because every connection's client encoding is UTF-8, where no byte of a character is ASCII.
+
+std::string quote_name(std::string_view name);
+
+/// A constant that reads the same whatever standard_conforming_strings says.
+std::string quote_literal(const Value& value);
+
+/// The constants, separated by commas.
+std::string quote_list(const Values& values);
+
+/// `text` with each $n replaced by the n-th value as a constant.
+std::string with_constants(std::string_view text, const Values& values);
+
+}  // namespace scanbound::sql

@@ -1,0 +1,212 @@
+#include "sql/statement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+#include <utility>
+
+#include "sql/token.hpp"
+
+namespace scanbound::sql {
+namespace {
+
+using Words = std::initializer_list<std::string_view>;
+
+bool is_any(const Token& token, Words words) {
+  return std::ranges::any_of(words, [&](auto word) { return token.is(word); });
+}
+
+bool ends_from_clause(const Token& token) {
+  return is_any(token, {"select", "where", "group", "having", "window", "order", "limit", "offset", "fetch", "for",
+                        "union", "intersect", "except", "values", "with"});
+}
+
+std::optional<std::int64_t> whole_number(std::string_view digits) {
+  std::int64_t number = 0;
+  const auto* const last = digits.data() + digits.size();
+  const auto [end, error] = std::from_chars(digits.data(), last, number);
+  return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+}
+
+std::size_t parameter_number(const Token& token) {
+  const auto number = whole_number(std::string_view(token.value).substr(1));
+  if (!number || *number < 1 || std::cmp_greater(*number, max_parameters)) {
+    throw SyntaxError(fmt::format("there is no parameter {}", token.value), token.begin,
+                      fmt::format("parameters run from $1 to ${}", max_parameters));
+  }
+  return static_cast<std::size_t>(*number);
+}
+
+void require_balance(std::span<const Token> tokens) {
+  std::vector<std::size_t> open;
+  for (const auto& token : tokens) {
+    if (token.is("(")) open.push_back(token.begin);
+    if (open.size() > max_nesting) {
+      throw SyntaxError(fmt::format("parentheses nest deeper than {}", max_nesting), token.begin);
+    }
+    if (!token.is(")")) continue;
+    if (open.empty()) throw SyntaxError("this ) closes nothing", token.begin, "remove it, or add the missing (");
+    open.pop_back();
+  }
+  if (!open.empty()) throw SyntaxError("this ( is never closed", open.back(), "add the missing )");
+}
+
+// The one operand of `25`, `($2)`, `$2::bigint` or `CAST($2 AS int)`.
+const Token* sole_operand(std::span<const Token> tokens) {
+  const Token* operand = nullptr;
+  for (const auto& token : tokens) {
+    if (is_any(token, {"(", ")", "::", "cast", "as", "int", "integer", "bigint", "int4", "int8"})) continue;
+    if (operand != nullptr) return nullptr;
+    operand = &token;
+  }
+  return operand;
+}
+
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : tokens_(tokenize(text)) {
+    while (!tokens_.empty() && tokens_.back().is(";")) tokens_.pop_back();
+    require_one_query();
+    statement_.text = statement_.unlocked = text.substr(0, tokens_.back().end);
+  }
+
+  Statement run() {
+    statement_.blocks.emplace_back();
+    std::set<std::size_t> parameters;
+    for (std::size_t i = 0; i < tokens_.size(); ++i) {
+      if (tokens_[i].kind == TokenKind::parameter) parameters.insert(parameter_number(tokens_[i]));
+      visit(i);
+    }
+    statement_.parameter_count = parameters.size();
+    for (std::size_t number = 1; number <= parameters.size(); ++number) {
+      if (parameters.contains(number)) continue;
+      throw SyntaxError(fmt::format("the statement uses ${} but not ${}", *parameters.rbegin(), number),
+                        tokens_.front().begin, "number the parameters from $1, without gaps");
+    }
+    return std::move(statement_);
+  }
+
+ private:
+  struct Open {
+    std::size_t block = 0;
+    bool in_from = false;
+  };
+
+  [[nodiscard]] const Token& at(std::size_t i) const {
+    static const Token none;
+    return i < tokens_.size() ? tokens_[i] : none;
+  }
+
+  void require_one_query() const {
+    if (tokens_.empty()) throw SyntaxError("there is no SQL statement", 0, "write the selector's SELECT");
+    if (const auto end = std::ranges::find_if(tokens_, [](auto& t) { return t.is(";"); }); end != tokens_.end()) {
+      throw SyntaxError("a second SQL statement starts here", std::next(end)->begin,
+                        "a selector is one SELECT: give each its own selector, and put SET under `settings`");
+    }
+    if (!is_any(tokens_.front(), {"select", "with", "table", "("})) {
+      throw SyntaxError("a selector must be a SELECT", tokens_.front().begin,
+                        "write the SELECT that reads the range; a forget's selector is a SELECT too");
+    }
+    require_balance(tokens_);
+  }
+
+  void visit(std::size_t i) {
+    const auto& token = at(i);
+    const auto& before = at(i - 1);
+    const bool source_may_start = open_.back().in_from && is_any(before, {"from", "join", "only", "table", ",", "("});
+    if (token.is("(")) {
+      statement_.blocks.push_back({.parent = open_.back().block});
+      open_.push_back({.block = statement_.blocks.size() - 1, .in_from = source_may_start});
+    } else if (token.is(")")) {
+      open_.pop_back();
+    } else if (is_any(before, {".", "as"})) {
+      // After these even a reserved word is only a name.
+    } else if (token.is("table") || (token.is("from") && !before.is("distinct"))) {
+      open_.back().in_from = true;
+    } else if (ends_from_clause(token)) {
+      open_.back().in_from = false;
+      visit_clause(i);
+    } else if (source_may_start && token.is_name() && !is_any(token, {"only", "lateral"})) {
+      visit_source(i);
+    }
+  }
+
+  void visit_clause(std::size_t i) {
+    if (at(i).is("offset")) statement_.blocks[open_.back().block].has_offset = true;
+    if (at(i).is("limit")) set_limit(i + 1, clause_end(i + 1, {}), false);
+    if (at(i).is("fetch")) {
+      const auto end = clause_end(i + 2, {"row", "rows"});
+      set_limit(i + 2, end, at(end + 1).is("with"));
+    }
+    if (at(i).is("for") && is_any(at(i + 1), {"update", "share", "no", "key"})) {
+      const auto length = at(clause_end(i + 1, {}) - 1).end - at(i).begin;
+      statement_.unlocked.replace(at(i).begin, length, length, ' ');
+    }
+  }
+
+  void visit_source(std::size_t i) {
+    while (at(i + 1).is(".") && at(i + 2).is_name()) i += 2;
+    const auto& alias = at(at(i + 1).is("as") ? i + 2 : i + 1);
+    const bool aliased = alias.is_name() && !ends_from_clause(alias) &&
+                         !is_any(alias, {"join", "inner", "left", "right", "full", "cross", "natural", "on", "using"});
+    statement_.sources.push_back({at(i).value, aliased ? alias.value : at(i).value, open_.back().block});
+  }
+
+  [[nodiscard]] std::size_t clause_end(std::size_t i, Words also) const {
+    for (std::size_t depth = 0; i < tokens_.size(); ++i) {
+      if (depth == 0 && (is_any(at(i), {")", "limit", "offset", "fetch", "for"}) || is_any(at(i), also))) break;
+      depth = depth + (at(i).is("(") ? 1 : 0) - (at(i).is(")") ? 1 : 0);
+    }
+    return std::min(i, tokens_.size());
+  }
+
+  void set_limit(std::size_t begin, std::size_t end, bool with_ties) {
+    Limit limit{.count = "1", .constant = 1, .with_ties = with_ties};  // FETCH FIRST ROW ONLY
+    if (begin < end) {
+      limit.count = statement_.text.substr(at(begin).begin, at(end - 1).end - at(begin).begin);
+      const Token* operand = sole_operand(std::span(tokens_).subspan(begin, end - begin));
+      if (operand != nullptr && is_any(*operand, {"all", "null"})) return;
+      limit.constant =
+          operand != nullptr && operand->kind == TokenKind::number ? whole_number(operand->value) : std::nullopt;
+      if (operand != nullptr && operand->kind == TokenKind::parameter) {
+        limit.parameter = parameter_number(*operand);
+        statement_.limit_parameters.insert(*limit.parameter);
+      }
+    }
+    statement_.blocks[open_.back().block].limit = std::move(limit);
+  }
+
+  std::vector<Token> tokens_;
+  std::vector<Open> open_{Open{}};
+  Statement statement_;
+};
+
+}  // namespace
+
+Statement read_statement(std::string_view text) { return Reader(text).run(); }
+
+void require_expression(std::string_view text) {
+  const auto tokens = tokenize(text);
+  if (tokens.empty()) throw SyntaxError("the expression is empty", 0, "name a column, or write an SQL expression");
+  for (const auto& token : tokens) {
+    if (token.is(";") || token.kind == TokenKind::parameter) {
+      throw SyntaxError(fmt::format("{} cannot stand in this expression", token.value), token.begin,
+                        "write one expression over the table's columns");
+    }
+  }
+  require_balance(tokens);
+}
+
+std::vector<std::string> read_qualified_name(std::string_view text) {
+  const auto tokens = tokenize(text);
+  if (tokens.size() == 1 && tokens[0].is_name()) return {tokens[0].value};
+  if (tokens.size() == 3 && tokens[0].is_name() && tokens[1].is(".") && tokens[2].is_name()) {
+    return {tokens[0].value, tokens[2].value};
+  }
+  throw SyntaxError("this is not an SQL name", 0,
+                    R"(write name or schema.name, with SQL quotes where needed: '"My Index"')");
+}
+
+}  // namespace scanbound::sql

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scanbound::sql {
+
+inline constexpr std::size_t max_parameters = 100;
+inline constexpr std::size_t max_nesting = 200;
+
+/// A LIMIT or FETCH FIRST. With neither `constant` nor `parameter`, only the server can work out `count`.
+struct Limit {
+  std::string count;
+  std::optional<std::int64_t> constant;
+  std::optional<std::size_t> parameter;
+  bool with_ties = false;
+};
+
+/// The whole statement, or what stands between a pair of parentheses.
+struct Block {
+  std::optional<std::size_t> parent;
+  std::optional<Limit> limit;
+  bool has_offset = false;
+};
+
+/// A name in a FROM clause, without its schema.
+struct Source {
+  std::string name;
+  std::string alias;  ///< The name again where there is no alias.
+  std::size_t block = 0;
+};
+
+/// What can be read from one SELECT without parsing it. The server does the parsing.
+struct Statement {
+  std::string text;      ///< As written, less a final semicolon.
+  std::string unlocked;  ///< The same without FOR UPDATE and its kin.
+  std::size_t parameter_count = 0;
+  std::set<std::size_t> limit_parameters;  ///< Each n of a `LIMIT $n`.
+  std::vector<Block> blocks;
+  std::vector<Source> sources;
+
+  [[nodiscard]] bool locks_rows() const { return text != unlocked; }
+};
+
+/// Throws SyntaxError unless `text` is one query with balanced parentheses and no gap in its parameters.
+Statement read_statement(std::string_view text);
+
+/// Throws SyntaxError unless `text` stays one expression when it is put between parentheses.
+void require_expression(std::string_view text);
+
+/// The parts of a name such as `"Shop Floor".items`. Throws SyntaxError for anything else.
+std::vector<std::string> read_qualified_name(std::string_view text);
+
+}  // namespace scanbound::sql
