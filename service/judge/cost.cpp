@@ -50,8 +50,8 @@ std::int64_t levels_above_leaves(std::int64_t pages, double entries_per_page) {
 // Churn has no counter: it is the room on the leaves walked, at the index's fillfactor, less the entries found there.
 void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
   const auto& evidence = range.evidence;
-  const double entry_bytes =
-      evidence.entry_bytes.value_or(entry_bytes_for(std::ceil(range.index->least_key_bytes / 8) * 8));
+  const double entry_bytes = evidence.entry_size ? evidence.entry_size->bytes
+                                                 : entry_overhead + std::ceil(range.index->least_key_bytes / 8) * 8;
   const double per_page = (static_cast<double>(block_size) - page_overhead) / entry_bytes;
   // A scan that marks dead entries reads their leaves twice, so the second scan gives the truer count.
   const bool rescanned = evidence.rescan.ending == Ending::finished && !evidence.rescan.walks.empty();
@@ -63,10 +63,10 @@ void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
     const auto leaves = cost.inner_leaves.emplace_back(std::max<std::int64_t>(0, walks[i].index_buffers - overhead));
     room += static_cast<double>(leaves) * std::floor(per_page * static_cast<double>(part.fillfactor) / 100);
   }
-  if (evidence.generic.ending != Ending::finished || range.generic.filters_inside_index) return;
+  if (evidence.generic.ending != Ending::finished || range.generic.filters_inside_index || cost.shared) return;
   if (cost.unusable > 0 && !rescanned) return;
   // The least possible entry size overstates the room, which only a range with no live row to measure can afford.
-  if (room > 0 && cost.live > 0 && !evidence.entry_bytes) return;
+  if (room > 0 && cost.live > 0 && !evidence.entry_size) return;
   cost.churn_per_row = std::max(0.0, room - static_cast<double>(cost.total.entries)) /
                        static_cast<double>(std::max<std::int64_t>(1, *cost.live));
 }
@@ -85,6 +85,12 @@ std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size) {
   cost.live = live_rows(run, *range.index);
   cost.unusable = unusable_entries(run, *range.index);
   cost.surviving = unusable_entries(range.evidence.rescan, *range.index);
+  const auto on_index = scans_of(*run.plan, *range.index);
+  for (std::size_t i = 0; i < on_index.size(); ++i) {
+    if (!on_index[i] || std::ranges::contains(range.generic.scans, i)) continue;
+    cost.shared = true;
+    if (cost.live) *cost.live -= run.plan->nodes[i].rows + run.plan->nodes[i].rows_filtered;
+  }
   // A Filter may sit on the scan, or on a node between it and the LIMIT.
   const auto top = range.generic.limit.value_or(0);
   for (auto i = top, end = run.plan->subtree_end(top); i < end; ++i) {
@@ -92,12 +98,6 @@ std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size) {
   }
   estimate_churn(range, block_size, cost);
   return cost;
-}
-
-double entry_bytes_for(double key_bytes) {
-  constexpr double header = 8;
-  constexpr double line_pointer = 4;
-  return header + key_bytes + line_pointer;
 }
 
 }  // namespace scanbound

@@ -9,6 +9,7 @@ struct Cost {
   Walk total;
   std::optional<std::int64_t> live;  ///< Visible rows walked, filtered ones too.
   std::int64_t filtered = 0;
+  bool shared = false;  ///< A lookup above the LIMIT used the same index, and the counters hold its work too.
   std::optional<std::int64_t> unusable;
   std::optional<std::int64_t> surviving;  ///< Unusable entries that the second scan met again.
   std::optional<double> churn_per_row;
@@ -21,7 +22,7 @@ std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size);
 /// Whether a finished run touched the declared index at all.
 bool scanned(const Run& run, const Shape& shape);
 
-/// The size on a leaf, line pointer included, of an entry whose keys take `key_bytes` with their padding.
-double entry_bytes_for(double key_bytes);
+/// What an index entry takes on a leaf beside its keys: a header and a line pointer.
+inline constexpr double entry_overhead = 12;
 
 }  // namespace scanbound

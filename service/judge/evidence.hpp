@@ -35,7 +35,8 @@ struct ServerFacts {
 /// The role whose statements the contract describes, and what is stored for it.
 struct RoleFacts {
   std::string sql_name;
-  Settings settings;  ///< What a login as this role would change about planning and name lookup.
+  Settings settings;       ///< What a login as this role would change about planning and name lookup.
+  bool stands_in = false;  ///< The contract names no role, so this is the checking role.
   bool lacks_statement_timeout = false;
   bool lacks_idle_timeout = false;
 };
@@ -105,12 +106,18 @@ struct Run {
   std::vector<Walk> walks;  ///< By IndexPart; empty where the counters say nothing.
 };
 
+/// The mean size of a range's live index entries.
+struct EntrySize {
+  double bytes = 0;
+  bool deduplicated = false;  ///< Rows with equal keys share an index tuple.
+};
+
 struct RangeEvidence {
   sql::Values params;
   Run generic;
   Run rescan;  ///< The generic plan again, where the first scan met unusable entries.
   Run custom;
-  std::optional<double> entry_bytes;  ///< The mean size of this range's index entries, where churn depends on it.
+  std::optional<EntrySize> entry_size;                              ///< Measured only where churn depends on it.
   std::map<std::string, std::optional<std::int64_t>> limit_values;  ///< Computed LIMITs, by their text.
   std::vector<sql::Plan> plans_when_pinned;  ///< Where D3 broke: with `pinning_settings()` added.
   std::vector<sql::Plan> plans_as_stored;    ///< Where D3 held: without the contract's planner settings.

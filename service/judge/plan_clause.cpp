@@ -27,7 +27,7 @@ std::string fault_hint(Cause cause) {
   }
 }
 
-std::string pinning_sql(const Settings& settings, const RoleFacts& role, const ServerFacts& server) {
+Recommendation pinning_step(const Settings& settings, const RoleFacts& role, const ServerFacts& server) {
   std::vector<std::string> statements;
   for (const auto& setting : settings) {
     if (!setting.steers_planner()) continue;
@@ -35,7 +35,11 @@ std::string pinning_sql(const Settings& settings, const RoleFacts& role, const S
     statements.push_back(fmt::format("ALTER ROLE {} IN DATABASE {} SET {} = {};", role.sql_name, server.database,
                                      setting.name, sql::quote_literal(setting.value)));
   }
-  return fmt::format("{}", fmt::join(statements, "\n"));
+  return {.action = Action::tune,
+          .object = "planner settings of " + role.sql_name,
+          .sql = fmt::format("{}", fmt::join(statements, "\n")),
+          .reason = fmt::format("pins the ordered index scan, but steers all of the role's statements{}",
+                                stand_in_note(role))};
 }
 
 Finding fault_finding(const Range& range, PlanMode mode, const ShapeFault& fault, bool pinning_helps) {
@@ -68,11 +72,7 @@ void note_dependence(const Range& range, const Contract& contract, const RoleFac
          .hint = fmt::format("have the application set them on every connection, or store them for its role{}",
                              contract.role ? "" : ", and name that role in the contract's `role`"),
          .plan = plan_lines(plan, fault.node, fault.note)});
-    ruling.steps.push_back(
-        {.action = Action::tune,
-         .object = "planner settings of " + role.sql_name,
-         .sql = pinning_sql(contract.settings, role, server),
-         .reason = "stores the settings that the plans depend on; they apply to all of the role's statements"});
+    ruling.steps.push_back(pinning_step(contract.settings, role, server));
     return;
   }
 }
@@ -148,11 +148,7 @@ Ruling judge_plans(const Range& range, const Contract& contract, const RoleFacts
     }
   }
   if (pinning_helps) {
-    ruling.steps.push_back(
-        {.action = Action::tune,
-         .object = "planner settings of " + role.sql_name,
-         .sql = pinning_sql(pinning_settings(), role, server),
-         .reason = "pins the ordered index scan; set on the application's role, they apply to all of its statements"});
+    ruling.steps.push_back(pinning_step(pinning_settings(), role, server));
   } else if (ruling.verdict == Verdict::violated && range.index != nullptr && range.index->valid) {
     ruling.steps.push_back({.action = Action::fix_statement, .reason = ruling.findings.front().hint});
   }

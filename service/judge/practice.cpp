@@ -54,6 +54,7 @@ Ruling judge_role_practice(const RoleFacts& role, const ServerFacts& server) {
             .hint = "set one for each role that the application logs in as"},
            fmt::format("{} of {}", setting, role.sql_name),
            fmt::format("ALTER ROLE {} IN DATABASE {} SET {} = '{}';", role.sql_name, server.database, setting, value));
+    ruling.steps.back().reason += stand_in_note(role);
   };
   if (role.lacks_statement_timeout)
     lacks(Cause::no_statement_timeout, "statement_timeout", "a runaway statement", "30s");

@@ -19,6 +19,19 @@ Recommendation vacuum_step(const IndexPart& part) {
           .reason = "removes dead index entries; run it on the primary, as the table's owner"};
 }
 
+std::pair<const char*, const char*> why_unmeasurable(const Range& range, const Cost& cost) {
+  if (range.generic.filters_inside_index) {
+    return {"its Index Cond skips entries inside the index, and those look like empty room",
+            "put keys that are compared by equality first in the index"};
+  }
+  if (cost.shared) {
+    return {"a lookup above the LIMIT uses the same index, and the counters cannot tell the two scans apart",
+            "move the lookup into a statement of its own"};
+  }
+  return {"the range could not be read again, to count its leaves and the size of its keys",
+          "grant SELECT on every column of the index, and compare its keys with parameters rather than subqueries"};
+}
+
 const char* small_range_note(Status status) {
   return status == Status::ok ? "; the range is far within its buffer budget" : "";
 }
@@ -34,17 +47,23 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
   const double allowed = range.selector.limits.unusable_per_row * static_cast<double>(live);
   if (static_cast<double>(*cost.unusable) <= allowed) return {.verdict = finished ? Verdict::holds : Verdict::unknown};
 
+  if (cost.shared) return ruling;  // They may be another range's.
+
   const auto walked =
       fmt::format("{} unusable entries for {} live rows; {:g} per row allowed{}", count_text(*cost.unusable),
                   count_text(*cost.live), range.selector.limits.unusable_per_row, small_range_note(status));
   const bool held = cost.surviving > 0 && !suspects.empty();
   if (held) {
+    // A scan can mark a shared index tuple only once all of its rows are dead, so there survival proves less.
+    const bool doubtful = range.evidence.entry_size && range.evidence.entry_size->deduplicated;
     ruling.violate({.clause = Clause::P1,
                     .cause = Cause::horizon_held,
                     .message = "an old snapshot or transaction keeps dead versions in the range",
                     .detail = fmt::format("{}. {} survived a second scan. The oldest lasting holder is {}", walked,
                                           count_text(*cost.surviving), holder_text(suspects.front())),
-                    .hint = "end the holder, then VACUUM; until it ends, VACUUM cannot remove them"},
+                    .hint = doubtful ? "VACUUM and check again before you end the holder: among equal keys, removable "
+                                       "entries survive a scan too"
+                                     : "end the holder, then VACUUM; until it ends, VACUUM cannot remove them"},
                    status);
   }
   if (!held || static_cast<double>(*cost.unusable - *cost.surviving) > allowed) {
@@ -71,16 +90,9 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
 Ruling judge_churn(const Range& range, const Cost& cost, Status status) {
   Ruling ruling;
   if (!cost.churn_per_row && range.evidence.generic.ending == Ending::finished && !range.evidence.failure) {
-    const bool skips = range.generic.filters_inside_index;
-    ruling.findings.push_back(
-        {.clause = Clause::P2,
-         .cause = Cause::churn_unmeasurable,
-         .message = "churn cannot be estimated for this statement",
-         .detail = skips ? "its Index Cond skips entries inside the index, and those look like empty room"
-                         : "the range could not be read again, to count its leaves and the size of its keys",
-         .hint = skips ? "put keys that are compared by equality first in the index"
-                       : "grant SELECT on every column of the index, and compare its keys with parameters rather than "
-                         "subqueries"});
+    const auto [detail, hint] = why_unmeasurable(range, cost);
+    ruling.findings.push_back({Clause::P2, Cause::churn_unmeasurable, Status::ok,
+                               "churn cannot be estimated for this statement", detail, hint});
   }
   if (!cost.churn_per_row) return ruling;
   const double allowed = range.selector.limits.churn_per_row;

@@ -54,15 +54,18 @@ std::vector<Bound> candidate_bounds(const Range& range) {
   const auto in_plan = static_cast<std::size_t>(std::ranges::count_if(
       plan.consumers(*range.generic.anchor), [&](auto node) { return plan.nodes[node].type == "Limit"; }));
   auto bounds = bounds_by_name(statement, range.index != nullptr ? range.index->table : scan.relation, scan.alias);
-  std::vector<Bound> all;
-  for (std::size_t block = 0; block < statement.blocks.size(); ++block) {
-    if (statement.blocks[block].limit || statement.blocks[block].has_offset)
-      all.push_back(bound_over(statement, block));
-  }
-  if (all.empty()) return bounds;
-  std::erase_if(bounds, [&](auto& bound) { return bound.limits_above < in_plan; });
+  const auto limits_in_text = [](const sql::Block& block) { return block.limit || block.has_offset; };
+  if (std::ranges::none_of(statement.blocks, limits_in_text)) return bounds;
+  const auto misses_a_limit = [&](const Bound& bound) { return bound.limits_above < in_plan; };
+  std::erase_if(bounds, misses_a_limit);
   if (!bounds.empty()) return bounds;
-  return all.size() >= in_plan ? all : std::vector<Bound>{};
+  // The table is reached through a view or a CTE: any name that the plan does not scan as a table could be the way.
+  for (const auto& source : statement.sources) {
+    if (!std::ranges::contains(plan.nodes, source.name, &sql::PlanNode::relation))
+      bounds.push_back(bound_over(statement, source.block));
+  }
+  std::erase_if(bounds, misses_a_limit);
+  return bounds;
 }
 
 Finding limit_finding(const Selector& selector, Cause cause, std::string message, std::string detail) {
@@ -75,6 +78,13 @@ Finding limit_finding(const Selector& selector, Cause cause, std::string message
                       : fmt::format("put LIMIT {} (rows + 1) directly over the range scan", selector.limits.fetch())};
 }
 
+// The LIMIT's value: none where it is NULL, or where only the server knows and was not asked.
+std::optional<std::int64_t> count_of(const sql::Limit& limit, const Range& range) {
+  const auto computed = range.evidence.limit_values.find(limit.count);
+  if (computed != range.evidence.limit_values.end()) return computed->second;
+  return limit.parameter ? range.selector.limits.fetch() : limit.constant;
+}
+
 Ruling judge_bound(const Range& range, const Bound& bound) {
   const auto& selector = range.selector;
   Ruling ruling{.verdict = Verdict::holds};
@@ -82,16 +92,10 @@ Ruling judge_bound(const Range& range, const Bound& bound) {
     ruling.violate(limit_finding(selector, Cause::offset, "the range scan has an OFFSET",
                                  "skipped rows are fetched too, and LIMIT does not count them"));
   }
-  std::optional<std::int64_t> count;
-  if (bound.limit != nullptr) {
-    count = bound.limit->parameter ? selector.limits.fetch() : bound.limit->constant;
-    if (const auto computed = range.evidence.limit_values.find(bound.limit->count);
-        computed != range.evidence.limit_values.end()) {
-      count = computed->second;
-    } else if (!count) {
-      ruling.verdict = std::max(ruling.verdict, Verdict::unknown);
-      return ruling;
-    }
+  const auto count = bound.limit != nullptr ? count_of(*bound.limit, range) : std::nullopt;
+  if (!count && bound.limit != nullptr && !range.evidence.limit_values.contains(bound.limit->count)) {
+    ruling.verdict = std::max(ruling.verdict, Verdict::unknown);
+    return ruling;
   }
   const auto fetch = selector.limits.fetch();
   if (!count) {
@@ -108,11 +112,10 @@ Ruling judge_bound(const Range& range, const Bound& bound) {
 }
 
 // Whether a node above the range's LIMIT can pass on fewer rows than it was given.
-bool drops_rows(const sql::PlanNode& node, const Selector& selector) {
+bool drops_rows(const sql::PlanNode& node, const Range& range) {
   if (node.type == "Limit") {
-    return std::ranges::any_of(selector.statement.blocks, [&](const sql::Block& block) {
-      return block.has_offset ||
-             (block.limit && !block.limit->parameter && block.limit->constant.value_or(0) < selector.limits.fetch());
+    return std::ranges::any_of(range.selector.statement.blocks, [&](const sql::Block& block) {
+      return block.has_offset || (block.limit && count_of(*block.limit, range) < range.selector.limits.fetch());
     });
   }
   static constexpr std::string_view reducers[] = {"Nested Loop", "Hash Join", "Merge Join", "Aggregate",
@@ -130,7 +133,7 @@ void note_hidden_overflow(const Range& range, Ruling& ruling) {
     path.insert(path.begin(), *range.generic.limit);
   }
   const auto culprit = std::ranges::find_if(
-      path, [&](auto node) { return node == range.generic.limit || drops_rows(plan.nodes[node], range.selector); });
+      path, [&](auto node) { return node == range.generic.limit || drops_rows(plan.nodes[node], range); });
   if (culprit == path.end()) return;
   ruling.findings.push_back({.clause = Clause::D1,
                              .cause = Cause::overflow_hidden,
@@ -139,6 +142,16 @@ void note_hidden_overflow(const Range& range, Ruling& ruling) {
                                                    count_text(range.selector.limits.fetch())),
                              .hint = "return every row with a boolean column, and name that column in `hide`",
                              .plan = plan_lines(plan, *culprit, "can drop rows after LIMIT has counted them")});
+}
+
+// What was counted overrules what was read.
+void judge_rows_fetched(const Range& range, Ruling& ruling) {
+  if (range.evidence.generic.ending != Ending::finished || !range.generic.limit) return;
+  const auto& limit = range.evidence.generic.plan->nodes[*range.generic.limit];
+  if (limit.loops <= 1 && limit.rows <= range.selector.limits.fetch()) return;
+  ruling.violate(limit_finding(
+      range.selector, Cause::wrong_limit, "the LIMIT does not bound the statement",
+      fmt::format("it ran {} time(s), and let {} rows through", count_text(limit.loops), count_text(limit.rows))));
 }
 
 void note_overflow(const Range& range, Ruling& ruling) {
@@ -169,6 +182,7 @@ Ruling judge_row_limit(const Range& range) {
     // The text alone can convict, but not acquit.
     return ruling.verdict == Verdict::violated ? ruling : Ruling{};
   }
+  judge_rows_fetched(range, ruling);
   if (ruling.verdict == Verdict::unknown) {
     ruling.findings.push_back(
         {.clause = Clause::D1,
@@ -181,7 +195,7 @@ Ruling judge_row_limit(const Range& range) {
   if (ruling.verdict == Verdict::violated) {
     ruling.steps.push_back({.action = Action::fix_statement, .reason = ruling.findings.front().hint});
   }
-  note_overflow(range, ruling);
+  if (ruling.verdict == Verdict::holds) note_overflow(range, ruling);
   note_hidden_overflow(range, ruling);
   return ruling;
 }

@@ -55,6 +55,7 @@ class ShapeReader {
       if (supplies_value) init_plan_end = std::max(init_plan_end, plan_.subtree_end(i));
       inspect(i, i < init_plan_end);
     }
+    inspect_other_branches();
     if (shape_.scans.empty() && shape_.faults.empty()) {
       fault(Cause::extra_node, *shape_.anchor, "runs as a subquery, and not as the source of the rows");
     }
@@ -113,6 +114,23 @@ class ShapeReader {
     }
   }
 
+  // A UNION's other branch stands beside the LIMIT, not above it: on the same table it is a second, uncounted scan.
+  void inspect_other_branches() {
+    if (!shape_.limit) return;
+    auto branch = *shape_.limit;
+    for (const auto above : plan_.consumers(branch)) {
+      const auto& type = plan_.nodes[above].type;
+      if (type.ends_with("Append") || type == "SetOp" || type == "Recursive Union") {
+        const auto branch_end = plan_.subtree_end(branch);
+        for (auto i = above + 1, end = plan_.subtree_end(above); i < end; ++i) {
+          if (on_table_[i] && (i < branch || i >= branch_end))
+            return fault(Cause::extra_node, i, "reads the table again, outside the range's LIMIT");
+        }
+      }
+      branch = above;
+    }
+  }
+
   struct KeyUse {
     bool fixed = false;
     bool listed = false;
@@ -124,6 +142,7 @@ class ShapeReader {
     std::vector<KeyUse> uses(index_->keys.size());
     for (const auto& condition : sql::read_index_condition(node.index_condition)) {
       const auto first = sql::find_key(index_->keys, condition.keys.front(), node.alias);
+      std::size_t member = 0;
       for (const auto& key : condition.keys) {
         const auto position = sql::find_key(index_->keys, key, node.alias);
         if (!position || condition.comparison == Comparison::not_null) continue;
@@ -131,7 +150,8 @@ class ShapeReader {
         use.bounded = true;
         use.fixed |= condition.comparison == Comparison::equal;
         use.listed |= condition.comparison == Comparison::any_of;
-        if (condition.comparison == Comparison::row) use.row_start = first;
+        // A row comparison that skips a key only filters from there on.
+        if (condition.comparison == Comparison::row && first && position == *first + member++) use.row_start = first;
       }
     }
     return uses;

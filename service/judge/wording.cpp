@@ -24,7 +24,8 @@ std::pair<const char*, const char*> message_and_hint(Cause cause) {
       return {"a lock kept the check waiting until its deadline",
               "check again once the lock is released; until then, reads wait too"};
     case Cause::no_range:
-      return {"no range was found to probe", "row-level security hides the rows: list ranges under `samples`"};
+      return {"no range was found to probe",
+              "the table has row-level security: list ranges under `samples`, or let the checking role see its rows"};
     case Cause::unsupported_server:
       return {"the server is too old", "Scanbound needs PostgreSQL 14 or later"};
     case Cause::stale_evidence:
@@ -58,6 +59,12 @@ std::string holder_text(const Holder& holder) {
     if (!value->value_or("").empty()) facts.push_back(label + **value);
   }
   return facts.empty() ? text : fmt::format("{} ({})", text, fmt::join(facts, ", "));
+}
+
+const char* stand_in_note(const RoleFacts& role) {
+  return role.stands_in
+             ? ". The contract names no `role`, so this is the checking role: put the application's in its place"
+             : "";
 }
 
 Finding failure_finding(const Failure& failure) {

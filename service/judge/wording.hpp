@@ -10,6 +10,9 @@ std::string count_text(std::int64_t count);
 /// `backend 4711 (user app, application psql, idle in transaction)`
 std::string holder_text(const Holder& holder);
 
+/// Ends the reason of advice that alters `role`.
+const char* stand_in_note(const RoleFacts& role);
+
 /// Says that a measurement failed, and what to do about it. Its status is `unknown`.
 Finding failure_finding(const Failure& failure);
 

@@ -22,6 +22,8 @@ constexpr int oldest_server = 140000;
 
 std::string one_line(std::string message) {
   boost::trim_fill(message, " ", std::locale::classic());
+  // The position would count from the start of our wrapping, not of the user's statement.
+  message.erase(std::min(message.size(), message.rfind(" at character ")));
   return message.starts_with("ERROR: ") ? message.substr(7) : message;
 }
 

@@ -7,7 +7,7 @@ namespace scanbound::postgres {
 /// The mean size of the first `rows` live index entries that `scan`, a node of a custom plan, walks. Key sizes differ
 /// from one owner to the next, so table statistics will not do. No value where the range cannot be selected again;
 /// the transaction may then be aborted.
-std::optional<double> mean_entry_bytes(Transaction& transaction, const IndexFacts& index, const sql::PlanNode& scan,
-                                       std::int64_t rows);
+std::optional<EntrySize> measure_entry_size(Transaction& transaction, const IndexFacts& index,
+                                            const sql::PlanNode& scan, std::int64_t rows);
 
 }  // namespace scanbound::postgres

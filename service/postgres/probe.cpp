@@ -142,7 +142,7 @@ class Prober {
     const auto custom = range().custom;
     if (!custom.sound() || std::ranges::all_of(seen->inner_leaves, [](auto leaves) { return leaves == 0; })) return;
     const auto& scan = evidence_.custom.plan->nodes[custom.scans.front()];
-    evidence_.entry_bytes = mean_entry_bytes(transaction, *index_, scan, *seen->live);
+    evidence_.entry_size = measure_entry_size(transaction, *index_, scan, *seen->live);
   }
 
   void compare_settings() {

@@ -31,38 +31,54 @@ std::vector<std::string> spread_places(const IndexFacts& index) {
   return conditions;
 }
 
+std::vector<sql::Values> read_owners(Link& link, const Identity& identity, const Selector& selector,
+                                     const IndexFacts& index) {
+  Transaction transaction(link.connection(), std::max(selector.limits.time, catalog_limit),
+                          identity.with({{"jit", "off"},
+                                         {"enable_tidscan", "on"},
+                                         {"enable_seqscan", "off"},
+                                         {"enable_bitmapscan", "off"},
+                                         {"enable_indexscan", "off"}}));
+  std::vector<sql::Values> ranges;
+  const auto pick = [&](const std::string& condition) {
+    const auto rows = transaction.query(one_owner_where(selector, index, condition));
+    if (rows.empty()) return;
+    sql::Values params;
+    for (std::size_t column = 0; column < rows.width(); ++column) params.emplace_back(rows.at(0, column));
+    if (!std::ranges::contains(ranges, params)) ranges.push_back(std::move(params));
+  };
+  for (const auto& place : spread_places(index)) pick(place);
+  const auto has_null = [](const sql::Values& params) { return std::ranges::contains(params, sql::Value()); };
+  if (std::ranges::all_of(ranges, has_null)) {
+    // A partial index may cover few of the table's rows, and a bloated table has pages without any.
+    transaction.set({{"enable_indexscan", "on"}});
+    pick(fmt::format("({}) IS NOT NULL", index.keys.front()));
+  }
+  // NULL equals nothing, so it mostly marks a row without an owner. In every range, it is meant: a first-page cursor.
+  if (!std::ranges::all_of(ranges, has_null)) std::erase_if(ranges, has_null);
+  return ranges;
+}
+
 }  // namespace
 
 std::vector<sql::Values> pick_ranges(const Subject& subject, const Selector& selector, const IndexFacts* index) {
   if (!selector.samples.empty()) return selector.samples;
   if (selector.arity() == 0) return {sql::Values{}};
   if (index == nullptr) return {};
-  Transaction transaction(subject.link.connection(), std::max(selector.limits.time, catalog_limit),
-                          subject.identity_for_any_range().with({{"jit", "off"},
-                                                                 {"enable_tidscan", "on"},
-                                                                 {"enable_seqscan", "off"},
-                                                                 {"enable_bitmapscan", "off"},
-                                                                 {"enable_indexscan", "off"}}));
-  std::vector<sql::Values> ranges;
-  const auto pick = [&](const std::string& condition) {
-    const auto rows = transaction.query(one_owner_where(selector, *index, condition));
-    if (rows.empty()) return;
-    sql::Values params;
-    for (std::size_t column = 0; column < rows.width(); ++column) params.emplace_back(rows.at(0, column));
-    // NULL equals nothing, so such a row belongs to no range that the selector could read.
-    if (!std::ranges::contains(params, sql::Value()) && !std::ranges::contains(ranges, params))
-      ranges.push_back(std::move(params));
-  };
-  for (const auto& place : spread_places(*index)) pick(place);
-  if (ranges.empty()) {
-    // A partial index may cover few of the table's rows, and a bloated table has pages without any.
-    transaction.set({{"enable_indexscan", "on"}});
-    pick(fmt::format("({}) IS NOT NULL", index->keys.front()));
+  auto identity = subject.identity_for_any_range();
+  if (!index->row_security) return read_owners(subject.link, identity, selector, *index);
+  // A policy that needs the range's own setting shows the application no row to start from. The checking role may see
+  // more.
+  if (std::ranges::any_of(subject.contract.settings, [](auto& setting) { return setting.parameter().has_value(); }))
+    identity.role.reset();
+  std::string why = fmt::format("no row of {} is visible", index->table_sql_name);
+  try {
+    if (auto ranges = read_owners(subject.link, identity, selector, *index); !ranges.empty()) return ranges;
+  } catch (const Error& error) {
+    if (error.cause != Cause::statement_failed && error.cause != Cause::missing_privilege) throw;
+    why = error.what();
   }
-  if (ranges.empty() && index->row_security) {
-    throw Error(Cause::no_range, fmt::format("no row of {} is visible to the role", index->table_sql_name));
-  }
-  return ranges;
+  throw Error(Cause::no_range, why);
 }
 
 }  // namespace scanbound::postgres

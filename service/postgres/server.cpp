@@ -19,7 +19,7 @@ ServerFacts read_server(Link& link) {
 }
 
 RoleFacts read_role(Link& link, const std::optional<std::string>& role) {
-  RoleFacts facts;
+  RoleFacts facts{.stands_in = !role};
   for (const auto& row : observe(link, queries::role_settings, {role}).all()) {
     facts.sql_name = row.text("role");
     const auto value = row.maybe_text("value");

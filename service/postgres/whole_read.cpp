@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "judge/cost.hpp"
 #include "judge/deadline.hpp"
 #include "judge/row_limit.hpp"
 #include "postgres/execution.hpp"
@@ -10,10 +13,12 @@ namespace scanbound::postgres {
 namespace {
 
 // A generic plan is the same on every range, so its probes vouch for it on any.
-bool was_fit_to_execute(const SelectorEvidence& selector) {
-  return !selector.ranges.empty() && std::ranges::all_of(selector.ranges, [](const RangeEvidence& range) {
-    return range.generic.plan &&
-           (range.generic.ending == Ending::finished || range.generic.ending == Ending::cancelled);
+bool scanned_on_every_range(const Selector& selector, const SelectorEvidence& evidence) {
+  return !evidence.ranges.empty() && std::ranges::all_of(evidence.ranges, [&](const RangeEvidence& range) {
+    const auto& run = range.generic;
+    if (!run.plan || !evidence.index.facts) return false;
+    return run.ending == Ending::cancelled ||
+           scanned(run, read_shape(*run.plan, &*evidence.index.facts, selector.range));
   });
 }
 
@@ -54,10 +59,13 @@ void run_phases(const Subject& subject, const Operation& read, Backend& backend,
 std::vector<ReadRun> run_whole_read(const Subject& subject, const Operation& read,
                                     const std::vector<SelectorEvidence>& selectors) {
   std::vector<ReadRun> runs;
-  if (!std::ranges::all_of(read.selectors, [&](auto position) { return was_fit_to_execute(selectors[position]); }))
-    return runs;
-  for (const auto& range : selectors[read.selectors.front()].ranges) {
-    auto& run = runs.emplace_back(range.params);
+  std::set<sql::Values> ranges;
+  for (const auto position : read.selectors) {
+    if (!scanned_on_every_range(subject.contract.selectors[position], selectors[position])) return runs;
+    for (const auto& range : selectors[position].ranges) ranges.insert(range.params);
+  }
+  for (const auto& params : ranges) {
+    auto& run = runs.emplace_back(params);
     Backend backend;
     try {
       run_phases(subject, read, backend, run);

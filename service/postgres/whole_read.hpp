@@ -4,7 +4,7 @@
 
 namespace scanbound::postgres {
 
-/// Runs all of a read's phases on one snapshot and under one deadline, on each range probed for its first phase.
+/// Runs all of a read's phases on one snapshot and under one deadline, on each range probed for any of them.
 /// Runs nothing unless every phase's generic plan was fit to execute. `selectors` is the contract's evidence.
 std::vector<ReadRun> run_whole_read(const Subject& subject, const Operation& read,
                                     const std::vector<SelectorEvidence>& selectors);

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "harness/database.hpp"
+#include "postgres/check.hpp"
+#include "report/render.hpp"
+
+namespace scanbound::testing {
+
+inline constexpr const char* all_hold = "D1 holds, D2 holds, D3 holds, D4 holds, P1 holds, P2 holds";
+
+/// A database of its own, and the last report on it, which is printed if the test fails.
+class LiveTest : public ::testing::Test, protected Database {
+ protected:
+  Status check(const Contract& contract, const std::string& on) {
+    return (report = postgres::check({contract}, on)).status;
+  }
+  Status check(const Spec& spec = {}) { return check(contract_from(spec.yaml()), dsn()); }
+
+  [[nodiscard]] Verdict verdict(Clause clause) const { return report.selectors.at(0).verdicts.at(clause); }
+  [[nodiscard]] const Probe& probe(std::size_t position = 0) const {
+    return report.selectors.at(0).probes.at(position);
+  }
+  [[nodiscard]] bool found(Cause cause) const { return std::ranges::contains(report.findings, cause, &Finding::cause); }
+
+  [[nodiscard]] const Finding& finding(Cause cause) const {
+    return report.findings.at(std::ranges::find(report.findings, cause, &Finding::cause) - report.findings.begin());
+  }
+
+  [[nodiscard]] std::string verdicts(std::size_t selector = 0) const {
+    std::string text;
+    for (const auto& [clause, each] : report.selectors.at(selector).verdicts) {
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name_of(clause), name_of(each));
+    }
+    return text;
+  }
+
+  /// The recommended actions, less advice.
+  [[nodiscard]] std::string maintenance() const {
+    std::string text;
+    for (const auto& step : report.recommendations) {
+      if (step.action <= Action::reindex) text += fmt::format("{}{}", text.empty() ? "" : " ", name_of(step.action));
+    }
+    return text;
+  }
+
+  /// Pastes every recommendation's SQL.
+  void follow() {
+    for (const auto& step : report.recommendations) {
+      if (step.sql) sql(*step.sql);
+    }
+  }
+
+  void TearDown() override {
+    if (HasFailure()) std::fputs(render_text(report, false).c_str(), stdout);
+  }
+
+  Report report;
+};
+
+}  // namespace scanbound::testing
+
+namespace scanbound {
+
+template <class Enum>
+  requires requires(Enum value) { name_of(value); }
+std::ostream& operator<<(std::ostream& out, Enum value) {
+  return out << name_of(value);
+}
+
+}  // namespace scanbound

@@ -1,0 +1,96 @@
+#include "harness/program.hpp"
+
+#include <fmt/format.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "harness/database.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+void require(bool succeeded, const char* call) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
+}
+
+sockaddr_in loopback(int port) {
+  return {
+      .sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
+
+Program::Program(std::vector<std::string> command)
+    : process_(std::move(command),
+               {.output = folder_.path() / "output", .errors = folder_.path() / "errors", .stop_signal = SIGKILL}) {}
+
+int Program::stop(int signal) {
+  ::kill(process_.pid(), signal);
+  return wait();
+}
+
+int Program::port() const {
+  if (!eventually([&] { return errors().contains(" and checking every "); }))
+    throw std::runtime_error("no daemon: " + errors());
+  const auto log = errors();
+  return std::stoi(log.substr(log.rfind(':', log.find(" and checking every ")) + 1));
+}
+
+Socket::Socket() : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const timeval limit{.tv_sec = 60};
+  require(::setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0, "socket");
+}
+
+Socket::~Socket() { ::close(descriptor_); }
+
+int Socket::listen() const {
+  auto address = loopback(0);
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  require(::bind(descriptor_, generic, size) == 0 && ::listen(descriptor_, 16) == 0 &&
+              ::getsockname(descriptor_, generic, &size) == 0,
+          "listen");
+  return ntohs(address.sin_port);
+}
+
+void Socket::connect(int port) const {
+  const auto address = loopback(port);
+  require(::connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0, "connect");
+}
+
+void Socket::send(std::string_view bytes) const {
+  require(::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL) >= 0, "send");
+}
+
+std::string Socket::receive() const {
+  std::string received;
+  char block[4096];
+  ssize_t size = 0;
+  while ((size = ::recv(descriptor_, block, sizeof block, 0)) > 0) received.append(block, size);
+  require(size == 0 || errno == ECONNRESET, "recv");
+  return received;
+}
+
+Reply http_exchange(int port, std::string_view bytes) {
+  const Socket socket;
+  socket.connect(port);
+  socket.send(bytes);
+  const auto reply = socket.receive();
+  return {std::stoi(reply.substr(reply.find(' '))), reply.substr(reply.find("\r\n\r\n") + 4)};
+}
+
+Reply http_get(int port, const std::string& path, const std::string& token) {
+  return http_exchange(port, fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{}\r\n", path,
+                                         token.empty() ? "" : "Authorization: Bearer " + token + "\r\n"));
+}
+
+}  // namespace scanbound::testing

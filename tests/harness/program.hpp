@@ -1,0 +1,55 @@
+#pragma once
+
+#include "demo/process.hpp"
+
+namespace scanbound::testing {
+
+std::string read_file(const std::filesystem::path& file);
+
+/// A running program whose output is kept. It is killed when this object goes.
+class Program {
+ public:
+  explicit Program(std::vector<std::string> command);
+
+  int wait() { return process_.wait(); }
+  int stop(int signal);
+  [[nodiscard]] std::string output() const { return read_file(folder_.path() / "output"); }
+  [[nodiscard]] std::string errors() const { return read_file(folder_.path() / "errors"); }
+
+  /// Waits for the daemon to log the port that it listens on.
+  [[nodiscard]] int port() const;
+
+ private:
+  demo::Scratch folder_;
+  demo::Process process_;
+};
+
+/// A TCP socket on loopback.
+class Socket {
+ public:
+  Socket();
+  ~Socket();
+  Socket(const Socket&) = delete;
+  Socket& operator=(const Socket&) = delete;
+
+  /// Listens on a free port, and never answers.
+  [[nodiscard]] int listen() const;
+  void connect(int port) const;
+  void send(std::string_view bytes) const;
+  /// Everything up to the peer's close.
+  [[nodiscard]] std::string receive() const;
+
+ private:
+  int descriptor_;
+};
+
+struct Reply {
+  int status = 0;
+  std::string body;
+};
+
+/// Sends `bytes` as they are.
+Reply http_exchange(int port, std::string_view bytes);
+Reply http_get(int port, const std::string& path, const std::string& token = {});
+
+}  // namespace scanbound::testing

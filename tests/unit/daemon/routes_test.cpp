@@ -1,0 +1,62 @@
+#include "daemon/routes.hpp"
+
+#include <gtest/gtest.h>
+
+#include "harness/database.hpp"
+
+namespace scanbound::daemon {
+namespace {
+
+struct Routes : ::testing::Test {
+  unsigned status_of(const Request& request, const Access& access = {.on_loopback = true}) const {
+    return route(request, board, access).status;
+  }
+
+  Board board{"default", {testing::contract_from(testing::Spec().yaml())}, Duration(60'000)};
+  Board::Time now = std::chrono::steady_clock::now();
+};
+
+TEST_F(Routes, HealthFollowsTheStatus) {
+  EXPECT_EQ(status_of({"GET", "/health"}), 503);
+  for (const auto& [status, code] :
+       {std::pair{Status::ok, 200}, {Status::degraded, 200}, {Status::violated, 503}, {Status::unknown, 503}}) {
+    board.post({.status = status}, now);
+    EXPECT_EQ(status_of({"GET", "/health"}), code);
+    EXPECT_EQ(status_of({"GET", "/-/ready"}), 200);
+  }
+}
+
+TEST_F(Routes, EvidenceOlderThanThreeIntervalsIsUnknown) {
+  board.post(
+      {.status = Status::ok, .server = ServerFacts{}, .selectors = {{.name = "main", .probes = {{.buffers = 12}}}}},
+      now);
+  EXPECT_TRUE(board.current(now + Duration(180'000))->metrics.contains("scanbound_selector_buffers{"));
+  const auto stale = board.current(now + Duration(180'001));
+  EXPECT_EQ(stale->status, Status::unknown);
+  EXPECT_TRUE(stale->metrics.contains("scanbound_up{target=\"default\"} 0"));
+  EXPECT_FALSE(stale->metrics.contains("scanbound_selector_buffers{"));
+}
+
+TEST_F(Routes, WithoutATokenReportsAreOnlyForLoopback) {
+  EXPECT_EQ(status_of({"GET", "/api/v1/report"}), 200);
+  EXPECT_EQ(status_of({"GET", "/api/v1/report"}, {}), 401);
+  EXPECT_EQ(status_of({"GET", "/metrics"}, {}), 200);
+}
+
+TEST_F(Routes, AConfiguredTokenIsAlwaysNeeded) {
+  const Access access{{"first", "second"}, true};
+  for (const auto* offered : {"", "Bearer ", "Bearer firs", "Bearer firstly", "Basic first"}) {
+    EXPECT_EQ(status_of({"GET", "/api/v1/report", {}, offered}, access), 401) << offered;
+  }
+  EXPECT_EQ(status_of({"GET", "/api/v1/recommendations", {}, "bearer second"}, access), 200);
+}
+
+TEST_F(Routes, OtherRoutesMethodsAndTargetsAreRefused) {
+  EXPECT_EQ(status_of({"GET", "/nothing"}), 404);
+  EXPECT_EQ(status_of({"POST", "/metrics"}), 405);
+  EXPECT_EQ(status_of({"GET", "/metrics", "other"}), 404);
+  EXPECT_EQ(status_of({"GET", "/metrics", "default"}), 200);
+}
+
+}  // namespace
+}  // namespace scanbound::daemon
