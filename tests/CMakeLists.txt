@@ -18,6 +18,8 @@ foreach(suite unit live e2e)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
 target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} nlohmann_json::nlohmann_json)
+# rapidcheck's headers use std::aligned_storage, which C++23 deprecates.
+set_source_files_properties(unit/sql/plan_test.cpp unit/sql/token_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(scanbound_e2e PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(scanbound_bench bench/check_latency.cpp)

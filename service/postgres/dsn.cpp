@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <memory>
 #include <string_view>
 
@@ -10,11 +11,11 @@
 namespace scanbound::postgres {
 namespace {
 
-// An unescaped @ or / in a URI's password moves the rest of it into a field that error messages quote.
+// An unescaped @ or / in a URI, or a semicolon between keys, moves the password into a field that errors quote.
 bool holds_stray_password(std::string_view key, std::string_view value) {
   if (key == "port") return value.find_first_not_of("0123456789, ") != std::string_view::npos;
-  if (key == "host") return !value.starts_with('/') && value.find('@', 1) != std::string_view::npos;
-  return key != "password" && key != "sslpassword" && value.contains("password=");
+  if (key == "host" && !value.starts_with('/') && value.find('@', 1) != std::string_view::npos) return true;
+  return key != "password" && key != "sslpassword" && boost::icontains(value, "password=");
 }
 
 }  // namespace

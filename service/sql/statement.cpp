@@ -25,9 +25,8 @@ bool ends_from_clause(const Token& token) {
 
 std::optional<std::int64_t> whole_number(std::string_view digits) {
   std::int64_t number = 0;
-  const auto* const last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, number);
-  return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
 }
 
 std::size_t parameter_number(const Token& token) {

@@ -59,8 +59,11 @@ TEST_F(Bloat, AnotherDatabaseHoldsThroughAnIdButNotASnapshot) {
   hold("BEGIN; SELECT 1");
   check();
   EXPECT_TRUE(report.horizon->empty());
-  other.hold("BEGIN; SELECT txid_current()");
-  expect_held_by(HolderKind::backend);
+  const auto pid = other.hold("BEGIN; SELECT txid_current()");
+  rewrite(20);
+  EXPECT_EQ(check(), Status::degraded);
+  EXPECT_TRUE(found(Cause::horizon_held));
+  EXPECT_EQ(report.horizon->at(0).pid, pid);
 }
 
 TEST_F(Bloat, AStandbyHoldsThroughFeedbackAndItsSlotEvenWhenGone) {

@@ -12,7 +12,7 @@ struct Faults : LiveTest {
   Faults() { seed_items(); }
 
   static Spec calling(const std::string& call, const std::string& time = "1s") {
-    return {.sql = fmt::format("SELECT seq, (SELECT {}) FROM item WHERE owner = $1 ORDER BY seq LIMIT 51", call),
+    return {.sql = fmt::format("SELECT body, (SELECT {}) FROM item WHERE owner = $1 ORDER BY seq LIMIT 51", call),
             .limits = "rows: 50, time: " + time};
   }
 
