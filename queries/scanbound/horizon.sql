@@ -1,22 +1,25 @@
 -- What keeps dead versions in this database from being removed, oldest first. A transaction id holds from any
 -- database, through the snapshots taken here; a snapshot holds only in its own. VACUUM and catalog_xmin do not hold.
-SELECT kind, pid, name, usename, application_name, datname, state, xid_age, has_snapshot_here,
+-- These are the functions behind pg_stat_activity, pg_stat_progress_vacuum, pg_prepared_xacts and
+-- pg_replication_slots. The views' joins take a new backend longer to plan than a probe takes to run.
+WITH here AS MATERIALIZED (SELECT oid FROM pg_database WHERE datname = current_database())
+SELECT kind, pid, name, pg_get_userbyid(role_id) AS usename, application_name, state, xid_age, has_snapshot_here,
+       (SELECT datname FROM pg_database WHERE oid = datid) AS datname,
        to_char(since AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS since,
        extract(epoch FROM clock_timestamp() - since) AS seconds
 FROM (
-  SELECT CASE WHEN backend_type = 'walsender' AND datname IS NULL THEN 'standby' ELSE 'backend' END AS kind,
-         pid, NULL::text AS name, usename, application_name, datname, state, xact_start AS since,
-         greatest(age(backend_xid),
-                  CASE WHEN datname = current_database() OR datname IS NULL THEN age(backend_xmin) END) AS xid_age,
-         coalesce(datname = current_database() AND backend_xmin IS NOT NULL, false) AS has_snapshot_here
-  FROM pg_stat_activity
-  WHERE pid <> pg_backend_pid() AND leader_pid IS NULL AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+  SELECT CASE WHEN backend_type = 'walsender' AND datid IS NULL THEN 'standby' ELSE 'backend' END AS kind,
+         pid, NULL::text AS name, usesysid AS role_id, application_name, datid, state, xact_start AS since,
+         greatest(age(backend_xid), CASE WHEN datid = (TABLE here) OR datid IS NULL THEN age(backend_xmin) END) AS xid_age,
+         datid = (TABLE here) AND backend_xmin IS NOT NULL AS has_snapshot_here
+  FROM pg_stat_get_activity(NULL)
+  WHERE pid <> pg_backend_pid() AND leader_pid IS NULL AND pid NOT IN (SELECT pid FROM pg_stat_get_progress_info('VACUUM'))
   UNION ALL
-  SELECT 'prepared_transaction', NULL, gid, owner, NULL, database, NULL, prepared, age(transaction), false
-  FROM pg_prepared_xacts
+  SELECT 'prepared_transaction', NULL, gid, ownerid, NULL, dbid, NULL, prepared, age(transaction), false
+  FROM pg_prepared_xact()
   UNION ALL
   SELECT 'replication_slot', active_pid, slot_name::text, NULL, NULL, NULL, NULL, NULL, age(xmin), false
-  FROM pg_replication_slots
+  FROM pg_get_replication_slots()
 ) AS holder
 WHERE xid_age IS NOT NULL
 ORDER BY xid_age DESC, holder.since

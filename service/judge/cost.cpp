@@ -65,10 +65,16 @@ void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
   }
   if (evidence.generic.ending != Ending::finished || range.generic.filters_inside_index || cost.shared) return;
   if (cost.unusable > 0 && !rescanned) return;
-  // The least possible entry size overstates the room, which only a range with no live row to measure can afford.
-  if (room > 0 && cost.live > 0 && !evidence.entry_size) return;
-  cost.churn_per_row = std::max(0.0, room - static_cast<double>(cost.total.entries)) /
-                       static_cast<double>(std::max<std::int64_t>(1, *cost.live));
+  const auto per_row = [&](double entries) {
+    return std::max(0.0, entries - static_cast<double>(cost.total.entries)) /
+           static_cast<double>(std::max<std::int64_t>(1, *cost.live));
+  };
+  // Unmeasured, the entry size is the least that the columns' types allow. That will do with no live row to measure;
+  // and for fixed-width keys, if P2 would hold even were they all duplicates, packed as bare row pointers.
+  const bool types_suffice = range.index->fixed_width &&
+                             per_row(room * entry_bytes / row_pointer_bytes) <= range.selector.limits.churn_per_row;
+  cost.needs_entry_size = room > 0 && cost.live > 0 && !evidence.entry_size && !types_suffice;
+  if (!cost.needs_entry_size) cost.churn_per_row = per_row(room);
 }
 
 }  // namespace

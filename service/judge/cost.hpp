@@ -13,6 +13,7 @@ struct Cost {
   std::optional<std::int64_t> unusable;
   std::optional<std::int64_t> surviving;  ///< Unusable entries that the second scan met again.
   std::optional<double> churn_per_row;
+  bool needs_entry_size = false;           ///< That alone is missing for `churn_per_row`.
   std::vector<std::int64_t> inner_leaves;  ///< By IndexPart: leaves walked from end to end.
 };
 
@@ -24,5 +25,8 @@ bool scanned(const Run& run, const Shape& shape);
 
 /// What an index entry takes on a leaf beside its keys: a header and a line pointer.
 inline constexpr double entry_overhead = 12;
+
+/// What each row takes in a deduplicated tuple.
+inline constexpr double row_pointer_bytes = 6;
 
 }  // namespace scanbound

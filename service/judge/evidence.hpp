@@ -57,6 +57,7 @@ struct IndexPart {
   std::int64_t fillfactor = 90;
   std::int64_t live_tuples = 0;
   std::int64_t dead_tuples = 0;
+  bool has_invalid_index = false;  ///< Any on its table.
   bool autovacuum = true;
   std::int64_t autovacuum_trigger = 0;  ///< Dead tuples at which autovacuum starts.
 };
@@ -76,6 +77,7 @@ struct IndexFacts {
   std::vector<std::string> key_columns;  ///< Each key's plain column name; empty for an expression.
   std::vector<std::string> included;     ///< INCLUDE columns.
   std::string predicate;
+  bool fixed_width = true;     ///< No column varies in length.
   double least_key_bytes = 0;  ///< What the columns' types say that any entry takes.
   std::vector<IndexPart> parts;
 };

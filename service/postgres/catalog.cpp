@@ -24,6 +24,7 @@ void read_keys(Transaction& transaction, IndexFacts& index) {
   for (const auto& column : columns.all()) {
     (column.flag("is_key") ? index.keys : index.included).push_back(column.text("expression"));
     if (column.flag("is_key")) index.key_columns.push_back(column.text("column_name"));
+    index.fixed_width &= column.integer("fixed_bytes") > 0;
     index.least_key_bytes += static_cast<double>(std::max<std::int64_t>(1, column.integer("fixed_bytes")));
   }
 }
@@ -50,6 +51,7 @@ void read_parts(Transaction& transaction, std::int64_t block_size, IndexFacts& i
                            .fillfactor = part.integer("fillfactor"),
                            .live_tuples = part.integer("live_tuples"),
                            .dead_tuples = part.integer("dead_tuples"),
+                           .has_invalid_index = part.flag("has_invalid_index"),
                            .autovacuum = part.flag("autovacuum"),
                            .autovacuum_trigger = part.integer("autovacuum_trigger")});
   }
@@ -115,7 +117,10 @@ const IndexLookup& Catalog::look_up(const std::string& name) {
 std::vector<Leftover> Catalog::leftovers() {
   std::vector<Oid> tables;
   for (const auto& [name, lookup] : known_) {
-    if (lookup.facts) std::ranges::copy(tables_of(*lookup.facts), std::back_inserter(tables));
+    if (!lookup.facts) continue;
+    for (const auto& part : lookup.facts->parts) {
+      if (part.has_invalid_index) tables.push_back(part.table_oid);
+    }
   }
   std::vector<Leftover> found;
   if (tables.empty()) return found;

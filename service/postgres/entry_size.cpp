@@ -11,7 +11,6 @@ namespace {
 
 constexpr int row_header_bytes = 24;
 constexpr int posting_list_bytes = 800;  // An index build keeps a deduplicated tuple to a tenth of a page.
-constexpr int row_pointer_bytes = 6;
 
 // A custom plan's Index Cond holds the parameters as constants, so it selects the range as it stands.
 std::string sizing_statement(Transaction& transaction, const IndexFacts& index, const sql::PlanNode& scan,

@@ -138,9 +138,8 @@ class Prober {
 
   void measure_entries(Transaction& transaction) {
     const auto seen = cost();
-    if (!seen || evidence_.generic.ending != Ending::finished || seen->live == 0) return;
     const auto custom = range().custom;
-    if (!custom.sound() || std::ranges::all_of(seen->inner_leaves, [](auto leaves) { return leaves == 0; })) return;
+    if (!seen || !seen->needs_entry_size || !custom.sound()) return;
     const auto& scan = evidence_.custom.plan->nodes[custom.scans.front()];
     evidence_.entry_size = measure_entry_size(transaction, *index_, scan, *seen->live);
   }

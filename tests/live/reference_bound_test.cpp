@@ -47,6 +47,8 @@ struct ReferenceBound : LiveTest {
     ASSERT_EQ(report.selectors.size(), 5);
     for (std::size_t i = 0; i < report.selectors.size(); ++i) {
       SCOPED_TRACE(report.selectors[i].name);
+      fmt::print("{} {}: {} buffers\n", ::testing::UnitTest::GetInstance()->current_test_info()->name(),
+                 report.selectors[i].name, report.selectors[i].most_buffers().value_or(0));
       EXPECT_EQ(verdicts(i), expected);
       ASSERT_EQ(report.selectors[i].probes.size(), 2);
       for (const auto& each : report.selectors[i].probes) {
