@@ -9,6 +9,8 @@
 namespace scanbound {
 namespace {
 
+constexpr std::int64_t first_use_catalog_buffers = 64;
+
 struct Reason {
   Cause cause;
   std::string detail;
@@ -90,9 +92,14 @@ void note_planning(const Range& range, Ruling& ruling) {
 
 std::optional<std::int64_t> buffers_of(const Range& range, PlanMode mode, const std::optional<Cost>& cost) {
   const auto& run = range.run(mode);
-  if (scanned(run, range.shape(mode))) return run.plan->nodes.front().buffers;
-  if (mode == PlanMode::custom || !cost) return std::nullopt;
-  return cost->total.index_buffers + cost->total.heap_buffers + cost->total.toast_buffers;
+  const auto explained =
+      scanned(run, range.shape(mode)) ? std::optional(run.plan->nodes.front().buffers) : std::nullopt;
+  if (mode == PlanMode::custom || !cost) return explained;
+  const auto counted = cost->total.index_buffers + cost->total.heap_buffers + cost->total.toast_buffers;
+  // A backend's first execution also reads a few catalog pages, as for a sort's operators, which no later one does.
+  const auto relations = std::ranges::count_if(run.plan->nodes, [](auto& node) { return !node.relation.empty(); });
+  const bool only_the_range = static_cast<std::size_t>(relations) == range.generic.scans.size();
+  return !explained || (only_the_range && *explained - counted <= first_use_catalog_buffers) ? counted : *explained;
 }
 
 Ruling judge_buffers(const Range& range, const std::optional<Cost>& cost, Verdict p1, Verdict p2) {

@@ -51,6 +51,7 @@ struct ReferenceBound : LiveTest {
                  report.selectors[i].name, report.selectors[i].most_buffers().value_or(0));
       EXPECT_EQ(verdicts(i), expected);
       ASSERT_EQ(report.selectors[i].probes.size(), 2);
+      EXPECT_EQ(report.selectors[i].probes[0].buffers, report.selectors[i].probes[1].buffers);
       for (const auto& each : report.selectors[i].probes) {
         EXPECT_EQ(each.rows, 1024);
         EXPECT_GE(each.buffers, least) << name_of(each.mode);
