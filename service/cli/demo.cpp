@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/commands.hpp"
+#include "daemon/http_server.hpp"
 #include "demo/story.hpp"
 
 namespace scanbound::cli {
@@ -14,8 +15,9 @@ std::atomic<pid_t> server = 0;
 
 // Stopping the server makes whatever waits on it throw, and the unwinding then removes its files.
 void interrupt(int signal) {
-  interrupted_by = signal;
+  if (interrupted_by == 0) interrupted_by = signal;
   if (const auto pid = server.exchange(0)) ::kill(pid, SIGQUIT);
+  if (signal != SIGTERM) std::raise(SIGTERM);  // Under --serve, this is what the daemon listens for.
 }
 
 void catch_signals() {
@@ -25,6 +27,7 @@ void catch_signals() {
 }  // namespace
 
 int demo(const DemoOptions& options) try {
+  if (options.serve) std::ignore = daemon::HttpServer(options.listen);  // A busy port fails now, not after the story.
   catch_signals();
   const auto contract = demo::reference_contract({{"acme", "main", "/"}, {"tenant-0042", "main", "/"}});
   const demo::Cluster cluster(options.pg_bin);

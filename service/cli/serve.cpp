@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "cli/commands.hpp"
 #include "contract/duration.hpp"
 #include "contract/load.hpp"
@@ -11,6 +13,8 @@ int serve(const ServeOptions& options) {
   for (const auto& file : {options.token_file, options.read_token_file}) {
     if (!file.empty()) settings.token_files.push_back(file);
   }
+  // A monitor outlives its terminal, and the reader of its log.
+  for (const int signal : {SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
   daemon::serve(load_contracts(options.contracts), settings);
   return 0;
 }

@@ -91,6 +91,7 @@ sql::Statement read_query(const YamlValue& owner, const YamlFields& fields) {
 }
 
 std::string count_hint(const Selector& selector) {
+  if (selector.placeholders() == 0) return "write the statement's parameters as $1, $2, ..., not as :name, ? or %s";
   return selector.statement.limit_parameters.empty()
              ? "give one for each of $1, $2, ..., in order"
              : "give one for each of $1, $2, ..., but none for `LIMIT $n`, which is bound to rows + 1";
@@ -115,18 +116,19 @@ void read_params(const YamlValue& value, const Settings& settings, Selector& sel
     selector.params.push_back(std::move(parameter));
   }
   if (selector.params.size() < selector.placeholders()) {
-    value.fail(
-        fmt::format("params has {} items, but the statement takes {}", selector.params.size(), selector.placeholders()),
-        count_hint(selector));
+    value.fail(fmt::format("params has {} item(s), but the statement takes {}", selector.params.size(),
+                           selector.placeholders()),
+               count_hint(selector));
   }
 }
 
 void read_samples(const YamlValue& value, Selector& selector) {
   for (const auto& item : value.list(max_samples)) {
     auto& sample = selector.samples.emplace_back();
-    for (const auto& part : item.list(sql::max_parameters)) sample.push_back(part.text_or_null());
+    for (const auto& part : item.list(sql::max_parameters, "each sample as a list of its own: samples: [[42], [43]]"))
+      sample.push_back(part.text_or_null());
     if (sample.size() != selector.arity()) {
-      item.fail(fmt::format("the sample has {} values, but the selector takes {}", sample.size(), selector.arity()),
+      item.fail(fmt::format("the sample has {} value(s), but the selector takes {}", sample.size(), selector.arity()),
                 count_hint(selector));
     }
   }

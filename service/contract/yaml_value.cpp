@@ -43,6 +43,18 @@ std::optional<Number> parse_number(std::string text) {
   return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
 }
 
+// These may stand inside SQL or a comment, so they are blamed only once the YAML around them fails to parse.
+void blame_pasted_characters(const std::filesystem::path& file, std::string_view text) {
+  static constexpr std::tuple<std::string_view, const char*, const char*> suspects[] = {
+      {"\n\t", "a tab indents this line", "use spaces"},
+      {"\u00A0", "this line has a no-break space", "retype it as a plain space"},
+      {"```", "this line is a Markdown code fence", "remove it"}};
+  for (const auto& [characters, message, hint] : suspects) {
+    if (const auto at = text.find(characters); at != std::string_view::npos)
+      throw FileError(file, line_at(text, at + 1), message, hint);
+  }
+}
+
 std::size_t line_of(const YAML::Mark& mark) { return mark.is_null() ? 1 : static_cast<std::size_t>(mark.line) + 1; }
 
 }  // namespace
@@ -69,14 +81,11 @@ YamlValue::YamlValue(std::shared_ptr<Document> document, const Node& node, std::
 YamlValue YamlValue::load(const std::filesystem::path& file) {
   auto document = std::make_shared<Document>(file, read_text_file(file));
   const auto& text = document->text;
-  // A tab may indent SQL inside a block, so it is only blamed once the YAML around it fails to parse.
-  const auto tab = text.find("\n\t");
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
-    if (tab != std::string::npos)
-      throw FileError(file, line_at(text, tab + 1), "a tab indents this line", "use spaces");
+    blame_pasted_characters(file, text);
     throw FileError(file, line_of(error.mark), "this is not valid YAML: " + error.msg,
                     "check the indentation, and quote text that holds a colon or a bracket");
   }
@@ -124,7 +133,7 @@ std::string YamlValue::text() const {
 std::int64_t YamlValue::integer(std::int64_t least, std::int64_t most) const {
   const auto value = node_->yaml.IsScalar() ? parse_number<std::int64_t>(text()) : std::nullopt;
   if (!value || *value < least || *value > most) {
-    fail_type("a whole number", fmt::format("one from {} to {}, in digits alone", least, most));
+    fail_type(fmt::format("a whole number from {} to {}", least, most), "it in digits alone");
   }
   return *value;
 }
@@ -132,7 +141,7 @@ std::int64_t YamlValue::integer(std::int64_t least, std::int64_t most) const {
 double YamlValue::number(double least, double most) const {
   const auto value = node_->yaml.IsScalar() ? parse_number<double>(text()) : std::nullopt;
   if (value && *value >= least && *value <= most) return *value;
-  fail_type("a number", fmt::format("one from {} to {}, with a point for decimals", least, most));
+  fail_type(fmt::format("a number from {} to {}", least, most), "it in digits, with a point for decimals");
 }
 
 Duration YamlValue::duration() const try {
@@ -148,8 +157,8 @@ std::string YamlValue::choice(const std::vector<std::string>& words) const {
   return word;
 }
 
-std::vector<YamlValue> YamlValue::list(std::size_t most) const {
-  if (!node_->yaml.IsSequence()) fail_type("a list", "it as [first, second]");
+std::vector<YamlValue> YamlValue::list(std::size_t most, std::string_view example) const {
+  if (!node_->yaml.IsSequence()) fail_type("a list", example);
   if (node_->yaml.size() > most) fail(fmt::format("{} has more than the limit of {} items", key_, most));
   std::vector<YamlValue> items;
   for (const auto& item : node_->yaml) {

@@ -30,7 +30,7 @@ class YamlValue {
   [[nodiscard]] Duration duration() const;
   /// One of `words`, in any letter case.
   [[nodiscard]] std::string choice(const std::vector<std::string>& words) const;
-  [[nodiscard]] std::vector<YamlValue> list(std::size_t most) const;
+  [[nodiscard]] std::vector<YamlValue> list(std::size_t most, std::string_view example = "it as [first, second]") const;
   /// A mapping whose keys the user chooses. `<<` merges are applied, and a key given twice is an error.
   [[nodiscard]] std::vector<YamlValue> entries(std::size_t most) const;
   /// A mapping with no key outside `known`.

@@ -129,7 +129,7 @@ struct HttpServer::State {
   asio::io_context context{1};
   tcp::acceptor acceptor{context};
   asio::steady_timer pause{context};
-  asio::signal_set signals{context, SIGINT, SIGTERM, SIGHUP};
+  asio::signal_set signals{context, SIGINT, SIGTERM};
 };
 
 HttpServer::HttpServer(const std::string& listen) : state_(std::make_unique<State>()) {

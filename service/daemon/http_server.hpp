@@ -36,7 +36,7 @@ class HttpServer {
   [[nodiscard]] std::string address() const;
   [[nodiscard]] bool on_loopback() const;
 
-  /// Serves until SIGINT, SIGTERM or SIGHUP.
+  /// Serves until SIGINT or SIGTERM.
   void run(Handler handler);
 
  private:

@@ -29,13 +29,21 @@ std::string read_token(const std::filesystem::path& file) {
 // Says only what changed, so that a quiet log means a steady state.
 class ChangeLog {
  public:
-  void record(const Report& report) {
+  void record(const Report& report, Duration interval) {
+    const bool slow = std::chrono::duration<double>(report.seconds) > 2 * interval;
+    if (!std::exchange(slow_, slow) && slow)
+      log_warning(fmt::format("the check took {:.1f} s, so reports expire before the next one ends: raise --interval",
+                              report.seconds));
     if (std::exchange(status_, report.status) != report.status)
       log_info(fmt::format("status is {}", name_of(report.status)));
     decltype(open_) open;
     for (const auto& finding : report.findings) {
       if (finding.status == Status::ok) continue;
-      const auto key = *open.emplace(finding.cause, finding.contract, finding.selector).first;
+      // Figures in a detail change with every check, but the reason for a refused connection is news.
+      const auto reason = finding.cause == Cause::connection_failed ? finding.detail : "";
+      const auto key =
+          *open.insert({finding.cause, {finding.contract, finding.selector, finding.read, finding.forget, reason}})
+               .first;
       if (!open_.contains(key)) log_warning(fmt::format("{} ({})", finding_headline(finding), finding.detail));
     }
     open_ = std::move(open);
@@ -43,7 +51,8 @@ class ChangeLog {
 
  private:
   std::optional<Status> status_;
-  std::set<std::tuple<Cause, std::optional<std::string>, std::optional<std::string>>> open_;
+  std::set<std::pair<Cause, sql::Values>> open_;
+  bool slow_ = false;
 };
 
 // libpqxx blocks, so this has a thread of its own. The interval runs from the end of a check: a slow server gets a
@@ -59,7 +68,7 @@ void keep_checking(const std::stop_token& stop, const std::vector<Contract>& con
       const auto report = postgres::check(contracts, options.dsn, stop);
       if (stop.stop_requested()) return;
       board.post(report, std::chrono::steady_clock::now());
-      changes.record(report);
+      changes.record(report, options.interval);
     } catch (const std::exception& error) {
       log_warning(fmt::format("the check failed: {}", error.what()));  // The board turns unknown by itself.
     }

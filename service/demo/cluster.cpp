@@ -1,6 +1,7 @@
 #include "demo/cluster.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <fstream>
@@ -10,9 +11,24 @@
 #include "postgres/connection.hpp"
 
 namespace scanbound::demo {
+namespace {
+
+// These are meant for the user's own servers, and could send the throwaway one's statements there.
+void unset_libpq_variables() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable(*entry);
+    if (variable.starts_with("PG") && !variable.starts_with("PG_"))
+      names.emplace_back(variable.substr(0, variable.find('=')));
+  }
+  for (const auto& name : names) ::unsetenv(name.c_str());
+}
+
+}  // namespace
 
 Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& settings, const Cluster* primary)
     : bin_(std::move(bin)) {
+  unset_libpq_variables();
   if (!bin_.empty()) bin_ = absolute(bin_);
   const std::vector<std::string> create =
       primary == nullptr ? std::vector<std::string>{bin_ / "initdb", "-D", data(), "-A",         "trust", "-U",
@@ -35,9 +51,8 @@ Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& sett
   }
 }
 
-// Everything that a PG* variable could redirect is spelt out, so that these connections reach no other server.
 std::string Cluster::dsn(const std::string& user, const std::string& database) const {
-  return fmt::format("host='{}' hostaddr='' port=5432 user={} dbname={}", folder_.path().string(), user, database);
+  return fmt::format("host='{}'  port=5432 user={} dbname={}", folder_.path().string(), user, database);
 }
 
 Process::Options Cluster::options(int stop_signal) const {

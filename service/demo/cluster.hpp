@@ -9,7 +9,7 @@ namespace scanbound::demo {
 class Cluster {
  public:
   /// `bin` holds initdb and postgres; if empty, they are looked for on PATH. Each setting is `name=value`.
-  /// With `primary`, this is a streaming standby of it.
+  /// With `primary`, this is a streaming standby of it. Unsets this process's PGHOST, PGSERVICE and the like.
   explicit Cluster(std::filesystem::path bin, const std::vector<std::string>& settings = {},
                    const Cluster* primary = nullptr);
 

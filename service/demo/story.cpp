@@ -53,6 +53,8 @@ class Story {
     }
     say("");
     const auto restored = check(Status::ok);
+    if (restored.selectors.front().verdicts.at(Clause::P2) == Verdict::violated)
+      say("VACUUM left acme's leaves thin, which P2 shows. So far within the budget, that is not worth a rebuild.");
     say(fmt::format(
         "The bound is restored. acme's read: {} buffers when healthy, {} when broken, {} now. The budget is {}.",
         buffers(healthy), buffers(broken), buffers(restored), count_text(restored.selectors.front().buffer_budget)));

@@ -81,7 +81,9 @@ Ruling judge_contract(const ContractEvidence& evidence, const Surroundings& arou
   }
   for (const auto& [name, index] : evidence.other_indexes) {
     ruling.absorb(judge_index_state(name, index, Status::ok));
-    if (index.failure) ruling.findings.push_back(failure_finding(*index.failure));
+    if (index.failure)
+      ruling.findings.push_back(
+          failure_finding({index.failure->cause, fmt::format("reading index {}: {}", name, index.failure->detail)}));
     if (index.facts) list_index(contract.name, *index.facts, around.server, report);
   }
   ruling.absorb(judge_leftovers(evidence.leftovers));

@@ -31,7 +31,8 @@ std::pair<const char*, const char*> message_and_hint(Cause cause) {
     case Cause::stale_evidence:
       return {"there is no recent evidence", "wait for the running check; if checks take this long, raise --interval"};
     default:
-      return {"a statement failed", "run the selector in psql, with the contract's role and settings"};
+      return {"a statement failed",
+              "check the contract's `role`, `settings` and samples, and try the statement in psql"};
   }
 }
 

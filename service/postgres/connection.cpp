@@ -3,10 +3,11 @@
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <libpq-fe.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <boost/algorithm/string/trim_all.hpp>
-#include <charconv>
+
 #include <cmath>
 #include <pqxx/connection>
 #include <pqxx/nontransaction>
@@ -102,7 +103,8 @@ struct Connection::Handle {
   int socket;  // A duplicate, so that an alarm can never hit a descriptor that libpq closed and something else reused.
 };
 
-Connection::Connection(const std::string& dsn) : handle_(std::make_unique<Handle>(connect(dsn))) {}
+Connection::Connection(const std::string& dsn, std::stop_token stop)
+    : handle_(std::make_unique<Handle>(connect(dsn))), stop_(std::move(stop)) {}
 Connection::~Connection() = default;
 
 bool Connection::is_open() const { return handle_ != nullptr; }
@@ -113,6 +115,7 @@ Rows Connection::exchange(Clock::time_point deadline, auto send) {
   const auto started = Clock::now();
   std::optional<Alarm> alarm(std::in_place, handle_->socket, deadline);
   try {
+    const std::stop_callback break_off(stop_, [socket = handle_->socket] { ::shutdown(socket, SHUT_RDWR); });
     pqxx::nontransaction direct(handle_->connection);
     Rows rows;
     rows.result_ = std::make_shared<const Rows::Result>(send(direct));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,7 +53,8 @@ class Rows::Row {
 class Connection {
  public:
   /// `dsn` is whatever libpq takes. Connecting gives up after 3 s per host, unless connect_timeout says otherwise.
-  explicit Connection(const std::string& dsn);
+  /// A stop request breaks off the call in progress.
+  explicit Connection(const std::string& dsn, std::stop_token stop = {});
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -70,6 +72,7 @@ class Connection {
   struct Handle;
   Rows exchange(Clock::time_point deadline, auto send);
   std::unique_ptr<Handle> handle_;
+  std::stop_token stop_;
 };
 
 /// `{1,2,3}`

@@ -34,7 +34,8 @@ void require_well_formed(const std::string& dsn) {
   }
   if (sound) return;
   throw Error(Cause::connection_failed,
-              "the connection string is malformed (it is not shown, as it may hold a password): write "
+              "the connection string is malformed (it is not shown, as it may hold a password): check the options' "
+              "names, and write "
               "'host=... dbname=...' with spaces between, or postgresql://... with special characters percent-encoded");
 }
 

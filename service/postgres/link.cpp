@@ -13,7 +13,7 @@ Connection& Link::connection() {
   }
   if (refusal_) throw Error(*refusal_);
   try {
-    return connection_.emplace(dsn_);
+    return connection_.emplace(dsn_, stop_);
   } catch (const Error& error) {
     refusal_ = error;
     throw;

@@ -19,6 +19,8 @@ ServerFacts read_server(Link& link) {
 }
 
 RoleFacts read_role(Link& link, const std::optional<std::string>& role) {
+  // A role that does not exist, or that we may not take, fails here once rather than in every selector.
+  if (role) std::ignore = Transaction(link.connection(), catalog_limit, {.role = role});
   RoleFacts facts{.stands_in = !role};
   for (const auto& row : observe(link, queries::role_settings, {role}).all()) {
     facts.sql_name = row.text("role");

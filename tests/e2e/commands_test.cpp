@@ -109,6 +109,7 @@ TEST_F(Commands, TheDaemonFollowsTheDatabase) {
   EXPECT_EQ(http_get(port, "/api/v1/report").status, 401);
   EXPECT_TRUE(eventually([&] { return http_get(port, "/api/v1/report", "sesame").body.contains("\"31337\""); }));
 
+  daemon.send(SIGHUP);
   sql("DROP INDEX item_range");
   EXPECT_TRUE(becomes("violated"));
   EXPECT_EQ(health.status, 503);
@@ -146,7 +147,8 @@ struct Demo : ::testing::Test {
   std::vector<std::string> command(const std::vector<std::string>& flags) {
     permissions(temporary.path(), std::filesystem::perms::all);
     std::vector<std::string> words{
-        "env", "TMPDIR=" + temporary.path().string(), SCANBOUND_PROGRAM, "demo", "--pg-bin", pg_bin()};
+        "env",   "PGSERVICE=elsewhere", "TMPDIR=" + temporary.path().string(), SCANBOUND_PROGRAM, "demo", "--pg-bin",
+        pg_bin()};
     words.insert(words.end(), flags.begin(), flags.end());
     return words;
   }

@@ -33,8 +33,10 @@ Program::Program(std::vector<std::string> command)
     : process_(std::move(command),
                {.output = folder_.path() / "output", .errors = folder_.path() / "errors", .stop_signal = SIGKILL}) {}
 
+void Program::send(int signal) const { ::kill(process_.pid(), signal); }
+
 int Program::stop(int signal) {
-  ::kill(process_.pid(), signal);
+  send(signal);
   return wait();
 }
 

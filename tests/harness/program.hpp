@@ -12,6 +12,7 @@ class Program {
   explicit Program(std::vector<std::string> command);
 
   int wait() { return process_.wait(); }
+  void send(int signal) const;
   int stop(int signal);
   [[nodiscard]] std::string output() const { return read_file(folder_.path() / "output"); }
   [[nodiscard]] std::string errors() const { return read_file(folder_.path() / "errors"); }

@@ -113,7 +113,10 @@ TEST_F(Bloat, GarbageInOtherRangesIsOnlyContext) {
   hold_snapshot();
   sql("DELETE FROM item WHERE owner >= 100");
   vacuum();
-  EXPECT_TRUE(eventually([&] { return check() == Status::ok && report.tables.at(0).dead_tuples >= 16'000; }));
+  EXPECT_TRUE(eventually([&] {
+    sql("SELECT 1");  // On 14, an idle backend keeps its statistics to itself.
+    return check() == Status::ok && report.tables.at(0).dead_tuples >= 16'000;
+  }));
   EXPECT_EQ(verdicts(), all_hold);
 }
 

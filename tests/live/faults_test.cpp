@@ -185,5 +185,22 @@ TEST_F(Faults, D6TimesOtherProgramsExclusiveLocks) {
   EXPECT_EQ(checked.get(), Status::ok);
 }
 
+TEST_F(Faults, ARoleThatDoesNotExistGetsNoAdvice) {
+  EXPECT_EQ(check({.top = "role: nobody_at_all"}), Status::unknown);
+  EXPECT_TRUE(finding(Cause::statement_failed).detail.contains("nobody_at_all"));
+  EXPECT_TRUE(report.recommendations.empty());
+}
+
+TEST_F(Faults, AStopRequestDoesNotWaitForTheStatement) {
+  std::stop_source stop;
+  auto checked = std::async([&] {
+    return postgres::check({contract_from(calling("pg_sleep(300)", "5min").yaml())}, dsn(), stop.get_token());
+  });
+  const int pid = sleeping_backend();
+  stop.request_stop();
+  EXPECT_EQ(checked.get().status, Status::unknown);
+  EXPECT_EQ(sleeping_backend(), pid);
+}
+
 }  // namespace
 }  // namespace scanbound::testing
