@@ -52,14 +52,15 @@ Finding no_scan_finding() {
           .hint = "use a real range as the sample, and give the policy's settings under `settings`"};
 }
 
-// A range whose generic probe was cancelled or refused to run has no custom probe, which then says nothing.
-Ruling judge_both_deadlines(const Range& range) {
+// The generic probe gives the verdict. The later runs are not always made, and can only worsen it.
+Ruling judge_deadlines(const Range& range) {
   const auto limit = range.selector.limits.time;
   auto ruling = judge_deadline(range.evidence.generic.ending, range.evidence.generic.seconds, limit);
-  if (range.evidence.custom.ending != Ending::not_run) {
-    const auto custom = judge_deadline(range.evidence.custom.ending, range.evidence.custom.seconds, limit);
-    ruling.verdict = std::max(ruling.verdict, custom.verdict);
-    ruling.absorb(custom);
+  for (const auto* run : {&range.evidence.rescan, &range.evidence.custom}) {
+    if (run->ending == Ending::not_run) continue;
+    const auto later = judge_deadline(run->ending, run->seconds, limit);
+    ruling.verdict = std::max(ruling.verdict, later.verdict);
+    ruling.absorb(later);
   }
   if (ran_no_scan(range, PlanMode::generic) && ruling.verdict == Verdict::holds) ruling.verdict = Verdict::unknown;
   return ruling;
@@ -79,7 +80,7 @@ RangeRuling judge_range(const Range& range, const Surroundings& around) {
   const auto if_broken = costly || range.evidence.generic.ending == Ending::cancelled ? Status::degraded : Status::ok;
 
   record(Clause::D1, judge_row_limit(range));
-  record(Clause::D2, judge_both_deadlines(range));
+  record(Clause::D2, judge_deadlines(range));
   record(Clause::D3, judge_plans(range, around.contract, around.role, around.server));
   const auto p1 = record(Clause::P1, cost ? judge_unusable(range, *cost, if_broken, around.suspects) : Ruling{});
   const auto p2 = record(Clause::P2, cost ? judge_churn(range, *cost, if_broken) : Ruling{});
