@@ -20,11 +20,12 @@ if(SCANBOUND_WERROR)
   add_compile_options(-Werror)
 endif()
 if(SCANBOUND_SANITIZE)
-  add_compile_options(-fsanitize=${SCANBOUND_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${SCANBOUND_SANITIZE})
+  set(sanitizer_flag -fsanitize=${SCANBOUND_SANITIZE})
+  add_compile_options(${sanitizer_flag} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(${sanitizer_flag})
 endif()
 
-find_package(Boost 1.91 CONFIG REQUIRED COMPONENTS url)
+find_package(Boost 1.91 CONFIG REQUIRED COMPONENTS json url)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PostgreSQL 17 REQUIRED)
@@ -35,6 +36,12 @@ find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+
+# Most of a small file's compile time goes to these headers.
+function(precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map>
+    <memory> <mutex> <optional> <ranges> <set> <string> <thread> <variant> <vector> <fmt/format.h> <fmt/ranges.h> ${ARGN})
+endfunction()
 
 add_subdirectory(service)
 

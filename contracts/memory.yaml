@@ -35,6 +35,7 @@ selectors:
     index: idx_edges_scope_path_c
     range: [tenant_id, scope_id, path]
     params: *subtree
+    chunk: {query: ../queries/memory/erase_edges.sql, index: idx_edges_erase_keyset_c}
   forget_progress:
     query: ../queries/memory/forget_progress.sql
     index: memory_workset_progress_pkey
@@ -45,6 +46,7 @@ selectors:
     index: idx_nodes_scope_path_c
     range: [tenant_id, scope_id, path]
     params: *subtree
+    chunk: {query: ../queries/memory/erase_nodes.sql, index: idx_nodes_erase_keyset_c}
 
 reads:
   query_subtree: [owner_paths, candidates]

@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
-add_library(scanbound_harness STATIC harness/database.cpp harness/program.cpp)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
+add_library(scanbound_harness STATIC ${sources})
 target_include_directories(scanbound_harness PUBLIC .)
 target_link_libraries(scanbound_harness PUBLIC scanbound_demo scanbound_daemon)
 target_compile_definitions(scanbound_harness PUBLIC
@@ -14,6 +15,7 @@ foreach(suite unit live e2e)
   add_executable(scanbound_${suite} ${sources})
   target_compile_options(scanbound_${suite} PRIVATE -O0)  # Tests take longer to optimise than to run.
   target_link_libraries(scanbound_${suite} PRIVATE scanbound_harness GTest::gmock GTest::gtest_main)
+  precompile(scanbound_${suite} <future> <gtest/gtest.h>)
   add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
@@ -22,5 +24,17 @@ target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} nlohmann_json
 set_source_files_properties(unit/sql/plan_test.cpp unit/sql/token_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(scanbound_e2e PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(scanbound_bench bench/check_latency.cpp)
+# The example application is built by a test, against the installed library. Here it is only compiled, for the linter.
+add_library(scanbound_example OBJECT library/example.cpp)
+target_include_directories(scanbound_example PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_dependencies(scanbound_e2e scanbound_library)
+target_compile_definitions(scanbound_e2e PRIVATE SCANBOUND_CMAKE="${CMAKE_COMMAND}" SCANBOUND_BUILD="${PROJECT_BINARY_DIR}")
+file(CONFIGURE OUTPUT same_compiler.cmake CONTENT [[
+set(CMAKE_CXX_COMPILER "${CMAKE_CXX_COMPILER}" CACHE PATH "")
+set(CMAKE_MAKE_PROGRAM "${CMAKE_MAKE_PROGRAM}" CACHE PATH "")
+set(CMAKE_CXX_FLAGS "${sanitizer_flag}" CACHE STRING "")
+]])
+
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(scanbound_bench ${sources})
 target_link_libraries(scanbound_bench PRIVATE scanbound_harness)

@@ -1,9 +1,16 @@
 #pragma once
 
-#include "daemon/serve.hpp"
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/terms.hpp"
 
 // Each command returns its exit code, or throws what should be shown to the user.
 namespace scanbound::cli {
+
+inline constexpr const char* default_listen = "127.0.0.1:10199";
 
 struct CheckOptions {
   std::vector<std::filesystem::path> contracts;
@@ -17,18 +24,39 @@ struct ServeOptions {
   std::string interval = "30s";
   std::filesystem::path token_file;
   std::filesystem::path read_token_file;
-  daemon::Options daemon;
+  std::string dsn;
+  std::optional<std::string> forget_dsn;
+  std::string listen = default_listen;
 };
 int serve(const ServeOptions& options);
+
+struct CallOptions {
+  std::filesystem::path contract;
+  std::string name;
+  std::vector<std::string> params;
+  std::string dsn;
+  std::optional<std::string> null_text;
+};
+int read(const CallOptions& options);
+
+struct ForgetOptions {
+  CallOptions call;
+  bool yes = false;
+  bool chunked = false;
+};
+int forget(const ForgetOptions& options);
 
 struct DemoOptions {
   std::filesystem::path pg_bin;
   bool serve = false;
-  std::string listen = daemon::default_listen;
+  std::string listen = default_listen;
 };
 int demo(const DemoOptions& options);
 
 /// Whether standard output is a terminal that wants colour.
 bool wants_colour();
+
+/// To standard output. Throws if it cannot be written.
+void print_result(std::string_view text);
 
 }  // namespace scanbound::cli

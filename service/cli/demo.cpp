@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "daemon/http_server.hpp"
+#include "daemon/serve.hpp"
 #include "demo/story.hpp"
 
 namespace scanbound::cli {
@@ -37,7 +38,8 @@ int demo(const DemoOptions& options) try {
     fmt::print("\nServing until Ctrl-C. To try things on the database:\n  {} \"{}\"\n",
                (options.pg_bin / "psql").string(), cluster.dsn());
     std::fflush(stdout);
-    daemon::serve({contract}, {.dsn = cluster.dsn("scanbound"), .listen = options.listen, .interval = Duration(5000)});
+    daemon::serve({.target = {.contracts = {contract}, .dsn = cluster.dsn("scanbound"), .interval = Duration(5000)},
+                   .listen = options.listen});
     catch_signals();  // The daemon took them over; a second Ctrl-C must not cut the clean-up short.
   }
   server = 0;

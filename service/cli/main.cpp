@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "report/finding_text.hpp"
 #include "scanbound/version.hpp"
+#include "sql/statement.hpp"
 
 namespace {
 
@@ -12,19 +13,11 @@ namespace cli = scanbound::cli;
 
 constexpr int bad_usage = scanbound::exit_code(scanbound::Status::unknown);
 
-void add_target(CLI::App& command, std::vector<std::filesystem::path>& contracts, std::string& dsn) {
-  command.add_option("CONTRACT", contracts, "Contract files")->required()->type_name("FILE");
-  command.add_option("--dsn", dsn, "A libpq connection string or URI; without it the PG* variables apply");
-}
-
 // A connection string given without --dsn, or without quotes, would otherwise be echoed with its password.
-void refuse_stray_dsn(const std::vector<std::filesystem::path>& contracts) {
-  for (const auto& file : contracts) {
-    if (std::error_code ignored;
-        exists(file, ignored) || (!file.string().contains('=') && !file.string().contains("://")))
-      continue;
-    throw std::invalid_argument("an argument looks like a connection string\nHINT: pass it, in quotes, after --dsn");
-  }
+void refuse_stray_dsn(const std::string& word) {
+  if (std::error_code ignored; std::filesystem::exists(word, ignored) || (!word.contains('=') && !word.contains("://")))
+    return;
+  throw std::invalid_argument("an argument looks like a connection string\nHINT: pass it, in quotes, after --dsn");
 }
 
 std::string usage_error(const CLI::App* /*app*/, const CLI::Error& error) {
@@ -34,49 +27,124 @@ std::string usage_error(const CLI::App* /*app*/, const CLI::Error& error) {
          "\nHINT: see scanbound --help\n";
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("Proves scan-bound contracts on a live PostgreSQL database.", "scanbound");
-  app.set_version_flag("--version", std::string("scanbound ") + scanbound::version);
-  app.failure_message(usage_error);
-  app.require_subcommand(1);
-
-  cli::CheckOptions check;
-  auto& check_command = *app.add_subcommand("check", "Probe once and report");
-  add_target(check_command, check.contracts, check.dsn);
-  check_command.add_option("--format", check.format, "How to print the report")
-      ->check(CLI::IsMember({"text", "json", "junit"}))
-      ->capture_default_str();
-  check_command.footer(
-      "Exit codes: 0 ok, 1 degraded, 2 violated, 3 unknown or bad usage.\n"
-      "Example: scanbound check contracts/memory.yaml --dsn 'host=db dbname=app user=scanbound'");
-
-  cli::ServeOptions serve;
-  auto& serve_command = *app.add_subcommand("serve", "Check on an interval, and serve health, metrics and the report");
-  add_target(serve_command, serve.contracts, serve.daemon.dsn);
-  serve_command.add_option("--listen", serve.daemon.listen, "HOST:PORT to listen on")->capture_default_str();
-  serve_command.add_option("--interval", serve.interval, "The pause between checks")->capture_default_str();
-  serve_command.add_option("--token-file", serve.token_file, "A file with the bearer token for /api")
-      ->check(CLI::ExistingPath);
-  serve_command.add_option("--read-token-file", serve.read_token_file, "A file with a token that only reads")
-      ->check(CLI::ExistingPath);
-  serve_command.footer("Example: scanbound serve contracts/memory.yaml --dsn service=app --interval 1min");
-
-  cli::DemoOptions demo;
-  auto& demo_command = *app.add_subcommand("demo", "Break and repair a tenant's range on a throwaway PostgreSQL");
-  demo_command.add_option("--pg-bin", demo.pg_bin, "The folder with initdb and postgres, if not on PATH")
-      ->envname("PG_BIN");
-  auto* keep_serving = demo_command.add_flag("--serve", demo.serve, "Then run the daemon on it until Ctrl-C");
-  demo_command.add_option("--listen", demo.listen, "HOST:PORT for --serve")->capture_default_str()->needs(keep_serving);
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_usage;
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", std::string("scanbound ") + scanbound::version);
+    app_.failure_message(usage_error);
+    app_.require_subcommand(1);
+    add_check();
+    add_serve();
+    add_read();
+    add_forget();
+    add_demo();
   }
-  if (demo_command) return cli::demo(demo);
-  refuse_stray_dsn(check_command ? check.contracts : serve.contracts);
-  return check_command ? cli::check(check) : cli::serve(serve);
-}
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : bad_usage;
+    }
+    return chosen_();
+  }
+
+ private:
+  template <class Options>
+  std::pair<CLI::App&, Options&> add(const char* name, const char* summary, int (*command)(const Options&)) {
+    auto options = std::make_shared<Options>();
+    auto& subcommand = *app_.add_subcommand(name, summary);
+    subcommand.callback([=, this] { chosen_ = [=] { return command(*options); }; });
+    return {subcommand, *options};
+  }
+
+  static CLI::Option* add_contracts(CLI::App& command, auto& files) {
+    return command.add_option("CONTRACT", files, "Contract file")
+        ->required()
+        ->type_name("FILE")
+        ->each(refuse_stray_dsn);
+  }
+
+  static void add_dsn(CLI::App& command, std::string& dsn) {
+    command.add_option("--dsn", dsn, "A libpq connection string or URI; without it the PG* variables apply");
+  }
+
+  // An empty value is a value.
+  static void add_optional(CLI::App& command, const char* name, std::optional<std::string>& value, const char* help) {
+    command.add_option_function<std::string>(name, [&](const auto& word) { value = word; }, help);
+  }
+
+  static void add_call(CLI::App& command, cli::CallOptions& options, const char* name_help) {
+    add_contracts(command, options.contract);
+    command.add_option("NAME", options.name, name_help)->required();
+    // One hidden option for each, because CLI11 would read [a,b] in a list as two values.
+    for (std::size_t n = 1; n <= scanbound::sql::max_parameters; ++n) {
+      command
+          .add_option_function<std::string>("PARAM" + std::to_string(n),
+                                            [&](const auto& word) { options.params.push_back(word); })
+          ->group("");
+    }
+    command.usage("scanbound " + command.get_name() + " [OPTIONS] CONTRACT NAME [--] PARAM...");
+    add_dsn(command, options.dsn);
+    add_optional(command, "--null", options.null_text, "A PARAM that is spelt like this is NULL");
+  }
+
+  void add_check() {
+    auto [command, options] = add("check", "Probe once and report", cli::check);
+    add_contracts(command, options.contracts);
+    add_dsn(command, options.dsn);
+    command.add_option("--format", options.format, "How to print the report")
+        ->check(CLI::IsMember({"text", "json", "junit"}))
+        ->capture_default_str();
+    command.footer(
+        "Exit codes: 0 ok, 1 degraded, 2 violated, 3 unknown or bad usage.\n"
+        "Example: scanbound check contracts/memory.yaml --dsn 'host=db dbname=app user=scanbound'");
+  }
+
+  void add_serve() {
+    auto [command, options] =
+        add("serve", "Check on an interval, and serve health, metrics, reports, reads and forgets", cli::serve);
+    add_contracts(command, options.contracts);
+    add_dsn(command, options.dsn);
+    add_optional(command, "--forget-dsn", options.forget_dsn, "The connection for forgets; without it there are none");
+    command.add_option("--listen", options.listen, "HOST:PORT to listen on")->capture_default_str();
+    command.add_option("--interval", options.interval, "The pause between checks")->capture_default_str();
+    command.add_option("--token-file", options.token_file, "A file with the bearer token for /api")
+        ->check(CLI::ExistingPath);
+    command.add_option("--read-token-file", options.read_token_file, "A file with a token for reports and reads only")
+        ->check(CLI::ExistingPath);
+    command.footer("Example: scanbound serve contracts/memory.yaml --dsn service=app --interval 1min");
+  }
+
+  void add_read() {
+    auto [command, options] = add("read", "Run a read within its contract: the whole answer, or a refusal", cli::read);
+    add_call(command, options, "A read, or one selector");
+    command.footer(
+        "Exit codes: 0 answered, 2 refused, 3 an error or bad usage.\n"
+        "Example: scanbound read contracts/memory.yaml query_subtree acme main /projects/");
+  }
+
+  void add_forget() {
+    auto [command, options] = add("forget", "Delete a range within its contract: all of it, or nothing", cli::forget);
+    add_call(command, options.call, "A forget");
+    command.add_flag("--yes", options.yes, "Delete; without this it only counts, and takes no lock");
+    command.add_flag("--chunked", options.chunked, "Erase a range of any size, in many short transactions");
+    command.footer(
+        "Exit codes: 0 deleted or counted, 2 refused, 3 an error or bad usage, 4 indeterminate.\n"
+        "Example: scanbound forget contracts/memory.yaml forget_subtree acme main /projects/ --yes");
+  }
+
+  void add_demo() {
+    auto [command, options] = add("demo", "Break and repair a tenant's range on a throwaway PostgreSQL", cli::demo);
+    command.add_option("--pg-bin", options.pg_bin, "The folder with initdb and postgres, if not on PATH")
+        ->envname("PG_BIN");
+    auto* keep_serving = command.add_flag("--serve", options.serve, "Then run the daemon on it until Ctrl-C");
+    command.add_option("--listen", options.listen, "HOST:PORT for --serve")->capture_default_str()->needs(keep_serving);
+  }
+
+  CLI::App app_{"Enforces and proves scan-bound contracts on a live PostgreSQL database.", "scanbound"};
+  std::function<int()> chosen_;
+};
 
 void complain(std::string_view message) {
   std::cerr << "scanbound: ";
@@ -86,7 +154,7 @@ void complain(std::string_view message) {
 
 }  // namespace
 
-int main(int argc, char** argv) try { return run(argc, argv); } catch (const std::exception& error) {
+int main(int argc, char** argv) try { return CommandLine().run(argc, argv); } catch (const std::exception& error) {
   complain(error.what());
   return bad_usage;
 }

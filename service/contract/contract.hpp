@@ -20,6 +20,7 @@ struct Limits {
   std::int64_t rows = 1024;
   Duration time{1000};
   std::optional<std::int64_t> buffers;
+  std::int64_t bytes = 64 << 20;  ///< Of the values in one answer.
   double unusable_per_row = 1;
   double churn_per_row = 2;
   Duration lock{1000};
@@ -99,5 +100,13 @@ struct Contract {
   std::vector<Operation> forgets;
   std::vector<std::string> also_maintain;
 };
+
+template <class Item>
+std::vector<std::string> names_of(const std::vector<Item>& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
 
 }  // namespace scanbound

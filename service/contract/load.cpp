@@ -20,14 +20,7 @@ constexpr std::size_t max_phases = 64;
 constexpr std::size_t max_index_keys = 32;
 constexpr std::size_t max_name_bytes = 200;
 constexpr std::int64_t max_rows = 1'000'000;
-
-template <class Item>
-std::vector<std::string> names_of(const std::vector<Item>& items) {
-  std::vector<std::string> names;
-  names.reserve(items.size());
-  for (const auto& item : items) names.push_back(item.name);
-  return names;
-}
+constexpr std::int64_t max_answer_bytes = 1 << 30;
 
 std::string checked_name(const YamlValue& place, std::string name) {
   if (name.empty() || name.size() > max_name_bytes) {
@@ -51,10 +44,11 @@ std::string read_index_name(const YamlValue& value) {
 Limits read_limits(const YamlValue* value, Limits limits, bool of_contract) {
   if (value == nullptr) return limits;
   const auto fields = value->fields(
-      {"rows", "time", "buffers", "unusable_per_row", "churn_per_row", "lock", "commit_grace", "warn_at"});
+      {"rows", "time", "buffers", "bytes", "unusable_per_row", "churn_per_row", "lock", "commit_grace", "warn_at"});
   if (const auto* field = fields.find("rows")) limits.rows = field->integer(1, max_rows);
   if (const auto* field = fields.find("time")) limits.time = field->duration();
   if (const auto* field = fields.find("buffers")) limits.buffers = field->integer(1, 1'000'000'000);
+  if (const auto* field = fields.find("bytes")) limits.bytes = field->bytes(max_answer_bytes);
   if (const auto* field = fields.find("unusable_per_row")) limits.unusable_per_row = field->number(0, 1'000'000);
   if (const auto* field = fields.find("churn_per_row")) limits.churn_per_row = field->number(0, 1'000'000);
   if (const auto* field = fields.find("warn_at")) limits.warn_at = field->number(0, 1);

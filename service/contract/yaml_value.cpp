@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
+#include <cmath>
+#include <map>
 #include <numeric>
 
 #include "contract/duration.hpp"
@@ -142,6 +144,20 @@ double YamlValue::number(double least, double most) const {
   const auto value = node_->yaml.IsScalar() ? parse_number<double>(text()) : std::nullopt;
   if (value && *value >= least && *value <= most) return *value;
   fail_type(fmt::format("a number from {} to {}", least, most), "it in digits, with a point for decimals");
+}
+
+std::int64_t YamlValue::bytes(std::int64_t most) const {
+  auto written = node_->yaml.IsScalar() ? lower(text()) : "";
+  std::erase(written, ' ');
+  const auto digits = std::min(written.size(), written.find_first_not_of("0123456789._"));
+  static const std::map<std::string, int> shifts{{"", 0},     {"b", 0},    {"bytes", 0}, {"k", 10},
+                                                 {"kb", 10},  {"kib", 10}, {"m", 20},    {"mb", 20},
+                                                 {"mib", 20}, {"g", 30},   {"gb", 30},   {"gib", 30}};
+  const auto unit = shifts.find(written.substr(digits));
+  const double size =
+      unit == shifts.end() ? 0 : std::ldexp(parse_number<double>(written.substr(0, digits)).value_or(0), unit->second);
+  if (size >= 1 && size <= static_cast<double>(most)) return std::llround(size);
+  fail_type(fmt::format("a size from 1 byte to {} MiB", most >> 20), "one such as 512kB or 16MiB");
 }
 
 Duration YamlValue::duration() const try {

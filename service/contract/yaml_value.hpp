@@ -28,6 +28,8 @@ class YamlValue {
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;
   [[nodiscard]] double number(double least, double most) const;
   [[nodiscard]] Duration duration() const;
+  /// `65536`, `64 kB` or `16MiB`. As in PostgreSQL, each unit is 1,024 of the last.
+  [[nodiscard]] std::int64_t bytes(std::int64_t most) const;
   /// One of `words`, in any letter case.
   [[nodiscard]] std::string choice(const std::vector<std::string>& words) const;
   [[nodiscard]] std::vector<YamlValue> list(std::size_t most, std::string_view example = "it as [first, second]") const;

@@ -28,8 +28,6 @@ class Board {
   /// The last report; or one in which everything is unknown, if that is older than three intervals or there is none.
   [[nodiscard]] std::shared_ptr<const Posting> current(Time now) const;
 
-  [[nodiscard]] const std::string& target() const { return target_; }
-
  private:
   [[nodiscard]] std::shared_ptr<const Posting> render(const Report& report) const;
 

@@ -1,5 +1,7 @@
 #include "daemon/http_server.hpp"
 
+#include <atomic>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -31,7 +33,7 @@ Response refusal(http::status status) {
 
 class Client : public std::enable_shared_from_this<Client> {
  public:
-  Client(tcp::socket socket, const HttpServer::Handler& handler, std::size_t& count)
+  Client(tcp::socket socket, const HttpServer::Handler& handler, std::atomic<std::size_t>& count)
       : socket_(std::move(socket)), timer_(socket_.get_executor()), handler_(handler), count_(count) {
     ++count_;
   }
@@ -75,22 +77,30 @@ class Client : public std::enable_shared_from_this<Client> {
     if (error == http::error::header_limit) return write(refusal(http::status::request_header_fields_too_large), false);
     if (error == http::error::body_limit) return write(refusal(http::status::payload_too_large), false);
     if (error && (!parser_->got_some() || !socket_.is_open())) return;
-    const auto& request = parser_->get();
+    auto& request = parser_->get();
     const auto url = boost::urls::parse_origin_form(request.target());
     if (error || !url) return write(refusal(http::status::bad_request), false);
     const bool head = request.method() == http::verb::head;
     Request plain{.method = head ? "GET" : std::string(request.method_string()),
                   .path = url->path(),
-                  .authorization = std::string(request[http::field::authorization])};
+                  .authorization = std::string(request[http::field::authorization]),
+                  .body = std::move(request.body())};
     const auto query = url->params();
     if (const auto target = query.find("target"); target != query.end()) plain.target = (*target).value;
-    write(handler_(plain), request.keep_alive() && request.version() == 11, head);
+    timer_.cancel();  // The contract limits the wait for an answer.
+    const bool keep_alive = request.keep_alive() && request.version() == 11;
+    handler_(plain,
+             [self = shared_from_this(), executor = socket_.get_executor(), keep_alive, head](Response response) {
+               asio::dispatch(executor, [=, response = std::move(response)]() mutable {
+                 self->write(std::move(response), keep_alive, head);
+               });
+             });
   }
 
   tcp::socket socket_;
   asio::steady_timer timer_;
   const HttpServer::Handler& handler_;
-  std::size_t& count_;
+  std::atomic<std::size_t>& count_;  // A worker that holds a reply may be the last owner.
   boost::beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> response_;
@@ -125,7 +135,7 @@ struct HttpServer::State {
 
   // The context owns the clients, which use these two.
   Handler handler;
-  std::size_t clients = 0;
+  std::atomic<std::size_t> clients = 0;
   asio::io_context context{1};
   tcp::acceptor acceptor{context};
   asio::steady_timer pause{context};
@@ -153,6 +163,11 @@ void HttpServer::run(Handler handler) {
   state_->signals.async_wait([this](error_code, int) { state_->context.stop(); });
   state_->accept();
   state_->context.run();
+}
+
+void HttpServer::flush() {
+  state_->context.restart();
+  state_->context.poll();
 }
 
 }  // namespace scanbound::daemon

@@ -1,31 +1,15 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
-#include <optional>
-#include <string>
+
+#include "daemon/message.hpp"
 
 namespace scanbound::daemon {
-
-struct Request {
-  std::string method;
-  std::string path;
-  std::optional<std::string> target;  ///< `?target=`
-  std::string authorization;
-};
-
-struct Response {
-  unsigned status = 200;
-  std::string content_type = "application/json";
-  std::string body;
-  std::map<std::string, std::string> headers;
-};
 
 /// HTTP/1.1 on one thread. The handler must not block.
 class HttpServer {
  public:
-  using Handler = std::function<Response(const Request&)>;
+  using Handler = std::function<void(const Request&, const Reply&)>;
 
   /// Listens on `HOST:PORT`, or throws std::runtime_error. Port 0 takes a free one.
   explicit HttpServer(const std::string& listen);
@@ -38,6 +22,9 @@ class HttpServer {
 
   /// Serves until SIGINT or SIGTERM.
   void run(Handler handler);
+
+  /// Then sends the replies that have come since, as far as their clients take them without a wait.
+  void flush();
 
  private:
   struct State;

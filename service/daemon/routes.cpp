@@ -1,53 +1,75 @@
 #include "daemon/routes.hpp"
 
-#include <fmt/format.h>
-#include <openssl/crypto.h>
-
-#include <boost/algorithm/string/predicate.hpp>
-
 namespace scanbound::daemon {
 namespace {
 
-// `message` is always our own text, with nothing in it to escape.
-Response error(unsigned status, std::string_view message, std::map<std::string, std::string> headers = {}) {
-  return {.status = status, .body = fmt::format("{{\"error\": \"{}\"}}\n", message), .headers = std::move(headers)};
-}
+struct Context {
+  const Request& request;
+  std::string_view wildcard;  // What stood for the pattern's *.
+  Target& target;
+  const Reply& reply;
 
-bool may_read(const Request& request, const Access& access) {
-  if (access.tokens.empty()) return access.on_loopback;
-  constexpr std::string_view scheme = "Bearer ";
-  if (!boost::istarts_with(request.authorization, scheme)) return false;
-  const auto offered = request.authorization.substr(scheme.size());
-  return std::ranges::any_of(access.tokens, [&](const std::string& token) {
-    return token.size() == offered.size() && CRYPTO_memcmp(token.data(), offered.data(), token.size()) == 0;
-  });
-}
+  [[nodiscard]] auto posting() const { return target.board().current(std::chrono::steady_clock::now()); }
+};
 
-std::optional<Response> page_at(const std::string& path, const Posting& posting) {
-  if (path == "/-/healthy") return Response{200, "text/plain", "Scanbound is Healthy.\n"};
-  if (path == "/-/ready") return Response{200, "text/plain", "Scanbound is Ready.\n"};
-  if (path == "/health")
-    return Response{.status = posting.status <= Status::degraded ? 200U : 503U, .body = posting.health};
-  if (path == "/metrics") return Response{200, "text/plain; version=0.0.4; charset=utf-8", posting.metrics};
-  if (path == "/api/v1/report") return Response{.body = posting.report};
-  if (path == "/api/v1/recommendations") return Response{.body = posting.recommendations};
-  return std::nullopt;
+struct Route {
+  std::string_view method;
+  std::string_view pattern;
+  Right right;
+  void (*serve)(const Context&);
+};
+
+constexpr Route routes[] = {
+    {"GET", "/-/healthy", Right::none, [](auto& in) { in.reply({200, "text/plain", "Scanbound is Healthy.\n"}); }},
+    {"GET", "/-/ready", Right::none, [](auto& in) { in.reply({200, "text/plain", "Scanbound is Ready.\n"}); }},
+    {"GET", "/health", Right::none,
+     [](auto& in) {
+       const auto posting = in.posting();
+       in.reply({.status = posting->status <= Status::degraded ? 200U : 503U, .body = posting->health});
+     }},
+    {"GET", "/metrics", Right::none,
+     [](auto& in) {
+       in.reply(
+           {200, "text/plain; version=0.0.4; charset=utf-8", in.posting()->metrics + in.target.gateway().metrics()});
+     }},
+    {"GET", "/api/v1/report", Right::reports, [](auto& in) { in.reply({.body = in.posting()->report}); }},
+    {"GET", "/api/v1/recommendations", Right::reports,
+     [](auto& in) { in.reply({.body = in.posting()->recommendations}); }},
+    {"POST", "/api/v1/reads/*", Right::reads,
+     [](auto& in) { in.target.gateway().call(CallKind::read, in.wildcard, in.request.body, in.reply); }},
+    {"POST", "/api/v1/forgets/*", Right::everything,
+     [](auto& in) { in.target.gateway().call(CallKind::forget, in.wildcard, in.request.body, in.reply); }},
+};
+
+std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
+  const auto star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == path ? std::optional(std::string_view()) : std::nullopt;
+  const auto after = pattern.substr(star + 1);
+  if (path.size() < pattern.size() || !path.starts_with(pattern.substr(0, star)) || !path.ends_with(after))
+    return std::nullopt;
+  return path.substr(star, path.size() - star - after.size());
 }
 
 }  // namespace
 
-Response route(const Request& request, const Board& board, const Access& access) {
-  if (request.path.starts_with("/api") && !may_read(request, access)) {
-    return error(401,
-                 access.tokens.empty() ? "beyond loopback, the API needs --token-file or --read-token-file"
-                                       : "a valid bearer token is needed",
-                 {{"WWW-Authenticate", "Bearer"}});
+void route(const Request& request, Target& target, const Access& access, const Reply& reply) {
+  if (auto refusal = access.refuse(request, request.path.starts_with("/api") ? Right::reports : Right::none))
+    return reply(*refusal);
+  std::string allowed;
+  for (const auto& each : routes) {
+    const auto wildcard = match(each.pattern, request.path);
+    if (!wildcard) continue;
+    if (each.method != request.method) {
+      allowed += (allowed.empty() ? "" : ", ") + std::string(each.method == "GET" ? "GET, HEAD" : each.method);
+      continue;
+    }
+    if (auto refusal = access.refuse(request, each.right)) return reply(*refusal);
+    if (request.target.value_or(target.name()) != target.name())
+      return reply(error_response(404, "there is no such target"));
+    return each.serve({request, *wildcard, target, reply});
   }
-  auto page = page_at(request.path, *board.current(std::chrono::steady_clock::now()));
-  if (!page) return error(404, "there is no such route; try /health, /metrics or /api/v1/report");
-  if (request.method != "GET") return error(405, "this route takes GET", {{"Allow", "GET, HEAD"}});
-  if (request.target.value_or(board.target()) != board.target()) return error(404, "there is no such target");
-  return std::move(*page);
+  reply(allowed.empty() ? error_response(404, "there is no such route; try /health, /metrics or /api/v1/report")
+                        : error_response(405, "this route takes " + allowed, {{"Allow", allowed}}));
 }
 
 }  // namespace scanbound::daemon

@@ -1,16 +1,11 @@
 #pragma once
 
-#include "daemon/board.hpp"
-#include "daemon/http_server.hpp"
+#include "daemon/access.hpp"
+#include "daemon/target.hpp"
 
 namespace scanbound::daemon {
 
-/// Who may read reports, which hold range keys.
-struct Access {
-  std::vector<std::string> tokens;
-  bool on_loopback = false;
-};
-
-Response route(const Request& request, const Board& board, const Access& access);
+/// Never blocks.
+void route(const Request& request, Target& target, const Access& access, const Reply& reply);
 
 }  // namespace scanbound::daemon

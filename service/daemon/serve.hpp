@@ -2,20 +2,18 @@
 
 #include <filesystem>
 
-#include "contract/contract.hpp"
+#include "daemon/target.hpp"
 
 namespace scanbound::daemon {
 
-inline constexpr const char* default_listen = "127.0.0.1:10199";
-
 struct Options {
-  std::string dsn;
-  std::string listen = default_listen;
-  Duration interval{30'000};
-  std::vector<std::filesystem::path> token_files;
+  TargetOptions target;
+  std::string listen;
+  std::filesystem::path token_file;
+  std::filesystem::path read_token_file;
 };
 
-/// Checks on an interval and serves the last report, until a signal. Throws if it cannot start.
-void serve(const std::vector<Contract>& contracts, const Options& options);
+/// Checks on an interval and serves, until a signal. Throws if it cannot start.
+void serve(const Options& options);
 
 }  // namespace scanbound::daemon

@@ -154,7 +154,17 @@ struct LockHold {
   double seconds = 0;  ///< A lower bound.
 };
 
+/// Something that a DELETE on a forget's table sets off.
+struct DeleteEffect {
+  std::string kind;  ///< cascade, trigger or rule.
+  std::string name;
+  std::string table;
+  std::string reaches;  ///< A cascade's other table.
+};
+
 struct ForgetEvidence {
+  std::vector<DeleteEffect> effects;
+  std::optional<double> own_longest_hold;  ///< A lower bound, in seconds, over our own forgets since the last check.
   bool watched = false;
   std::vector<LockHold> holds;
   std::optional<Failure> failure;

@@ -76,7 +76,8 @@ Ruling judge_contract(const ContractEvidence& evidence, const Surroundings& arou
   for (std::size_t i = 0; i < contract.forgets.size(); ++i) {
     auto holds = judge_lock_holds(evidence.forgets[i], contract.limits, around.server);
     for (auto& finding : holds.findings) finding.forget = contract.forgets[i].name;
-    report.forgets.push_back({contract.name, contract.forgets[i].name, {{Clause::D6, holds.verdict}}});
+    report.forgets.push_back(
+        {contract.name, contract.forgets[i].name, {{Clause::D6, holds.verdict}}, evidence.forgets[i].own_longest_hold});
     ruling.absorb(holds);
   }
   for (const auto& [name, index] : evidence.other_indexes) {

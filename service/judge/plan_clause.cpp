@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "judge/steps.hpp"
 #include "judge/wording.hpp"
 
 namespace scanbound {
@@ -107,12 +108,7 @@ Ruling judge_index_state(const std::string& name, const IndexLookup& index, Stat
                  : facts.being_built ? "wait for the build to end"
                                      : "build each partition's index, and ALTER INDEX ... ATTACH PARTITION it"},
         status);
-    if (rebuild) {
-      ruling.steps.push_back({.action = Action::reindex,
-                              .object = facts.sql_name,
-                              .sql = fmt::format("REINDEX INDEX CONCURRENTLY {};", facts.sql_name),
-                              .reason = "makes the index valid"});
-    }
+    if (rebuild) ruling.steps.push_back(reindex_step(facts.sql_name, "makes the index valid"));
   }
   return ruling;
 }

@@ -3,21 +3,13 @@
 #include <fmt/format.h>
 
 #include "judge/horizon.hpp"
+#include "judge/steps.hpp"
 #include "judge/wording.hpp"
 
 namespace scanbound {
 namespace {
 
 constexpr double churn_margin = 1.25;  // The estimate's margin of error.
-
-// Plain VACUUM skips the indexes when few of the table's pages have dead items, which is the case of one bad range.
-// Truncation would take ACCESS EXCLUSIVE.
-Recommendation vacuum_step(const IndexPart& part) {
-  return {.action = Action::vacuum,
-          .object = part.table_sql_name,
-          .sql = fmt::format("VACUUM (INDEX_CLEANUP ON, TRUNCATE false) {};", part.table_sql_name),
-          .reason = "removes dead index entries; run it on the primary, as the table's owner"};
-}
 
 std::pair<const char*, const char*> why_unmeasurable(const Range& range, const Cost& cost) {
   if (range.generic.filters_inside_index) {
@@ -82,7 +74,7 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
   }
   for (std::size_t i = 0; i < range.index->parts.size(); ++i) {
     const auto& walk = range.evidence.generic.walks[i];
-    if (walk.entries > walk.fetched) ruling.steps.push_back(vacuum_step(range.index->parts[i]));
+    if (walk.entries > walk.fetched) ruling.steps.push_back(vacuum_step(range.index->parts[i].table_sql_name));
   }
   return ruling;
 }
@@ -110,11 +102,8 @@ Ruling judge_churn(const Range& range, const Cost& cost, Status status) {
     if (cost.inner_leaves[i] == 0) continue;
     const auto& part = range.index->parts[i];
     // Dead entries that a scan has marked look like empty room, so VACUUM may be all that is needed.
-    ruling.steps.push_back(vacuum_step(part));
-    ruling.steps.push_back({.action = Action::reindex,
-                            .object = part.sql_name,
-                            .sql = fmt::format("REINDEX INDEX CONCURRENTLY {};", part.sql_name),
-                            .reason = "packs the thinned leaves, which VACUUM leaves in place"});
+    ruling.steps.push_back(vacuum_step(part.table_sql_name));
+    ruling.steps.push_back(reindex_step(part.sql_name, "packs the thinned leaves, which VACUUM leaves in place"));
   }
   return ruling;
 }

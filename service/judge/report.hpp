@@ -80,6 +80,7 @@ struct ForgetReport {
   std::string contract;
   std::string name;
   Verdicts verdicts;
+  std::optional<double> own_lock_seconds;
 };
 
 struct IndexReport {

@@ -121,17 +121,14 @@ bool drops_rows(const sql::PlanNode& node, const Range& range) {
   static constexpr std::string_view reducers[] = {"Nested Loop", "Hash Join", "Merge Join", "Aggregate",
                                                   "Group",       "Unique",    "SetOp",      "ProjectSet"};
   return !node.filter.empty() || !node.run_condition.empty() || std::ranges::contains(reducers, node.type) ||
-         (node.starts_subplan() && !node.subplan.starts_with("CTE "));
+         node.supplies_value();
 }
 
 void note_hidden_overflow(const Range& range, Ruling& ruling) {
   if (range.selector.overflow == Overflow::page || !range.generic.limit) return;
   const auto& plan = *range.evidence.generic.plan;
   auto path = plan.consumers(*range.generic.limit);
-  if (plan.nodes[*range.generic.limit].starts_subplan() &&
-      !plan.nodes[*range.generic.limit].subplan.starts_with("CTE ")) {
-    path.insert(path.begin(), *range.generic.limit);
-  }
+  if (plan.nodes[*range.generic.limit].supplies_value()) path.insert(path.begin(), *range.generic.limit);
   const auto culprit = std::ranges::find_if(
       path, [&](auto node) { return node == range.generic.limit || drops_rows(plan.nodes[node], range); });
   if (culprit == path.end()) return;
@@ -198,6 +195,22 @@ Ruling judge_row_limit(const Range& range) {
   if (ruling.verdict == Verdict::holds) note_overflow(range, ruling);
   note_hidden_overflow(range, ruling);
   return ruling;
+}
+
+std::optional<PageLimit> page_limit(const Range& range) {
+  const auto bounds = candidate_bounds(range);
+  if (!range.generic.limit || bounds.empty() || bounds.front().limit == nullptr) return std::nullopt;
+  if (std::ranges::any_of(bounds, [&](auto& bound) { return bound.limit != bounds.front().limit; }))
+    return std::nullopt;
+  PageLimit page{.limit = bounds.front().limit, .count = count_of(*bounds.front().limit, range).value_or(0)};
+  const auto& plan = *range.evidence.generic.plan;
+  page.keeps_count = !plan.nodes[*range.generic.limit].supplies_value();
+  for (const auto above : plan.consumers(*range.generic.limit)) {
+    const auto& node = plan.nodes[above];
+    page.keeps_count &= !drops_rows(node, range) && node.type != "Limit" && !node.type.ends_with("Append");
+    page.keeps_order &= node.type == "Subquery Scan" || node.type == "CTE Scan" || node.type == "Result";
+  }
+  return page;
 }
 
 std::optional<std::int64_t> rows_at_limit(const sql::Plan& plan, const Shape& shape) {

@@ -7,6 +7,17 @@ namespace scanbound {
 /// D1: the LIMIT over the range scan. The plan shows where it is, and only the text shows its value.
 Ruling judge_row_limit(const Range& range);
 
+/// That LIMIT, and what the rest of the statement does to the rows that it lets through.
+struct PageLimit {
+  const sql::Limit* limit = nullptr;
+  std::int64_t count = 0;
+  bool keeps_count = true;
+  bool keeps_order = true;
+};
+
+/// No value unless exactly one LIMIT in the text is the range's.
+std::optional<PageLimit> page_limit(const Range& range);
+
 /// The rows that passed that LIMIT in a finished run.
 std::optional<std::int64_t> rows_at_limit(const sql::Plan& plan, const Shape& shape);
 

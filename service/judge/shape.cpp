@@ -51,8 +51,8 @@ class ShapeReader {
     std::size_t init_plan_end = 0;
     for (auto i = first; i < end; ++i) {
       const auto& node = plan_.nodes[i];
-      const bool supplies_value = node.relationship == "InitPlan" && !node.subplan.starts_with("CTE ");
-      if (supplies_value) init_plan_end = std::max(init_plan_end, plan_.subtree_end(i));
+      if (node.relationship == "InitPlan" && node.supplies_value())
+        init_plan_end = std::max(init_plan_end, plan_.subtree_end(i));
       inspect(i, i < init_plan_end);
     }
     inspect_other_branches();
@@ -73,7 +73,7 @@ class ShapeReader {
       const auto limit = std::ranges::find_if(path, [&](auto n) { return plan_.nodes[n].type == "Limit"; });
       const auto looks_up = [&](std::size_t n) {
         const auto& node = plan_.nodes[n];
-        return node.relationship == "Inner" || (node.starts_subplan() && !node.subplan.starts_with("CTE "));
+        return node.relationship == "Inner" || node.supplies_value();
       };
       const bool lookup = looks_up(i) || std::ranges::any_of(path, looks_up);
       const int score =

@@ -1,5 +1,6 @@
 #include "postgres/check.hpp"
 
+#include "embedded/queries.hpp"
 #include "judge/judge.hpp"
 #include "postgres/catalog.hpp"
 #include "postgres/locks.hpp"
@@ -45,6 +46,8 @@ ForgetEvidence gather_forget(const Subject& subject, const Operation& forget,
     const auto& limits = subject.contract.limits;
     evidence.holds = watch_exclusive_locks(subject.link, tables, limits.lock + limits.commit_grace);
     evidence.watched = complete;
+    for (const auto& row : observe(subject.link, embedded::queries::delete_effects, {oid_array(tables)}).all())
+      evidence.effects.push_back({row.text("kind"), row.text("name"), row.text("table_name"), row.text("reaches")});
   });
   return evidence;
 }
@@ -81,11 +84,14 @@ Evidence gather(const std::vector<Contract>& contracts, Link& link) {
 
 }  // namespace
 
-Report check(const std::vector<Contract>& contracts, const std::string& dsn, std::stop_token stop) {
+Report check(const std::vector<Contract>& contracts, const std::string& dsn, std::stop_token stop,
+             const std::function<void(Evidence&)>& add_own) {
   const auto checked_at = std::chrono::system_clock::now();
   const auto started = Clock::now();
   Link link(dsn, std::move(stop));
-  auto report = judge(contracts, gather(contracts, link));
+  auto evidence = gather(contracts, link);
+  if (add_own) add_own(evidence);
+  auto report = judge(contracts, evidence);
   report.checked_at = checked_at;
   report.seconds = seconds_since(started);
   return report;

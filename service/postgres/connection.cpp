@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <libpq-fe.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include <pqxx/nontransaction>
 #include <pqxx/params>
 #include <pqxx/result>
+#include <random>
 
 #include "postgres/dsn.hpp"
 
@@ -20,6 +22,7 @@ namespace scanbound::postgres {
 namespace {
 
 constexpr int oldest_server = 140000;
+constexpr std::size_t max_warnings = 100;
 
 std::string one_line(std::string message) {
   boost::trim_fill(message, " ", std::locale::classic());
@@ -46,6 +49,14 @@ PGconn* connect(const std::string& dsn) {
   }
   PQsetErrorVerbosity(raw.get(), PQERRORS_TERSE);
   return raw.release();
+}
+
+void keep_warning(void* warnings, const PGresult* notice) {
+  auto& kept = *static_cast<std::vector<std::string>*>(warnings);
+  const char* severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+  const char* message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+  if (severity == nullptr || message == nullptr || kept.size() == max_warnings) return;
+  if (std::string_view(severity) == "WARNING") kept.emplace_back(message);
 }
 
 }  // namespace
@@ -92,7 +103,6 @@ struct Connection::Handle {
         connection(pqxx::connection::seize_raw_connection(raw)),
         socket(fcntl(PQsocket(raw), F_DUPFD_CLOEXEC, 0)) {
     if (socket < 0) throw Error(Cause::connection_failed, "this process is out of file descriptors");
-    connection.set_notice_handler([](pqxx::zview) {});
   }
   ~Handle() { ::close(socket); }
   Handle(const Handle&) = delete;
@@ -104,34 +114,71 @@ struct Connection::Handle {
 };
 
 Connection::Connection(const std::string& dsn, std::stop_token stop)
-    : handle_(std::make_unique<Handle>(connect(dsn))), stop_(std::move(stop)) {}
+    : handle_(std::make_unique<Handle>(connect(dsn))),
+      stop_(std::move(stop)),
+      server_version_(PQserverVersion(handle_->raw)) {
+  PQsetNoticeReceiver(handle_->raw, keep_warning, &warnings_);
+}
 Connection::~Connection() = default;
 
 bool Connection::is_open() const { return handle_ != nullptr; }
 void Connection::close() { handle_.reset(); }
 
-Rows Connection::exchange(Clock::time_point deadline, auto send) {
+bool Connection::was_dropped() const {
+  // Between calls, a server speaks only to say goodbye.
+  pollfd readable{.fd = handle_->socket, .events = POLLIN};
+  return ::poll(&readable, 1, 0) != 0;
+}
+
+void Connection::with_libpq(Clock::time_point deadline, const std::function<void(pg_conn*)>& work) {
   if (!is_open()) throw Error(Cause::connection_lost, "the connection had been given up");
   const auto started = Clock::now();
-  std::optional<Alarm> alarm(std::in_place, handle_->socket, deadline);
-  try {
-    const std::stop_callback break_off(stop_, [socket = handle_->socket] { ::shutdown(socket, SHUT_RDWR); });
-    pqxx::nontransaction direct(handle_->connection);
-    Rows rows;
-    rows.result_ = std::make_shared<const Rows::Result>(send(direct));
-    return rows;
-  } catch (const pqxx::failure& failure) {
-    // libpqxx's own text can name its source files, so libpq's is used.
-    const auto message = one_line(PQerrorMessage(handle_->raw));
-    const bool silent = alarm->rang();
-    if (!silent && PQstatus(handle_->raw) == CONNECTION_OK) {
-      throw Error(cause_of(failure.sqlstate()), message, std::string(failure.sqlstate()));
-    }
+  warnings_.clear();
+  std::optional<Alarm> alarm(std::in_place, handle_->socket,
+                             cutoff_ ? std::min(deadline, *cutoff_ + cancel_tolerance) : deadline);
+  const auto give_up = [&] {
     alarm.reset();
     close();
+  };
+  try {
+    const std::stop_callback break_off(stop_, [socket = handle_->socket] { ::shutdown(socket, SHUT_RDWR); });
+    work(handle_->raw);
+  } catch (const Error& error) {
+    const bool silent = alarm->rang();
+    if (!silent && PQstatus(handle_->raw) == CONNECTION_OK && PQpipelineStatus(handle_->raw) == PQ_PIPELINE_OFF) throw;
+    give_up();
     if (silent) throw Error(Cause::server_silent, fmt::format("no answer came in {:.1f} s", seconds_since(started)));
-    throw Error(Cause::connection_lost, message);
+    throw Error(Cause::connection_lost, error.what());
+  } catch (...) {
+    give_up();
+    throw;
   }
+}
+
+Rows Connection::exchange(Clock::time_point deadline, auto send) {
+  Rows rows;
+  with_libpq(deadline, [&](PGconn* raw) {
+    try {
+      pqxx::nontransaction direct(handle_->connection);
+      rows.result_ = std::make_shared<const Rows::Result>(send(direct));
+    } catch (const pqxx::failure& failure) {
+      // libpqxx's own text can name its source files, so libpq's is used.
+      throw server_error(PQerrorMessage(raw), failure.sqlstate());
+    }
+  });
+  return rows;
+}
+
+void Connection::roll_back(Clock::time_point deadline) try {
+  if (is_open() && PQtransactionStatus(handle_->raw) != PQTRANS_IDLE) script("ROLLBACK", deadline);
+} catch (const std::exception&) {
+  close();
+}
+
+void Connection::keep_statements_unless_pooled(Clock::time_point deadline) {
+  // A pooler makes up the pid that it tells libpq.
+  const auto pid = script("SELECT pg_catalog.pg_backend_pid() AS pid", deadline).front().integer("pid");
+  if (pid == PQbackendPID(handle_->raw)) prepared_.emplace();
 }
 
 Rows Connection::query(const std::string& statement, const sql::Values& params, Clock::time_point deadline) {
@@ -144,6 +191,15 @@ Rows Connection::query(const std::string& statement, const sql::Values& params, 
 
 Rows Connection::script(const std::string& statements, Clock::time_point deadline) {
   return exchange(deadline, [&](pqxx::nontransaction& direct) { return direct.exec(statements); });
+}
+
+Error server_error(const char* message, std::string_view sqlstate) {
+  return {cause_of(sqlstate), one_line(message), std::string(sqlstate)};
+}
+
+std::string fresh_statement_name() {
+  thread_local std::mt19937_64 random(std::random_device{}());
+  return fmt::format("scanbound_{:016x}", random());
 }
 
 std::string oid_array(const std::vector<Oid>& oids) { return fmt::format("{{{}}}", fmt::join(oids, ",")); }

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "judge/deadline.hpp"
 #include "postgres/alarm.hpp"
 #include "postgres/error.hpp"
+
+struct pg_conn;
 
 namespace scanbound::postgres {
 
@@ -49,6 +53,9 @@ class Rows::Row {
   std::size_t position_;
 };
 
+/// Their names, by their text.
+using PreparedStatements = std::map<std::string, std::string>;
+
 /// One connection. Every call has a deadline of the client's own, past which the connection is given up.
 class Connection {
  public:
@@ -65,15 +72,48 @@ class Connection {
   /// Runs statements of our own in one round trip, and returns the last one's rows.
   Rows script(const std::string& statements, Clock::time_point deadline);
 
+  /// For what libpqxx cannot do. If `work` leaves the connection broken or in a pipeline, it is closed.
+  void with_libpq(Clock::time_point deadline, const std::function<void(pg_conn*)>& work);
+
+  /// Ends an open transaction, or else the connection. Never throws.
+  void roll_back(Clock::time_point deadline);
+
+  /// A deadline over many calls: a Transaction has the server cancel by then, and no call waits much longer.
+  void set_cutoff(std::optional<Clock::time_point> cutoff) { cutoff_ = cutoff; }
+  [[nodiscard]] std::optional<Clock::time_point> cutoff() const { return cutoff_; }
+
+  /// Behind a pooler, the next transaction may reach a backend that lacks this one's prepared statements.
+  void keep_statements_unless_pooled(Clock::time_point deadline);
+  /// Null where statements cannot be kept.
+  PreparedStatements* prepared() { return prepared_ ? &*prepared_ : nullptr; }
+
+  /// The server's warnings during the last call; the first 100.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Such as 180001.
+  [[nodiscard]] int server_version() const { return server_version_; }
+
+  /// Whether the server has closed an idle connection, as on a restart.
+  [[nodiscard]] bool was_dropped() const;
   [[nodiscard]] bool is_open() const;
   void close();
 
  private:
   struct Handle;
   Rows exchange(Clock::time_point deadline, auto send);
+  std::vector<std::string> warnings_;
   std::unique_ptr<Handle> handle_;
   std::stop_token stop_;
+  int server_version_;
+  std::optional<Clock::time_point> cutoff_;
+  std::optional<PreparedStatements> prepared_;
 };
+
+/// The Error for one of libpq's messages.
+Error server_error(const char* message, std::string_view sqlstate);
+
+/// Random, because behind a pooler a name may still be taken by a client that died.
+std::string fresh_statement_name();
 
 /// `{1,2,3}`
 std::string oid_array(const std::vector<Oid>& oids);

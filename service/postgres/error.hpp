@@ -13,6 +13,11 @@ struct Error : std::runtime_error {
       : std::runtime_error(message), cause(why), sqlstate(std::move(code)) {}
 
   [[nodiscard]] bool cancelled() const { return sqlstate == "57014"; }
+  /// Any way of running out of time, a deadlock included.
+  [[nodiscard]] bool timed_out() const {
+    return cancelled() || sqlstate == "40P01" || cause == Cause::deadline || cause == Cause::table_locked ||
+           cause == Cause::server_silent;
+  }
   [[nodiscard]] Failure failure() const { return {cause, what()}; }
 
   Cause cause;

@@ -14,6 +14,19 @@ std::string wrapped_statement(const Selector& selector) {
 
 Settings plan_mode_setting(PlanMode mode) { return {{"plan_cache_mode", fmt::format("force_{}_plan", name_of(mode))}}; }
 
+std::map<std::string, std::optional<std::int64_t>> computed_limits(Transaction& transaction,
+                                                                   const sql::Statement& statement,
+                                                                   const sql::Values& values) {
+  std::map<std::string, std::optional<std::int64_t>> counts;
+  for (const auto& block : statement.blocks) {
+    if (!block.limit || block.limit->constant || block.limit->parameter) continue;
+    const auto count = sql::with_constants(block.limit->count, values);
+    counts[block.limit->count] =
+        transaction.query(fmt::format("SELECT ({})::bigint AS count", count)).front().maybe_integer("count");
+  }
+  return counts;
+}
+
 sql::Plan explain(Transaction& transaction, const std::string& statement, bool analyze) try {
   const auto rows = transaction.query(fmt::format("EXPLAIN ({}VERBOSE, BUFFERS, COSTS OFF, FORMAT JSON) {}",
                                                   analyze ? "ANALYZE, TIMING OFF, " : "", statement));

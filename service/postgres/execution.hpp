@@ -13,6 +13,11 @@ std::string wrapped_statement(const Selector& selector);
 /// Forces one plan mode for what is executed next.
 Settings plan_mode_setting(PlanMode mode);
 
+/// The values of the LIMITs that only the server can work out, by their text.
+std::map<std::string, std::optional<std::int64_t>> computed_limits(Transaction& transaction,
+                                                                   const sql::Statement& statement,
+                                                                   const sql::Values& values);
+
 /// Plans `statement`; with `analyze`, executes it too.
 sql::Plan explain(Transaction& transaction, const std::string& statement, bool analyze);
 

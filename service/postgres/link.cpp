@@ -6,6 +6,7 @@ namespace scanbound::postgres {
 
 Connection& Link::connection() {
   constexpr int max_connections = 3;
+  if (lent_ != nullptr) return *lent_;
   if (stop_.stop_requested()) throw Error(Cause::connection_lost, "Scanbound is shutting down");
   if (connection_ && connection_->is_open()) return *connection_;
   if (!refusal_ && opened_++ == max_connections) {

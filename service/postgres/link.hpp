@@ -12,6 +12,9 @@ class Link {
  public:
   Link(std::string dsn, std::stop_token stop) : dsn_(std::move(dsn)), stop_(std::move(stop)) {}
 
+  /// Uses this connection, and opens no other.
+  explicit Link(Connection& lent) : lent_(&lent) {}
+
   /// Throws Error, at once if an earlier attempt failed or a stop was requested.
   Connection& connection();
 
@@ -20,6 +23,7 @@ class Link {
   bool end_runaway(const Backend& backend);
 
  private:
+  Connection* lent_ = nullptr;
   std::string dsn_;
   std::stop_token stop_;
   std::optional<Connection> connection_;

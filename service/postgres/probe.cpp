@@ -71,7 +71,7 @@ class Prober {
                             subject_.identity(settings_).with(plan_mode_setting(PlanMode::generic)));
     backend_ = transaction.backend();
     const auto execute = transaction.prepare(wrapped_statement(selector_), values_);
-    evaluate_limits(transaction);
+    evidence_.limit_values = computed_limits(transaction, selector_.statement, values_);
     if (!plan(transaction, execute, evidence_.generic)) return;
     const bool may_run = index_is_fit_ && judge_row_limit(range()).verdict == Verdict::holds;
     if (may_run && range().generic.sound()) {
@@ -90,15 +90,6 @@ class Prober {
   }
 
   [[nodiscard]] std::optional<Cost> cost() const { return measure_cost(range(), subject_.server.block_size); }
-
-  void evaluate_limits(Transaction& transaction) {
-    for (const auto& block : selector_.statement.blocks) {
-      if (!block.limit || block.limit->constant || block.limit->parameter) continue;
-      const auto count = sql::with_constants(block.limit->count, values_);
-      evidence_.limit_values[block.limit->count] =
-          transaction.query(fmt::format("SELECT ({})::bigint AS count", count)).front().maybe_integer("count");
-    }
-  }
 
   // False if the server cancelled the planning, which ends the transaction's use.
   bool plan(Transaction& transaction, const std::string& execute, Run& run) {

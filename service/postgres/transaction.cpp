@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <random>
-
 namespace scanbound::postgres {
 namespace {
 
@@ -14,10 +12,9 @@ std::string timeouts(Duration limit) {
                      std::max<std::int64_t>(1, milliseconds * 9 / 10));
 }
 
-// Behind a pooler, a name may still be taken by a client that died.
-std::string fresh_name() {
-  thread_local std::mt19937_64 random(std::random_device{}());
-  return fmt::format("scanbound_{:016x}", random());
+Duration within_cutoff(Duration limit, const Connection& connection) {
+  const auto cutoff = connection.cutoff();
+  return cutoff ? std::min(limit, std::chrono::ceil<Duration>(*cutoff - Clock::now())) : limit;
 }
 
 }  // namespace
@@ -33,14 +30,14 @@ std::string set_locally(const Settings& settings) {
 
 // Delegating makes the destructor run, and so roll back, even when a role or setting is refused here.
 Transaction::Transaction(Connection& connection, Duration limit, const Identity& identity, Snapshots snapshots)
-    : Transaction(connection, limit) {
+    : Transaction(connection, within_cutoff(limit, connection)) {
   constexpr Duration idle_limit{5000};  // If this process freezes, the server ends the transaction.
   const auto opened = script(
       fmt::format("BEGIN ISOLATION LEVEL {} READ ONLY; SET LOCAL idle_in_transaction_session_timeout = {};"
                   "SET LOCAL standard_conforming_strings = on; {}{}"
                   "SELECT pg_catalog.pg_backend_pid() AS pid, extract(epoch FROM pg_catalog.now()) AS start; ",
                   snapshots == Snapshots::one_for_all ? "REPEATABLE READ" : "READ COMMITTED", idle_limit.count(),
-                  timeouts(limit) + (identity.role ? "SET LOCAL ROLE " + sql::quote_name(*identity.role) + ";" : ""),
+                  timeouts(limit_) + (identity.role ? "SET LOCAL ROLE " + sql::quote_name(*identity.role) + ";" : ""),
                   set_locally(identity.settings)));
   backend_ = {opened.front().text("pid"), opened.front().text("start")};
 }
@@ -76,7 +73,7 @@ void Transaction::set_limit(Duration limit) {
 }
 
 std::string Transaction::prepare(const std::string& statement, const sql::Values& values) {
-  const auto name = fresh_name();
+  const auto name = fresh_statement_name();
   query(fmt::format("PREPARE {} AS {}", name, statement));
   prepared_.push_back(name);
   // EXECUTE takes no bound parameters.

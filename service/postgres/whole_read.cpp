@@ -31,12 +31,11 @@ void run_phases(const Subject& subject, const Operation& read, Backend& backend,
   for (const auto position : read.selectors) {
     const auto& selector = contract.selectors[position];
     transaction.set(selector.resolve(contract.settings, run.params));
-    executes.push_back(
-        transaction.prepare(fmt::format("SELECT pg_catalog.count(bytes) AS fetched, pg_catalog.clock_timestamp() - "
-                                        "pg_catalog.statement_timestamp() > '{} ms' AS late "
-                                        "FROM ({}) AS sizes",
-                                        (contract.limits.time + cancel_tolerance).count(), wrapped_statement(selector)),
-                            selector.bind(run.params)));
+    executes.push_back(transaction.prepare(
+        fmt::format("SELECT pg_catalog.count(bytes) AS fetched, extract(epoch FROM pg_catalog.clock_timestamp() - "
+                    "pg_catalog.statement_timestamp()) AS seconds FROM ({}) AS sizes",
+                    wrapped_statement(selector)),
+        selector.bind(run.params)));
   }
   bool late = false;
   run_timed(contract.limits.time, run.ending, run.seconds, [&] {
@@ -45,10 +44,12 @@ void run_phases(const Subject& subject, const Operation& read, Backend& backend,
       const auto& selector = contract.selectors[read.selectors[i]];
       transaction.set(selector.resolve(contract.settings, run.params));
       // statement_timeout restarts with each statement, so each gets what remains.
-      transaction.set_limit(std::chrono::floor<Duration>(deadline - Clock::now()));
+      const auto left = std::chrono::floor<Duration>(deadline - Clock::now());
+      transaction.set_limit(left);
       const auto answer = transaction.query(executes[i]).front();
       run.overflowed = overflows(selector, answer.integer("fetched"));
-      late = answer.flag("late");
+      late = std::chrono::duration<double>(*answer.maybe_number("seconds")) >
+             std::max(left, Duration(1)) + cancel_tolerance;
     }
   });
   if (late) run.ending = Ending::overran;

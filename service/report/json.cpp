@@ -54,7 +54,10 @@ static void to_json(Json& json, const ReadReport& read) {
 }
 
 static void to_json(Json& json, const ForgetReport& forget) {
-  json = {{"contract", forget.contract}, {"name", forget.name}, {"verdicts", verdicts_json(forget.verdicts)}};
+  json = {{"contract", forget.contract},
+          {"name", forget.name},
+          {"verdicts", verdicts_json(forget.verdicts)},
+          {"own_lock_seconds", forget.own_lock_seconds}};
 }
 
 static void to_json(Json& json, const Holder& holder) {

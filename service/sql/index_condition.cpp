@@ -96,6 +96,7 @@ std::vector<KeyCondition> read_index_condition(std::string_view text) {
     } else {
       conditions.push_back({comparison_of(term.subspan(middle)), {written(left)}});
     }
+    conditions.back().rest = written(term.subspan(middle));
   }
   return conditions;
 }

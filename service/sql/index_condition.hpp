@@ -20,6 +20,7 @@ enum class Comparison : std::uint8_t {
 struct KeyCondition {
   Comparison comparison = Comparison::equal;
   std::vector<std::string> keys;  ///< The left side: one expression, or the members of a ROW.
+  std::string rest;               ///< The operator and the right side.
 };
 
 /// Reads a condition as the server prints it: every term in parentheses, and the index key on the left.

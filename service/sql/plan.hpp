@@ -42,7 +42,10 @@ struct PlanNode {
   std::int64_t buffers = 0;  ///< Shared hit plus read, children included.
 
   [[nodiscard]] bool is_index_scan() const { return type == "Index Scan" || type == "Index Only Scan"; }
-  [[nodiscard]] bool starts_subplan() const { return relationship == "InitPlan" || relationship == "SubPlan"; }
+  /// Whether this is the top of a subquery that supplies a value to an expression. A CTE supplies rows.
+  [[nodiscard]] bool supplies_value() const {
+    return (relationship == "InitPlan" || relationship == "SubPlan") && !subplan.starts_with("CTE ");
+  }
 };
 
 struct Plan {

@@ -1,5 +1,8 @@
 #include "sql/quote.hpp"
 
+#include <iomanip>
+#include <sstream>
+
 #include "sql/token.hpp"
 
 namespace scanbound::sql {
@@ -24,6 +27,15 @@ std::string quote_list(const Values& values) {
   std::string list;
   for (const auto& value : values) list += (list.empty() ? "" : ", ") + quote_literal(value);
   return list;
+}
+
+std::string array_text(const Values& values) {
+  std::ostringstream text;
+  for (const auto& value : values) {
+    if (&value != values.data()) text << ',';
+    value ? text << std::quoted(*value) : text << "NULL";
+  }
+  return "{" + text.str() + "}";
 }
 
 std::string with_constants(std::string_view text, const Values& values) {

@@ -21,6 +21,9 @@ std::string quote_literal(const Value& value);
 /// The constants, separated by commas.
 std::string quote_list(const Values& values);
 
+/// The text form of a one-dimensional array, to be sent as a parameter.
+std::string array_text(const Values& values);
+
 /// `text` with each $n replaced by the n-th value as a constant.
 std::string with_constants(std::string_view text, const Values& values);
 

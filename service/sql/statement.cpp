@@ -162,9 +162,14 @@ class Reader {
   }
 
   void set_limit(std::size_t begin, std::size_t end, bool with_ties) {
-    Limit limit{.count = "1", .constant = 1, .with_ties = with_ties};  // FETCH FIRST ROW ONLY
+    Limit limit{.count = "1",
+                .constant = 1,
+                .with_ties = with_ties,
+                .begin = at(begin).begin,
+                .end = at(begin).begin};  // FETCH FIRST ROW ONLY
     if (begin < end) {
-      limit.count = statement_.text.substr(at(begin).begin, at(end - 1).end - at(begin).begin);
+      limit.end = at(end - 1).end;
+      limit.count = statement_.text.substr(limit.begin, limit.end - limit.begin);
       const Token* operand = sole_operand(std::span(tokens_).subspan(begin, end - begin));
       if (operand != nullptr && is_any(*operand, {"all", "null"})) return;
       limit.constant =
@@ -185,6 +190,11 @@ class Reader {
 }  // namespace
 
 Statement read_statement(std::string_view text) { return Reader(text).run(); }
+
+std::string with_limit_changed(const Statement& statement, const Limit& limit, std::int64_t change) {
+  return std::string(statement.unlocked)
+      .replace(limit.begin, limit.end - limit.begin, fmt::format(" (({})::bigint + {}) ", limit.count, change));
+}
 
 void require_expression(std::string_view text) {
   const auto tokens = tokenize(text);

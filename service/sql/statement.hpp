@@ -18,6 +18,8 @@ struct Limit {
   std::optional<std::int64_t> constant;
   std::optional<std::size_t> parameter;
   bool with_ties = false;
+  std::size_t begin = 0;  ///< Where `count` stands in the statement.
+  std::size_t end = 0;
 };
 
 /// The whole statement, or what stands between a pair of parentheses.
@@ -48,6 +50,9 @@ struct Statement {
 
 /// Throws SyntaxError unless `text` is one query with balanced parentheses and no gap in its parameters.
 Statement read_statement(std::string_view text);
+
+/// The unlocked statement, with `change` added to one of its limits.
+std::string with_limit_changed(const Statement& statement, const Limit& limit, std::int64_t change);
 
 /// Throws SyntaxError unless `text` stays one expression when it is put between parentheses.
 void require_expression(std::string_view text);

@@ -1,10 +1,10 @@
 // Times `scanbound check` of one selector on one range against psql running one EXPLAIN ANALYZE of it, as whole
-// processes. The runs are interleaved, so that the ratios hold on a noisy machine.
+// processes.
 #include <fmt/format.h>
 
 #include <csignal>
-#include <iostream>
 
+#include "bench/bench.hpp"
 #include "harness/database.hpp"
 
 namespace scanbound::testing {
@@ -24,17 +24,16 @@ class Contender {
     seconds_.push_back(postgres::seconds_since(started));
   }
 
-  double median_milliseconds() {
-    std::ranges::sort(seconds_);
-    return 1000 * seconds_[seconds_.size() / 2];
-  }
+  [[nodiscard]] double median_milliseconds() const { return 1000 * median(seconds_); }
 
  private:
   std::vector<std::string> command_;
   std::vector<double> seconds_;
 };
 
-void compare() {
+}  // namespace
+
+void bench_check() {
   const Spec spec{.sql = "SELECT seq, body FROM item WHERE owner = $1 ORDER BY seq LIMIT 1025", .limits = "rows: 1024"};
   demo::Scratch folder;
   const auto contract = folder.write("contract.yaml", spec.yaml());
@@ -65,10 +64,4 @@ void compare() {
              contenders[2].median_milliseconds() / contenders[0].median_milliseconds());
 }
 
-}  // namespace
 }  // namespace scanbound::testing
-
-int main() try { scanbound::testing::compare(); } catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
-}

@@ -82,6 +82,22 @@ std::string Socket::receive() const {
   return received;
 }
 
+std::string_view Socket::receive_one(std::string& buffer) const {
+  buffer.resize(std::size_t{1} << 22);
+  std::size_t size = 0;
+  for (std::size_t whole = buffer.size(); size < whole;) {
+    const auto received = ::recv(descriptor_, &buffer[size], whole - size, 0);
+    require(received > 0, "recv");
+    const std::string_view so_far(buffer.data(), size += received);
+    const auto body = so_far.find("\r\n\r\n");
+    if (body == std::string_view::npos) continue;
+    const auto length = so_far.substr(0, body).find("Content-Length: ");
+    if (length != std::string_view::npos) whole = body + 4 + std::strtoul(&buffer[length + 16], nullptr, 10);
+    if (length == std::string_view::npos && so_far.ends_with("\r\n0\r\n\r\n")) whole = size;
+  }
+  return {buffer.data(), size};
+}
+
 Reply http_exchange(int port, std::string_view bytes) {
   const Socket socket;
   socket.connect(port);
@@ -90,9 +106,16 @@ Reply http_exchange(int port, std::string_view bytes) {
   return {std::stoi(reply.substr(reply.find(' '))), reply.substr(reply.find("\r\n\r\n") + 4)};
 }
 
-Reply http_get(int port, const std::string& path, const std::string& token) {
-  return http_exchange(port, fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{}\r\n", path,
-                                         token.empty() ? "" : "Authorization: Bearer " + token + "\r\n"));
+std::string http_request(const char* method, const std::string& path, const std::string& token, const std::string& body,
+                         bool keep_alive) {
+  return fmt::format("{} {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n{}{}\r\n{}", method, path, body.size(),
+                     keep_alive ? "" : "Connection: close\r\n",
+                     token.empty() ? "" : "Authorization: Bearer " + token + "\r\n", body);
+}
+
+Reply http_send(int port, const char* method, const std::string& path, const std::string& token,
+                const std::string& body) {
+  return http_exchange(port, http_request(method, path, token, body));
 }
 
 }  // namespace scanbound::testing

@@ -39,6 +39,8 @@ class Socket {
   void send(std::string_view bytes) const;
   /// Everything up to the peer's close.
   [[nodiscard]] std::string receive() const;
+  /// One HTTP response, into a buffer that can be used again.
+  std::string_view receive_one(std::string& buffer) const;
 
  private:
   int descriptor_;
@@ -51,6 +53,12 @@ struct Reply {
 
 /// Sends `bytes` as they are.
 Reply http_exchange(int port, std::string_view bytes);
-Reply http_get(int port, const std::string& path, const std::string& token = {});
+std::string http_request(const char* method, const std::string& path, const std::string& token,
+                         const std::string& body = {}, bool keep_alive = false);
+Reply http_send(int port, const char* method, const std::string& path, const std::string& token,
+                const std::string& body = {});
+inline Reply http_get(int port, const std::string& path, const std::string& token = {}) {
+  return http_send(port, "GET", path, token);
+}
 
 }  // namespace scanbound::testing

@@ -8,11 +8,14 @@ namespace scanbound::daemon {
 namespace {
 
 struct Routes : ::testing::Test {
-  unsigned status_of(const Request& request, const Access& access = {.on_loopback = true}) const {
-    return route(request, board, access).status;
+  unsigned status_of(const Request& request, const Access& access = {.on_loopback = true}) {
+    unsigned status = 0;
+    route(request, target, access, [&](const Response& response) { status = response.status; });
+    return status;
   }
 
-  Board board{"default", {testing::contract_from(testing::Spec().yaml())}, Duration(60'000)};
+  Target target{{.contracts = {testing::contract_from(testing::Spec().yaml())}, .interval = Duration(60'000)}};
+  Board& board = target.board();
   Board::Time now = std::chrono::steady_clock::now();
 };
 
@@ -44,7 +47,7 @@ TEST_F(Routes, WithoutATokenReportsAreOnlyForLoopback) {
 }
 
 TEST_F(Routes, AConfiguredTokenIsAlwaysNeeded) {
-  const Access access{{"first", "second"}, true};
+  const Access access{"first", "second", true};
   for (const auto* offered : {"", "Bearer ", "Bearer firs", "Bearer firstly", "Basic first"}) {
     EXPECT_EQ(status_of({"GET", "/api/v1/report", {}, offered}, access), 401) << offered;
   }
@@ -56,6 +59,25 @@ TEST_F(Routes, OtherRoutesMethodsAndTargetsAreRefused) {
   EXPECT_EQ(status_of({"POST", "/metrics"}), 405);
   EXPECT_EQ(status_of({"GET", "/metrics", "other"}), 404);
   EXPECT_EQ(status_of({"GET", "/metrics", "default"}), 200);
+}
+
+TEST_F(Routes, ReadsNeedATokenAndForgetsTheFullOneAndTheirConnection) {
+  const Access access{"full", "reader", true};
+  EXPECT_EQ(status_of({"POST", "/api/v1/reads/main"}), 401);
+  EXPECT_EQ(status_of({"POST", "/api/v1/forgets/erase"}), 401);
+  EXPECT_EQ(status_of({"POST", "/api/v1/forgets/erase", {}, "Bearer reader"}, access), 403);
+  EXPECT_EQ(status_of({"POST", "/api/v1/forgets/erase", {}, "Bearer full"}, access), 403);
+  EXPECT_EQ(status_of({"POST", "/api/v1/reads/other", {}, "Bearer reader"}, access), 404);
+  EXPECT_EQ(status_of({"GET", "/api/v1/reads/main", {}, "Bearer reader"}, access), 405);
+}
+
+TEST_F(Routes, ABodyThatCouldNameAnotherRangeIsRefused) {
+  for (const auto* body :
+       {"", "[7]", R"({"params": 7})", R"({"params": []})", R"({"params": [7, 8]})", R"({"params": [7.5]})",
+        R"({"params": [[7]]})", R"({"params": [123456789012345678901234567890]})", R"({"params": ["7\u0000"]})",
+        R"({"params": [7], "confirm": true})"}) {
+    EXPECT_EQ(status_of({"POST", "/api/v1/reads/test.main", {}, "Bearer full", body}, {"full"}), 400) << body;
+  }
 }
 
 }  // namespace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+
+#include "judge/report.hpp"
+
+namespace scanbound::daemon {
+
+/// Logs only what changed, so that a quiet log means a steady state.
+class ChangeLog {
+ public:
+  void record(const Report& report, Duration interval);
+
+ private:
+  std::optional<Status> status_;
+  std::set<std::pair<Cause, sql::Values>> open_;
+  bool slow_ = false;
+};
+
+}  // namespace scanbound::daemon

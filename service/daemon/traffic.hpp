@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "contract/contract.hpp"
+#include "report/outcome.hpp"
+
+namespace scanbound::daemon {
+
+SCANBOUND_ENUM(CallKind, read, forget)
+
+/// Counts one target's reads and forgets. Any thread may call it.
+class Traffic {
+ public:
+  Traffic(const std::string& target, const std::vector<Contract>& contracts);
+  ~Traffic();
+
+  void record(CallKind kind, const Contract& contract, const Operation& operation, Result result, double seconds);
+  void record_turned_away(CallKind kind, const Contract& contract, const Operation& operation);
+
+  /// In Prometheus's text format.
+  [[nodiscard]] std::string metrics() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scanbound::daemon

@@ -1,0 +1,169 @@
+#include "enforce/eraser.hpp"
+
+#include <fmt/ranges.h>
+
+#include "embedded/queries.hpp"
+#include "enforce/refusal.hpp"
+#include "judge/plan_clause.hpp"
+#include "judge/range_condition.hpp"
+
+namespace scanbound::enforce {
+namespace {
+
+enum LookUpColumn : std::uint8_t { found, in_range, first_cursor_key };
+
+Refused unfit(const Selector& selector, std::optional<Clause> clause, std::string_view why) {
+  return {Refusal::Reason::contract, clause, fmt::format("{} cannot forget: {}", selector.name, why)};
+}
+
+Vetted vet_for_erasing(Vetter& vetter, const Selector& selector, const sql::Values& params) {
+  for (const auto& finding : judge_index(selector, {.facts = vetter.index(selector.index)}).findings)
+    throw unfit(selector, Clause::D3, fmt::format("{}; {}", finding.message, finding.hint));
+  auto defaults = pinning_settings();
+  defaults.push_back({"jit", "off"});
+  auto vetted = vetter.vet(selector, params, defaults);
+  // Values then come from the table, never from an index; and each key is looked up, rather than joined to a scan.
+  vetted.identity = vetted.identity.with({{"enable_indexonlyscan", "off"},
+                                          {"enable_hashjoin", "off"},
+                                          {"enable_mergejoin", "off"},
+                                          {"enable_nestloop", "on"},
+                                          {"extra_float_digits", "1"}});
+  return vetted;
+}
+
+Shape require_sound(const Vetted& vetted, const sql::Plan& plan) {
+  auto shape = read_shape(plan, &*vetted.index, vetted.selector->range);
+  for (const auto& fault : shape.faults) {
+    throw unfit(*vetted.selector, Clause::D3,
+                fmt::format("the plan's {} {}; `scanbound check` shows more", plan.nodes[fault.node].type, fault.note));
+  }
+  return shape;
+}
+
+}  // namespace
+
+Eraser::Eraser(Vetter& vetter, const Selector& selector, const sql::Values& params, bool chunked)
+    : whole_{vet_for_erasing(vetter, selector, params), params} {
+  for (const auto& column : vetter.ask(embedded::queries::primary_key, {std::to_string(index().table_oid)}).all())
+    primary_key_.push_back({column.text("name"), column.integer("number"), column.text("type")});
+  if (primary_key_.empty()) throw unfit(selector, {}, index().table_sql_name + " has no primary key");
+  if (chunked && selector.chunk) vet_chunk(vetter);
+
+  const auto plan = vetter.custom_plan(whole_.vetted, params);
+  const auto shape = require_sound(whole_.vetted, plan);
+  if (shape.scans.empty()) {
+    write_statements("erased", "false");  // The parameters rule out every row.
+    return;
+  }
+  sql::Values collations;
+  for (const auto& key : vetter.ask(embedded::queries::key_collations, {std::to_string(index().oid)}).all())
+    collations.push_back(key.maybe_text("collation"));
+  const auto& scan = plan.nodes[shape.scans.front()];
+  const auto condition = range_condition(scan, index(), collations, selector.range.size());
+  if (!condition)
+    throw unfit(selector, {},
+                "its range depends on a subquery, so its rows cannot be rechecked; pass the value as a parameter");
+  write_statements(sql::quote_name(scan.alias), *condition);
+}
+
+void Eraser::vet_chunk(Vetter& vetter) {
+  auto keyset = selector();
+  keyset.name += "'s chunk";
+  keyset.statement = selector().chunk->statement;
+  keyset.index = selector().chunk->index;
+  keyset.range.clear();
+  keyset.overflow = Overflow::refuse;
+  keyset.hide.reset();
+  const auto& facts = vetter.index(keyset.index);
+  const auto width = keyset.placeholders() - std::min(keyset.placeholders(), selector().placeholders());
+  if (facts && facts->table_oid != index().table_oid) throw unfit(keyset, Clause::D3, "its index is on another table");
+  if (width == 0 || (facts && width > facts->keys.size()))
+    throw unfit(keyset, {}, "after the selector's parameters, it must take one for each of the last keys of its index");
+  // Parameters that only settings use stay last.
+  if (!keyset.params.empty())
+    keyset.params.insert(keyset.params.begin() + static_cast<std::ptrdiff_t>(selector().placeholders()), width, {});
+  chunk_selector_ = std::make_unique<const Selector>(std::move(keyset));
+  auto params = whole_.params;
+  params.insert(params.begin() + static_cast<std::ptrdiff_t>(selector().placeholders()), width, std::nullopt);
+  chunk_ = vet_for_erasing(vetter, *chunk_selector_, params);
+  require_sound(*chunk_, chunk_->generic_plan);
+  cursor_.assign(facts->keys.end() - static_cast<std::ptrdiff_t>(width), facts->keys.end());
+}
+
+Selection Eraser::chunk_after(const sql::Values& key) const {
+  Selection next{*chunk_, whole_.params};
+  next.params.insert(next.params.begin() + static_cast<std::ptrdiff_t>(selector().placeholders()), key.begin(),
+                     key.end());
+  return next;
+}
+
+void Eraser::write_statements(const std::string& alias, const std::string& in_range) {
+  std::vector<std::string> arrays;
+  std::vector<std::string> names;
+  std::vector<std::string> equalities;
+  for (const auto& column : primary_key_) {
+    arrays.push_back(fmt::format("${}::text[]", arrays.size() + 1));
+    names.push_back(fmt::format("scanbound_key_{}", arrays.size()));
+    equalities.push_back(fmt::format("{}.{} = {}::{}", alias, sql::quote_name(column.name), names.back(), column.type));
+  }
+  const auto keys = fmt::format("unnest({}) WITH ORDINALITY AS scanbound_keys ({}, scanbound_position)",
+                                fmt::join(arrays, ", "), fmt::join(names, ", "));
+  const auto table = fmt::format("{}{} AS {}", index().partitioned ? "" : "ONLY ", index().table_sql_name, alias);
+  const auto match = fmt::format("{}", fmt::join(equalities, " AND "));
+  // An index can answer a WHERE or an ON, and a damaged one answers wrongly. An output column is computed from the row.
+  std::string outputs = fmt::format("({}) IS TRUE, ({}) IS TRUE", match, in_range);
+  for (const auto& key : cursor_) outputs += ", " + key;
+  look_up_ =
+      fmt::format("SELECT {} FROM {} LEFT JOIN {} ON {} ORDER BY scanbound_position", outputs, keys, table, match);
+  erase_ = fmt::format("DELETE FROM {} USING {} WHERE {}", table, keys, match);
+}
+
+Eraser::Keys Eraser::keys_of(const postgres::Fetched& selected, std::size_t rows) const {
+  Keys keys{.size = rows};
+  const auto names = selected.columns();
+  for (const auto& key : primary_key_) {
+    const auto column = selected.column_from(index().table_oid, key.number)
+                            .value_or(std::ranges::find(names, key.name) - names.begin());
+    if (column == names.size()) {
+      throw unfit(
+          selector(), {},
+          fmt::format("it does not return {}, which is in the primary key of {}", key.name, index().table_sql_name));
+    }
+    sql::Values values(rows);
+    for (std::size_t row = 0; row < rows; ++row) values[row] = selected.at(row, column);
+    keys.arrays.emplace_back(sql::array_text(values));
+  }
+  return keys;
+}
+
+postgres::Step Eraser::look_up(const Keys& keys) const { return {look_up_, keys.arrays}; }
+
+void Eraser::require_in_range(const postgres::Fetched& looked_up, const Keys& keys) const {
+  std::size_t strays = 0;
+  for (std::size_t row = 0; row < looked_up.size(); ++row)
+    strays += looked_up.at(row, found) != "t" || looked_up.at(row, in_range) != "t" ? 1 : 0;
+  strays += looked_up.size() - keys.size;
+  if (strays == 0) return;
+  throw Refused(Refusal::Reason::corrupt, {},
+                fmt::format("{}: {} of the {} selected rows are not in the range, by the table itself. An index of {} "
+                            "is probably damaged: check it with amcheck, and rebuild it{}",
+                            selector().name, strays, keys.size, index().table_sql_name,
+                            has_chunk() ? ". Or the chunk statement reaches outside the selector's range" : ""));
+}
+
+void Eraser::require_gone(const postgres::Fetched& looked_up) const {
+  for (std::size_t row = 0; row < looked_up.size(); ++row) {
+    if (looked_up.at(row, found) == "t")
+      throw unfit(selector(), {},
+                  fmt::format("a trigger, rule or row-security policy on {} keeps rows from being deleted",
+                              index().table_sql_name));
+  }
+}
+
+sql::Values Eraser::cursor_of(const postgres::Fetched& looked_up, std::size_t row) const {
+  sql::Values key(cursor_.size());
+  for (std::size_t i = 0; i < key.size(); ++i) key[i] = looked_up.at(row, first_cursor_key + i);
+  return key;
+}
+
+}  // namespace scanbound::enforce

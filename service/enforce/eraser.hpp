@@ -1,0 +1,68 @@
+#pragma once
+
+#include "enforce/vetting.hpp"
+#include "postgres/pipeline.hpp"
+
+namespace scanbound::enforce {
+
+/// A statement that selects rows to delete, with the parameters for one range.
+struct Selection {
+  Vetted vetted;
+  sql::Values params;
+};
+
+/// The SQL that erases one selector's range from its table, by primary key.
+class Eraser {
+ public:
+  /// Primary keys, as one array for each column.
+  struct Keys {
+    sql::Values arrays;
+    std::size_t size = 0;
+  };
+
+  /// Throws Refused unless the selector keeps D1 and D3, and its rows can be rechecked. With `chunked`, so must its
+  /// chunk statement, if it has one.
+  Eraser(Vetter& vetter, const Selector& selector, const sql::Values& params, bool chunked);
+
+  [[nodiscard]] const Selector& selector() const { return *whole_.vetted.selector; }
+  [[nodiscard]] const IndexFacts& index() const { return *whole_.vetted.index; }
+  [[nodiscard]] const Selection& whole() const { return whole_; }
+
+  [[nodiscard]] bool has_chunk() const { return chunk_.has_value(); }
+  /// The chunk that follows `key`, which is from `cursor_of`.
+  [[nodiscard]] Selection chunk_after(const sql::Values& key) const;
+
+  /// Of the first `rows` selected rows. Throws Refused if the statement does not return the primary key.
+  [[nodiscard]] Keys keys_of(const postgres::Fetched& selected, std::size_t rows) const;
+
+  /// Reads each key's row from the table itself.
+  [[nodiscard]] postgres::Step look_up(const Keys& keys) const;
+  /// Throws Refused unless that found each key once, and within the range.
+  void require_in_range(const postgres::Fetched& looked_up, const Keys& keys) const;
+  /// Throws Refused if that found any.
+  void require_gone(const postgres::Fetched& looked_up) const;
+  /// One of those rows' key in the chunk's index.
+  [[nodiscard]] sql::Values cursor_of(const postgres::Fetched& looked_up, std::size_t row) const;
+
+  [[nodiscard]] postgres::Step erase(const Keys& keys) const { return {erase_, keys.arrays}; }
+
+ private:
+  struct KeyColumn {
+    std::string name;
+    std::int64_t number = 0;
+    std::string type;
+  };
+
+  void vet_chunk(Vetter& vetter);
+  void write_statements(const std::string& alias, const std::string& in_range);
+
+  Selection whole_;
+  std::vector<KeyColumn> primary_key_;
+  std::unique_ptr<const Selector> chunk_selector_;
+  std::optional<Vetted> chunk_;
+  std::vector<std::string> cursor_;
+  std::string look_up_;
+  std::string erase_;
+};
+
+}  // namespace scanbound::enforce

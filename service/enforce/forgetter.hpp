@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+
+#include "enforce/batch.hpp"
+#include "postgres/pool.hpp"
+
+namespace scanbound::enforce {
+
+/// Runs one contract's forgets, one transaction at a time. Any thread may call it. The contract, and the pool of at
+/// least two connections, must outlive it. Each call throws DatabaseError.
+class Forgetter {
+ public:
+  /// Is told a lower bound of the seconds for which each transaction held its locks.
+  using OnRelease = std::function<void(const Operation& forget, double seconds)>;
+
+  Forgetter(const Contract& contract, postgres::Pool& pool, OnRelease on_release = {})
+      : contract_(contract), pool_(pool), on_release_(std::move(on_release)) {}
+
+  CountOutcome count(const Operation& forget, const sql::Values& params, bool chunked);
+  ForgetOutcome forget(const Operation& forget, const sql::Values& params);
+  ChunkedOutcome forget_in_chunks(const Operation& forget, const sql::Values& params,
+                                  const std::function<void(const Progress&)>& on_progress);
+
+ private:
+  class Chunks;
+
+  /// Plans everything before any lock is asked for.
+  std::vector<Eraser> prepare(const Operation& forget, const sql::Values& params, bool chunked,
+                              std::vector<Maintenance>* afterwards = nullptr);
+  void look(std::span<Batch> batches, OnOverflow on_overflow);
+  ForgetOutcome erase(const Operation& forget, std::span<Batch> batches, OnOverflow on_overflow);
+
+  const Contract& contract_;
+  postgres::Pool& pool_;
+  OnRelease on_release_;
+  std::timed_mutex turn_;  // Two forgets that each held one connection could wait for each other's.
+};
+
+/// Each eraser's whole range.
+std::vector<Batch> whole_ranges(const std::vector<Eraser>& erasers);
+
+}  // namespace scanbound::enforce

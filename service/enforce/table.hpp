@@ -1,0 +1,17 @@
+#pragma once
+
+#include "postgres/pipeline.hpp"
+#include "scanbound/outcome.hpp"
+
+namespace scanbound {
+
+struct Table::Data {
+  std::string selector;
+  std::vector<std::string> columns;
+  postgres::Fetched fetched;
+  std::vector<std::uint32_t> shown;  ///< Positions in `fetched`.
+  bool pages = false;
+  std::optional<bool> more = false;
+};
+
+}  // namespace scanbound

@@ -1,0 +1,97 @@
+#include "enforce/vetting.hpp"
+
+#include <fmt/format.h>
+
+#include "enforce/refusal.hpp"
+#include "judge/row_limit.hpp"
+#include "postgres/execution.hpp"
+#include "postgres/server.hpp"
+
+namespace scanbound::enforce {
+namespace {
+
+using postgres::Transaction;
+
+postgres::Identity identity_on(const Vetted& vetted, const sql::Values& params, PlanMode mode) {
+  return postgres::Identity{vetted.identity.role, vetted.selector->resolve(vetted.identity.settings, params)}.with(
+      postgres::plan_mode_setting(mode));
+}
+
+void require_row_limit(const Range& range) {
+  // A plan without a scan is safe where the parameters ruled the table out, but not where a function conceals it.
+  if (range.selector.statement.sources.empty())
+    throw Refused(Refusal::Reason::contract, Clause::D1,
+                  range.selector.name + " was not run: it has no FROM, so no LIMIT bounds what it reads");
+  for (const auto& finding : judge_row_limit(range).findings) {
+    throw Refused(Refusal::Reason::contract, Clause::D1,
+                  fmt::format("{} was not run: {} ({}); {}", range.selector.name, finding.message,
+                              name_of(finding.cause), finding.hint));
+  }
+}
+
+void choose_lookahead(const Range& range, Vetted& vetted) {
+  const auto limit = page_limit(range);
+  if (!range.generic.anchor) vetted.lookahead = Lookahead::short_page;  // It scans nothing.
+  if (!limit) return;
+  vetted.page = std::clamp<std::int64_t>(limit->count, 0, vetted.page);
+  if (limit->keeps_count) vetted.lookahead = limit->keeps_order ? Lookahead::extra_row : Lookahead::short_page;
+  const auto fetch = vetted.page + (vetted.lookahead == Lookahead::extra_row ? 1 : 0);
+  vetted.statement = sql::with_limit_changed(range.selector.statement, *limit->limit, fetch - limit->count);
+}
+
+}  // namespace
+
+Settings Vetted::settings_for(const sql::Values& params) const {
+  auto settings = selector->resolve(identity.settings, params);
+  if (identity.role) settings.insert(settings.begin(), {"role", *identity.role});
+  return settings;
+}
+
+Vetter::Vetter(postgres::Connection& connection, const Contract& contract)
+    : link_(connection),
+      server_(postgres::read_server(link_)),
+      role_(contract.role ? postgres::read_role(link_, contract.role) : RoleFacts{}),
+      subject_{link_, contract, role_, server_},
+      catalog_(link_, subject_.identity_for_any_range(), server_) {}
+
+const std::optional<IndexFacts>& Vetter::index(const std::string& name) {
+  const auto& lookup = catalog_.look_up(name);
+  if (lookup.failure) throw postgres::Error(lookup.failure->cause, lookup.failure->detail);
+  return lookup.facts;
+}
+
+Vetted Vetter::vet(const Selector& selector, const sql::Values& params, const Settings& defaults) {
+  Vetted vetted{.selector = &selector,
+                .index = index(selector.index),
+                .identity = subject_.identity(defaults).with(subject_.contract.settings),
+                .statement = selector.statement.unlocked,
+                .page = selector.limits.rows};
+  RangeEvidence evidence{.params = params};
+  Transaction transaction(link_.connection(), selector.limits.time, identity_on(vetted, params, PlanMode::generic));
+  const auto values = selector.bind(params);
+  const auto execute = transaction.prepare(postgres::wrapped_statement(selector), values);
+  evidence.limit_values = postgres::computed_limits(transaction, selector.statement, values);
+  // The generic plan has every node that the plan for some range may have.
+  evidence.generic.plan = postgres::explain(transaction, execute, false);
+  const Range range(selector, vetted.index ? &*vetted.index : nullptr, evidence);
+  require_row_limit(range);
+  if (selector.overflow == Overflow::page) choose_lookahead(range, vetted);
+  vetted.for_any_range = range.generic.anchor && evidence.limit_values.empty();
+  vetted.identity =
+      vetted.identity.with(postgres::plan_mode_setting(range.generic.sound() ? PlanMode::generic : PlanMode::custom));
+  vetted.generic_plan = *evidence.generic.plan;
+  return vetted;
+}
+
+sql::Plan Vetter::custom_plan(const Vetted& vetted, const sql::Values& params) {
+  const auto& selector = *vetted.selector;
+  Transaction transaction(link_.connection(), selector.limits.time, identity_on(vetted, params, PlanMode::custom));
+  return postgres::explain(transaction, transaction.prepare(vetted.statement, selector.bind(params)), false);
+}
+
+postgres::Rows Vetter::ask(const char* statement, const sql::Values& params) {
+  return Transaction(link_.connection(), postgres::catalog_limit, subject_.identity_for_any_range())
+      .query(statement, params);
+}
+
+}  // namespace scanbound::enforce

@@ -1,0 +1,95 @@
+#include "postgres/pool.hpp"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "postgres/dsn.hpp"
+#include "postgres/transaction.hpp"
+
+namespace scanbound::postgres {
+
+struct Pool::State {
+  // Connecting blocks, and may outlast the caller's deadline or the pool, so it has a thread of its own.
+  void connect() {
+    std::unique_ptr<Connection> connection;
+    std::optional<Error> error;
+    try {
+      connection = std::make_unique<Connection>(dsn);
+      connection->keep_statements_unless_pooled(Clock::now() + patience);
+    } catch (const Error& thrown) {
+      error = thrown;
+    }
+    const std::scoped_lock lock(mutex);
+    --connecting;
+    if (error) {
+      --open;
+      failure = std::move(error);
+      failed_at = Clock::now();
+    } else {
+      idle.push_back(std::move(connection));
+    }
+    changed.notify_all();
+  }
+
+  const std::string dsn;
+  const std::size_t size;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<std::unique_ptr<Connection>> idle;
+  std::size_t open = 0;  // Idle, leased or connecting.
+  std::size_t connecting = 0;
+
+  std::optional<Error> failure;
+  Clock::time_point failed_at;
+};
+
+Pool::Pool(std::string dsn, std::size_t size) : state_(std::make_shared<State>(std::move(dsn), size)) {
+  require_well_formed(state_->dsn);
+}
+
+Pool::Lease Pool::acquire(Clock::time_point deadline) {
+  constexpr Duration rest_after_failure{100};  // However many callers there are, a sick server is not hammered.
+  auto& pool = *state_;
+  const auto asked_at = Clock::now();
+  std::unique_lock lock(pool.mutex);
+  for (bool started = false; Clock::now() < deadline;) {
+    while (!pool.idle.empty()) {
+      auto connection = std::move(pool.idle.back());
+      pool.idle.pop_back();
+      if (!connection->was_dropped()) return {pool, std::move(connection)};
+      --pool.open;
+    }
+    const bool failing = pool.failure && pool.failed_at + rest_after_failure > asked_at;
+    if (failing && pool.open == pool.connecting) throw Error(*pool.failure);
+    if (!failing && pool.open < pool.size && (!started || pool.connecting == 0)) {
+      started = true;
+      std::thread([state = state_] { state->connect(); }).detach();
+      ++pool.open;
+      ++pool.connecting;
+    }
+
+    pool.changed.wait_until(lock, deadline);
+  }
+  throw Error(Cause::deadline, "no connection was ready");
+}
+
+void Pool::close_idle() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->open -= state_->idle.size();
+  state_->idle.clear();
+}
+
+Pool::Lease::~Lease() {
+  connection_->roll_back(Clock::now() + cancel_tolerance);
+  connection_->set_cutoff(std::nullopt);
+  const std::scoped_lock lock(pool_.mutex);
+  if (connection_->is_open()) {
+    pool_.idle.push_back(std::move(connection_));
+  } else {
+    --pool_.open;
+  }
+  pool_.changed.notify_all();
+}
+
+}  // namespace scanbound::postgres

@@ -1,0 +1,19 @@
+#include <iostream>
+#include <map>
+
+#include "bench/bench.hpp"
+
+int main(int argc, char** argv) try {
+  namespace testing = scanbound::testing;
+  const std::map<std::string, void (*)()> benchmarks{{"check", testing::bench_check}, {"read", testing::bench_read}};
+  const std::vector<std::string> wanted(argv + 1, argv + argc);
+  for (const auto& name : wanted) {
+    if (!benchmarks.contains(name)) throw std::invalid_argument("there is no benchmark " + name);
+  }
+  for (const auto& [name, run] : benchmarks) {
+    if (wanted.empty() || std::ranges::contains(wanted, name)) run();
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,137 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <list>
+#include <nlohmann/json.hpp>
+
+#include "daemon/gateway.hpp"
+#include "harness/memory.hpp"
+#include "harness/program.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+using nlohmann::json;
+
+struct Enforce : ::testing::Test, protected Database {
+  Enforce() { sql(memory_with_bystanders() + memory_rows(2, 1, 0) + memory_rows(1025, 0, 0, "/big/")); }
+
+  std::pair<int, json> call(const char* command, const char* name, const std::vector<std::string>& rest) {
+    std::vector<std::string> words{SCANBOUND_PROGRAM, command,         memory_contract, name,
+                                   "--dsn",           dsn("postgres"), "acme",          "main"};
+    words.insert(words.end(), rest.begin(), rest.end());
+    Program program(words);
+    const int code = program.wait();
+    errors = program.errors();
+    return {code, json::parse(program.output(), nullptr, false)};
+  }
+
+  Program daemon(const std::string& contract = memory_contract) {
+    return Program({SCANBOUND_PROGRAM, "serve", contract, "--dsn", dsn(), "--forget-dsn", dsn("postgres"), "--listen",
+                    "127.0.0.1:0", "--interval", "500ms", "--token-file", folder.write("token", "secret\n")});
+  }
+
+  std::string errors;
+  demo::Scratch folder;
+};
+
+TEST_F(Enforce, ReadPrintsTheAnswerOrARefusal) {
+  EXPECT_EQ(call("read", "owner_paths", {"/a/"}), std::pair(0, R"({"outcome": "answered", "results": {"owner_paths":
+      {"columns": ["path", "expired"], "rows": [["/a/1/", "f"], ["/a/2/", "f"]]}}})"_json));
+  EXPECT_EQ(call("read", "query_subtree", {"/big/"}), std::pair(2, R"({"outcome": "refused_rows", "clause": "D1",
+      "message": "owner_paths: the range has more than 1,024 rows"})"_json));
+  for (const auto& odd :
+       std::vector<std::vector<std::string>>{{"[a,b]"}, {""}, {"--", "-a"}, {"x", "--null", "x"}, {"a=b"}})
+    EXPECT_EQ(call("read", "owner_paths", odd).first, 0) << odd.front() << errors;
+  EXPECT_EQ(call("read", "owner_paths", {}).first, 3);
+  EXPECT_TRUE(errors.contains("takes 3 parameter(s) (tenant, scope, path), not 2"));
+}
+
+TEST_F(Enforce, ForgetOnlyCountsWithoutYes) {
+  const auto counts = R"({"forget_edges": 1, "forget_progress": 0, "forget_nodes": 2})"_json;
+  EXPECT_EQ(call("forget", "forget_subtree", {"/a/"}),
+            std::pair(0, json{{"outcome", "dry_run"}, {"deleted", counts}, {"lock_seconds", 0}}));
+  EXPECT_EQ(call("forget", "forget_subtree", {"/big/", "--chunked"}).second["more"], true);
+  EXPECT_EQ(call("forget", "forget_subtree", {"/big/", "--yes"}).first, 2);
+  EXPECT_EQ(sql(memory_census), "1027 1 0");
+  const auto [code, deleted] = call("forget", "forget_subtree", {"/a/", "--yes"});
+  EXPECT_EQ(code, 0);
+  EXPECT_EQ(deleted["deleted"], counts);
+  EXPECT_GT(deleted["lock_seconds"], 0);
+  EXPECT_EQ(call("forget", "forget_subtree", {"/big/", "--yes", "--chunked"}).second["deleted"]["forget_nodes"], 1025);
+  EXPECT_TRUE(errors.contains("REINDEX INDEX CONCURRENTLY public.idx_nodes_erase_keyset_c;"));
+  EXPECT_EQ(sql(memory_census), "0 0 0");
+}
+
+TEST_F(Enforce, TheRoutesAnswerRefuseAndCount) {
+  auto serve = daemon();
+  const int port = serve.port();
+  const auto post = [&](const std::string& path, const std::string& body) {
+    return http_send(port, "POST", "/api/v1/" + path, "secret", body);
+  };
+  const std::string small = R"({"params": ["acme", "main", "/a/"])";
+  EXPECT_EQ(json::parse(post("reads/query_subtree", small + "}").body), call("read", "query_subtree", {"/a/"}).second);
+  EXPECT_EQ(post("reads/owner_paths", R"({"params": ["acme", "main", "/big/"]})").status, 422);
+  EXPECT_EQ(json::parse(post("forgets/forget_subtree", small + "}").body)["outcome"], "dry_run");
+  EXPECT_EQ(json::parse(post("forgets/forget_subtree", small + R"(, "confirm": true})").body)["outcome"], "deleted");
+  EXPECT_TRUE(eventually([&] {
+    return json::parse(http_get(port, "/api/v1/report", "secret").body)["forgets"][0]["own_lock_seconds"].is_number();
+  }));
+  hold("BEGIN; LOCK memory_edges IN SHARE MODE");
+  EXPECT_EQ(post("forgets/forget_subtree", small + R"(, "confirm": true})").status, 504);
+  const auto metrics = http_get(port, "/metrics").body;
+  for (const auto* line :
+       {R"(outcome="refused_rows",read="owner_paths"} 1)", R"(forget="forget_subtree",outcome="deleted"} 1)",
+        R"(forget="forget_subtree",outcome="indeterminate"} 0)", R"(read="query_subtree",le="+Inf"} 1)"})
+    EXPECT_TRUE(metrics.contains(line)) << line << metrics;
+  EXPECT_EQ(serve.stop(SIGTERM), 0);
+}
+
+TEST_F(Enforce, AFullQueueAnswersAtOnce) {
+  seed_items(10, 1);
+  sql("SELECT pg_advisory_lock(1)");
+  const Spec waits{.sql = "SELECT pg_advisory_xact_lock_shared(owner) FROM item WHERE owner = $1 ORDER BY seq LIMIT 51",
+                   .limits = "rows: 50, time: 1min"};
+  auto serve = daemon(folder.write("waits.yaml", waits.yaml()));
+  const int port = serve.port();
+  const auto request = http_request("POST", "/api/v1/reads/main", "secret", R"({"params": [1]})");
+  std::list<Socket> callers;
+  const auto call_in = [&](std::size_t count) {
+    while (count-- > 0) {
+      callers.emplace_back().connect(port);
+      callers.back().send(request);
+    }
+  };
+  call_in(daemon::Gateway::read_workers);
+  ASSERT_TRUE(eventually([&] { return sql("SELECT count(*) FROM pg_locks WHERE NOT granted") == "4"; }));
+  call_in(daemon::Gateway::max_waiting_reads + 1);
+  EXPECT_TRUE(eventually([&] { return http_get(port, "/metrics").body.contains("queue_full"); }));
+  EXPECT_EQ(http_exchange(port, request).status, 503);
+  sql("SELECT pg_advisory_unlock(1)");
+  EXPECT_EQ(std::ranges::count_if(callers, [](auto& caller) { return caller.receive().contains("answered"); }),
+            callers.size() - 1);
+}
+
+TEST_F(Enforce, AnApplicationLinksTheInstalledLibrary) {
+  const auto prefix = (folder.path() / "prefix").string();
+  const auto build = (folder.path() / "build").string();
+  const std::vector<std::string> steps[] = {
+      {SCANBOUND_CMAKE, "--install", SCANBOUND_BUILD, "--prefix", prefix},
+      {SCANBOUND_CMAKE, "-S", std::string(SCANBOUND_SOURCE) + "/tests/library", "-B", build, "-G", "Ninja",
+       "-DCMAKE_PREFIX_PATH=" + prefix, "-C", std::string(SCANBOUND_BUILD) + "/tests/same_compiler.cmake"},
+      {SCANBOUND_CMAKE, "--build", build}};
+  for (const auto& step : steps) {
+    Program program(step);
+    ASSERT_EQ(program.wait(), 0) << program.output() << program.errors();
+  }
+  Program example({build + "/example", memory_contract, dsn("postgres")});
+  EXPECT_EQ(example.wait(), 0) << example.errors();
+  EXPECT_EQ(example.output(), "/a/1/\n/a/2/\n");
+  EXPECT_EQ(sql(memory_census), "1025 0 0");
+  Program unreachable({build + "/example", memory_contract, dsn("nobody")});
+  EXPECT_EQ(unreachable.wait(), 3);
+  EXPECT_TRUE(unreachable.errors().starts_with("the database failed"));
+}
+
+}  // namespace
+}  // namespace scanbound::testing

@@ -1,0 +1,130 @@
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <future>
+
+#include "harness/memory.hpp"
+#include "harness/outcomes.hpp"
+#include "harness/program.hpp"
+#include "harness/relay.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+const Params subtree{"acme", "main", "/a/"};
+
+std::vector<std::string> forget_command(const std::string& dsn) {
+  return {SCANBOUND_PROGRAM, "forget", memory_contract, "forget_subtree", "acme", "main", "/a/", "--yes", "--dsn", dsn};
+}
+
+struct ForgetFaults : ::testing::Test, protected Database {
+  ForgetFaults() { sql(memory_with_bystanders() + memory_rows(3, 2, 1)); }
+  bool locks_go() {
+    return eventually([&] { return sql(exclusive_locks) == "0"; });
+  }
+
+  // Sends `signal` to the command as each message of its locking transaction, in turn, goes to the server.
+  void interrupt_at_each_step(int signal) {
+    std::set<std::string> ends;
+    for (int step = 0; !ends.contains("0 0 0"); ++step) {
+      std::promise<Program*> started;
+      std::atomic<int> left = step + 1;
+      bool locking = false;
+      const Relay relay(cluster(), [&](std::string_view bytes) {
+        locking |= bytes.contains("pg_current_xact_id");
+        if (locking && --left == 0) started.get_future().get()->send(signal);
+        return Relay::Then::pass;
+      });
+      Program forget(forget_command(relay.dsn(dsn("postgres"))));
+      started.set_value(&forget);
+      ASSERT_TRUE(eventually([&] { return left <= 0; })) << forget.output();
+      EXPECT_TRUE(eventually([&] {
+        return sql("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND xact_start IS NOT "
+                   "NULL AND backend_type = 'client backend'") == "1";
+      }));
+      EXPECT_EQ(sql(exclusive_locks), "0");
+      ends.insert(sql(memory_census));
+    }
+    EXPECT_EQ(ends, (std::set<std::string>{"3 2 1", "0 0 0"}));
+  }
+};
+
+TEST_F(ForgetFaults, KilledAtAnyStepItDeletesAllOrNothingAndTheLocksGo) { interrupt_at_each_step(SIGKILL); }
+TEST_F(ForgetFaults, FrozenAtAnyStepTheServerReleasesTheLocks) { interrupt_at_each_step(SIGSTOP); }
+
+TEST_F(ForgetFaults, ASilentConnectionIsARefusalBeforeTheCommitAndIndeterminateFromThenOn) {
+  using enum Relay::Then;
+  const std::tuple<const char*, Relay::Then, const char*, const char*> cases[] = {
+      {"LOCK TABLE", lose_answer, "refused_time D6", "3 2 1"},
+      {"DELETE FROM", lose_answer, "refused_time D6", "3 2 1"},
+      {"COMMIT", lose_request, "indeterminate", "3 2 1"},
+      {"COMMIT", lose_answer, "indeterminate", "0 0 0"}};
+  for (const auto& [word, then, outcome, census] : cases) {
+    const Relay relay(cluster(), [&](std::string_view bytes) {
+      return bytes.contains(word) && !bytes.contains("COMMITTED") ? then : pass;
+    });
+    EXPECT_EQ(brief(Client(memory_contract, relay.dsn(dsn("postgres"))).forget("forget_subtree", subtree)), outcome)
+        << word;
+    EXPECT_EQ(sql(exclusive_locks), "0");
+    EXPECT_EQ(sql(memory_census), census);
+  }
+}
+
+// Only the role `forgetter` waits for the standby, which never comes.
+struct AbsentStandby : ::testing::Test {
+  AbsentStandby() {
+    run(admin, memory_with_bystanders() + memory_rows(3, 2, 1) +
+                   "CREATE ROLE forgetter LOGIN; GRANT SELECT, DELETE ON ALL TABLES IN SCHEMA public TO forgetter; "
+                   "ALTER ROLE forgetter SET synchronous_commit = on");
+  }
+  bool commit_hangs() {
+    return eventually(
+        [&] { return run(admin, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'") == "1"; });
+  }
+  demo::Cluster server{pg_bin(), {"synchronous_standby_names=absent", "synchronous_commit=local"}};
+  postgres::Connection admin{server.dsn()};
+};
+
+TEST_F(AbsentStandby, AHungCommitIsTerminatedAndAWaitingWriterProceeds) {
+  Program forget(forget_command(server.dsn("forgetter")));
+  ASSERT_TRUE(commit_hangs());
+  run(admin, "SET LOCAL lock_timeout = '30s';" + memory_rows(1, 0, 0, "/b/"));
+  EXPECT_EQ(forget.wait(), 4);
+  const auto xid = run(admin, "SELECT " + sql::quote_literal(forget.output()) + "::json ->> 'transaction_id'");
+  EXPECT_EQ(run(admin, "SELECT pg_xact_status('" + xid + "')"), "committed");
+  EXPECT_TRUE(forget.output().contains(R"("locks_released":true)"));
+  EXPECT_EQ(run(admin, memory_census), "1 0 0");
+}
+
+TEST_F(AbsentStandby, ACommitWhoseWaitWasCancelledIsNotCalledDeleted) {
+  Program forget(forget_command(server.dsn("forgetter")));
+  ASSERT_TRUE(commit_hangs());
+  run(admin, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+  EXPECT_EQ(forget.wait(), 4);
+  EXPECT_TRUE(forget.output().contains("the server warned"));
+}
+
+TEST(ForgetAndAutovacuum, TheRoleSettingGetsPastIt) {
+  const demo::Cluster server(pg_bin(), {"autovacuum_naptime=1", "autovacuum_vacuum_cost_delay=100",
+                                        "autovacuum_vacuum_cost_limit=1", "deadlock_timeout=10s"});
+  postgres::Connection admin(server.dsn());
+  run(admin, memory_with_bystanders() + memory_rows(3, 2, 1) + memory_rows(30'000, 0, 0, "/big/") +
+                 "ALTER TABLE memory_edges SET (autovacuum_enabled = off); CREATE ROLE forgetter LOGIN; GRANT SELECT, "
+                 "DELETE ON ALL TABLES IN SCHEMA public TO forgetter");
+  admin.close();  // Its statistics are reported as it exits.
+  postgres::Connection watcher(server.dsn());
+  ASSERT_TRUE(eventually([&] {
+    return run(watcher,
+               "SELECT count(*) FROM pg_locks WHERE relation = 'memory_nodes'::regclass AND mode = "
+               "'ShareUpdateExclusiveLock'") == "1";
+  }));
+  const auto forget = [&] {
+    return brief(Client(memory_contract, server.dsn("forgetter")).forget("forget_subtree", subtree));
+  };
+  EXPECT_EQ(forget(), "refused_time D6");
+  run(watcher, "ALTER ROLE forgetter SET deadlock_timeout = '100ms'");
+  EXPECT_EQ(forget(), "deleted 2 1 3");
+}
+
+}  // namespace
+}  // namespace scanbound::testing
