@@ -25,6 +25,7 @@ inline constexpr File files[] = {
 endfunction()
 embed(queries queries/scanbound/*.sql)
 embed(reference contracts/memory.yaml queries/memory/*.sql)
+embed(state queries/state/*.sql)
 embed(story queries/demo/*.sql)
 
 # One library per folder. Dependencies run one way, from the top of this list to its end.
@@ -46,7 +47,8 @@ module(judge PUBLIC scanbound_contract)
 module(postgres PUBLIC scanbound_judge Threads::Threads PRIVATE libpqxx::pqxx PostgreSQL::PostgreSQL)
 module(enforce PUBLIC scanbound_postgres)
 module(report PUBLIC scanbound_enforce PRIVATE Boost::json nlohmann_json::nlohmann_json prometheus-cpp::core)
-module(daemon PUBLIC scanbound_report PRIVATE Boost::json Boost::url spdlog::spdlog OpenSSL::Crypto prometheus-cpp::core)
+module(maintain PUBLIC scanbound_report PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)
+module(daemon PUBLIC scanbound_maintain PRIVATE Boost::json Boost::url spdlog::spdlog OpenSSL::Crypto prometheus-cpp::core)
 module(demo PUBLIC scanbound_report)
 module(cli PUBLIC scanbound_daemon scanbound_demo)
 

@@ -19,7 +19,7 @@ foreach(suite unit live e2e)
   add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
-target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} nlohmann_json::nlohmann_json)
+target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} nlohmann_json::nlohmann_json SQLite::SQLite3)
 # rapidcheck's headers use std::aligned_storage, which C++23 deprecates.
 set_source_files_properties(unit/sql/plan_test.cpp unit/sql/token_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(scanbound_e2e PRIVATE nlohmann_json::nlohmann_json)

@@ -1,17 +1,14 @@
-#include "postgres/check.hpp"
-
 #include "cli/commands.hpp"
 #include "contract/load.hpp"
-#include "report/render.hpp"
+#include "maintain/ledger.hpp"
 
 namespace scanbound::cli {
 
 int check(const CheckOptions& options) {
-  const auto report = postgres::check(load_contracts(options.contracts), options.dsn);
-  print_result(options.format == "json"    ? render_json(report)
-               : options.format == "junit" ? render_junit(report)
-                                           : render_text(report, wants_colour()));
-  return exit_code(report.status);
+  const auto contracts = load_contracts(options.contracts);
+  if (options.state.empty()) return print_report(postgres::check(contracts, options.dsn), options.format);
+  maintain::StateFile state(options.state);
+  return print_report(maintain::Ledger(state, "default").check(contracts, options.dsn), options.format);
 }
 
 }  // namespace scanbound::cli

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/terms.hpp"
+#include "judge/report.hpp"
 
 // Each command returns its exit code, or throws what should be shown to the user.
 namespace scanbound::cli {
@@ -16,8 +16,23 @@ struct CheckOptions {
   std::vector<std::filesystem::path> contracts;
   std::string dsn;
   std::string format = "text";
+  std::filesystem::path state;
 };
 int check(const CheckOptions& options);
+
+struct JobFlags {
+  std::optional<std::string> dsn;
+  std::string time_limit = "6h";
+  std::string holder_wait = "10s";
+};
+
+struct ApplyOptions {
+  CheckOptions check;
+  JobFlags jobs;
+  std::optional<std::string> only;
+  bool yes = false;
+};
+int apply(const ApplyOptions& options);
 
 struct ServeOptions {
   std::vector<std::filesystem::path> contracts;
@@ -26,6 +41,8 @@ struct ServeOptions {
   std::filesystem::path read_token_file;
   std::string dsn;
   std::optional<std::string> forget_dsn;
+  JobFlags jobs;
+  std::filesystem::path state;
   std::string listen = default_listen;
 };
 int serve(const ServeOptions& options);
@@ -43,6 +60,7 @@ struct ForgetOptions {
   CallOptions call;
   bool yes = false;
   bool chunked = false;
+  std::filesystem::path state;
 };
 int forget(const ForgetOptions& options);
 
@@ -58,5 +76,8 @@ bool wants_colour();
 
 /// To standard output. Throws if it cannot be written.
 void print_result(std::string_view text);
+
+/// Returns its status's exit code.
+int print_report(const Report& report, std::string_view format);
 
 }  // namespace scanbound::cli

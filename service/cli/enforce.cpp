@@ -6,6 +6,7 @@
 #include "enforce/operations.hpp"
 #include "enforce/reader.hpp"
 #include "judge/wording.hpp"
+#include "maintain/ledger.hpp"
 #include "report/finding_text.hpp"
 #include "report/outcome.hpp"
 
@@ -37,7 +38,8 @@ void show(const Progress& progress) {
   fmt::print(stderr, "chunk {}: deleted {}\n", count_text(progress.chunks), fmt::join(counts, ", "));
 }
 
-int forget_in_chunks(enforce::Forgetter& forgetter, const Operation& forget, const sql::Values& params) {
+int forget_in_chunks(enforce::Forgetter& forgetter, const Operation& forget, const sql::Values& params,
+                     const std::function<void(const Erased&)>& remember) {
   Progress so_far;
   try {
     auto next_line = postgres::Clock::now();
@@ -51,6 +53,7 @@ int forget_in_chunks(enforce::Forgetter& forgetter, const Operation& forget, con
       show(outcome.progress);
       fmt::print(stderr, "The range is empty. It now needs VACUUM, and a rebuild of its range and keyset indexes:\n");
       for (const auto& step : erased->maintenance) fmt::print(stderr, "  {}\n", printable(step.sql));
+      remember(*erased);
     } else if (so_far.chunks > 0) {
       fmt::print(stderr, "The chunks so far stay deleted. Run the same command again to go on.\n");
     }
@@ -79,8 +82,16 @@ int forget(const ForgetOptions& options) try {
   postgres::Pool pool(options.call.dsn, 2);
   enforce::Forgetter forgetter(contract, pool);
   if (!options.yes) return print(render(forgetter.count(operation, params, options.chunked)));
-  return options.chunked ? forget_in_chunks(forgetter, operation, params)
-                         : print(render(forgetter.forget(operation, params)));
+  if (!options.chunked) return print(render(forgetter.forget(operation, params)));
+  maintain::StateFile state(options.state);
+  return forget_in_chunks(forgetter, operation, params, [&](const Erased& erased) {
+    if (options.state.empty()) return;
+    std::set<std::string> objects;
+    for (const auto& step : erased.maintenance) objects.insert(step.object);
+    const auto report = maintain::Ledger(state, "forget").check({contract}, options.call.dsn, {}, objects);
+    if (!std::ranges::contains(report.findings, Cause::range_erased, &Finding::cause))
+      fmt::print(stderr, "That could not be noted in the state file.\n");
+  });
 } catch (const DatabaseError& error) {
   return print_error(error);
 }

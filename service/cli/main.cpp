@@ -37,6 +37,7 @@ class CommandLine {
     add_serve();
     add_read();
     add_forget();
+    add_apply();
     add_demo();
   }
 
@@ -89,13 +90,41 @@ class CommandLine {
     add_optional(command, "--null", options.null_text, "A PARAM that is spelt like this is NULL");
   }
 
-  void add_check() {
-    auto [command, options] = add("check", "Probe once and report", cli::check);
+  static void add_state(CLI::App& command, std::filesystem::path& file, const char* help) {
+    command.add_option("--state", file, help)->type_name("FILE");
+  }
+
+  static void add_report(CLI::App& command, cli::CheckOptions& options) {
     add_contracts(command, options.contracts);
     add_dsn(command, options.dsn);
     command.add_option("--format", options.format, "How to print the report")
         ->check(CLI::IsMember({"text", "json", "junit"}))
         ->capture_default_str();
+    add_state(command, options.state, "A state file, for index ages and what chunked forgets left to do");
+  }
+
+  static void add_jobs(CLI::App& command, cli::JobFlags& flags, const char* dsn_help) {
+    add_optional(command, "--maintenance-dsn", flags.dsn, dsn_help);
+    command.add_option("--job-timeout", flags.time_limit, "The time limit of one job")->capture_default_str();
+    command.add_option("--holder-wait", flags.holder_wait, "How long a job waits for whatever blocks its start")
+        ->capture_default_str();
+  }
+
+  void add_apply() {
+    auto [command, options] =
+        add("apply", "Check, then carry out the recommended maintenance and measure its effect", cli::apply);
+    add_report(command, options.check);
+    add_jobs(command, options.jobs, "The connection for jobs, if not --dsn");
+    add_optional(command, "--only", options.only, "The id of the one recommendation to carry out");
+    command.add_flag("--yes", options.yes, "Do it; without this the recommendations are only printed");
+    command.footer(
+        "Exit codes: as for check, afterwards; 3 if a job did not succeed.\n"
+        "Example: scanbound apply contracts/memory.yaml --dsn service=app --maintenance-dsn service=app_owner --yes");
+  }
+
+  void add_check() {
+    auto [command, options] = add("check", "Probe once and report", cli::check);
+    add_report(command, options);
     command.footer(
         "Exit codes: 0 ok, 1 degraded, 2 violated, 3 unknown or bad usage.\n"
         "Example: scanbound check contracts/memory.yaml --dsn 'host=db dbname=app user=scanbound'");
@@ -107,6 +136,8 @@ class CommandLine {
     add_contracts(command, options.contracts);
     add_dsn(command, options.dsn);
     add_optional(command, "--forget-dsn", options.forget_dsn, "The connection for forgets; without it there are none");
+    add_jobs(command, options.jobs, "The connection for jobs; without it there are none");
+    add_state(command, options.state, "Where to keep index ages, history and jobs; without it, in memory");
     command.add_option("--listen", options.listen, "HOST:PORT to listen on")->capture_default_str();
     command.add_option("--interval", options.interval, "The pause between checks")->capture_default_str();
     command.add_option("--token-file", options.token_file, "A file with the bearer token for /api")
@@ -129,6 +160,7 @@ class CommandLine {
     add_call(command, options.call, "A forget");
     command.add_flag("--yes", options.yes, "Delete; without this it only counts, and takes no lock");
     command.add_flag("--chunked", options.chunked, "Erase a range of any size, in many short transactions");
+    add_state(command, options.state, "With --chunked, a state file in which to note the maintenance that is then due");
     command.footer(
         "Exit codes: 0 deleted or counted, 2 refused, 3 an error or bad usage, 4 indeterminate.\n"
         "Example: scanbound forget contracts/memory.yaml forget_subtree acme main /projects/ --yes");

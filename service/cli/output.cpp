@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "report/render.hpp"
 
 namespace scanbound::cli {
 
@@ -15,6 +16,13 @@ bool wants_colour() {
 void print_result(std::string_view text) {
   fmt::print("{}", text);
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the result");
+}
+
+int print_report(const Report& report, std::string_view format) {
+  print_result(format == "json"    ? render_json(report)
+               : format == "junit" ? render_junit(report)
+                                   : render_text(report, wants_colour()));
+  return exit_code(report.status);
 }
 
 }  // namespace scanbound::cli

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "cli/commands.hpp"
-#include "contract/duration.hpp"
+#include "cli/job_flags.hpp"
 #include "contract/load.hpp"
 #include "daemon/serve.hpp"
 
@@ -15,10 +15,13 @@ int serve(const ServeOptions& options) {
   daemon::serve({.target = {.contracts = load_contracts(options.contracts),
                             .dsn = options.dsn,
                             .forget_dsn = options.forget_dsn,
+                            .maintenance =
+                                options.jobs.dsn ? std::optional(job_options(options.jobs, options.dsn)) : std::nullopt,
                             .interval = interval},
                  .listen = options.listen,
                  .token_file = options.token_file,
-                 .read_token_file = options.read_token_file});
+                 .read_token_file = options.read_token_file,
+                 .state = options.state});
   return 0;
 }
 

@@ -14,7 +14,8 @@ Board::Board(std::string target, const std::vector<Contract>& contracts, Duratio
 
 std::shared_ptr<const Posting> Board::render(const Report& report) const {
   return std::make_shared<const Posting>(report.status, render_health(report, target_), render_metrics(report, target_),
-                                         render_json(report), render_recommendations(report));
+                                         render_json(report), render_recommendations(report),
+                                         std::make_shared<const Report>(report));
 }
 
 void Board::post(const Report& report, Time now) {

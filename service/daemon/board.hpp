@@ -14,6 +14,7 @@ struct Posting {
   std::string metrics;
   std::string report;
   std::string recommendations;
+  std::shared_ptr<const Report> source;
 };
 
 /// Where one target's checks leave their result for the HTTP thread.

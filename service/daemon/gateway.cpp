@@ -28,9 +28,9 @@ bool offers(const Contract& contract, CallKind kind, std::string_view name) {
 
 }  // namespace
 
-Gateway::Gateway(const std::string& target, const std::vector<Contract>& contracts, const std::string& dsn,
-                 const std::optional<std::string>& forget_dsn)
-    : contracts_(contracts), traffic_(target, contracts), read_pool_(dsn, read_workers) {
+Gateway::Gateway(const std::vector<Contract>& contracts, const std::string& dsn,
+                 const std::optional<std::string>& forget_dsn, Traffic& traffic)
+    : contracts_(contracts), traffic_(traffic), read_pool_(dsn, read_workers) {
   if (forget_dsn) forget_pool_.emplace(*forget_dsn, 2);
   for (std::size_t i = 0; i < contracts.size(); ++i) {
     readers_.emplace_back(contracts[i], read_pool_);

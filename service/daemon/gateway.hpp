@@ -15,8 +15,8 @@ class Gateway {
   static constexpr std::size_t max_waiting_reads = 256;
   static constexpr std::size_t max_waiting_forgets = 16;
 
-  Gateway(const std::string& target, const std::vector<Contract>& contracts, const std::string& dsn,
-          const std::optional<std::string>& forget_dsn);
+  Gateway(const std::vector<Contract>& contracts, const std::string& dsn, const std::optional<std::string>& forget_dsn,
+          Traffic& traffic);
 
   /// Never blocks. `name` may be CONTRACT.NAME, and must be where contracts share it.
   void call(CallKind kind, std::string_view name, std::string_view body, Reply reply);
@@ -24,7 +24,6 @@ class Gateway {
   /// Hands over our own forgets' lock times since the last call.
   void add_lock_times(Evidence& evidence);
 
-  [[nodiscard]] std::string metrics() const { return traffic_.metrics(); }
   void drain();
 
  private:
@@ -35,7 +34,7 @@ class Gateway {
   void submit(CallKind kind, const Contract& contract, const Operation& operation, Work work, Reply reply);
 
   const std::vector<Contract>& contracts_;
-  Traffic traffic_;
+  Traffic& traffic_;
   postgres::Pool read_pool_;
   std::optional<postgres::Pool> forget_pool_;
   std::deque<enforce::Reader> readers_;

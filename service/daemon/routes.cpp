@@ -1,5 +1,7 @@
 #include "daemon/routes.hpp"
 
+#include "report/render.hpp"
+
 namespace scanbound::daemon {
 namespace {
 
@@ -8,6 +10,10 @@ struct Context {
   std::string_view wildcard;  // What stood for the pattern's *.
   Target& target;
   const Reply& reply;
+
+  void answer_later(Response (*answer)(Target&, std::string_view wildcard)) const {
+    target.answer_later([answer, &on = target, text = std::string(wildcard)] { return answer(on, text); }, reply);
+  }
 
   [[nodiscard]] auto posting() const { return target.board().current(std::chrono::steady_clock::now()); }
 };
@@ -18,6 +24,12 @@ struct Route {
   Right right;
   void (*serve)(const Context&);
 };
+
+void check_now(const Context& in) {
+  in.target.checker().request({}, [reply = in.reply](const auto& report) {
+    reply(report ? Response{.body = render_json(*report)} : error_response(503, "the check was not made"));
+  });
+}
 
 constexpr Route routes[] = {
     {"GET", "/-/healthy", Right::none, [](auto& in) { in.reply({200, "text/plain", "Scanbound is Healthy.\n"}); }},
@@ -30,11 +42,20 @@ constexpr Route routes[] = {
     {"GET", "/metrics", Right::none,
      [](auto& in) {
        in.reply(
-           {200, "text/plain; version=0.0.4; charset=utf-8", in.posting()->metrics + in.target.gateway().metrics()});
+           {200, "text/plain; version=0.0.4; charset=utf-8", in.posting()->metrics + in.target.traffic().metrics()});
      }},
     {"GET", "/api/v1/report", Right::reports, [](auto& in) { in.reply({.body = in.posting()->report}); }},
     {"GET", "/api/v1/recommendations", Right::reports,
      [](auto& in) { in.reply({.body = in.posting()->recommendations}); }},
+    {"GET", "/api/v1/history", Right::reports,
+     [](auto& in) { in.answer_later([](Target& on, auto) { return Response{.body = on.ledger().history()}; }); }},
+    {"POST", "/api/v1/checks", Right::everything, check_now},
+    {"POST", "/api/v1/recommendations/*/apply", Right::everything,
+     [](auto& in) { in.answer_later([](Target& on, auto id) { return on.jobs().apply(id); }); }},
+    {"GET", "/api/v1/jobs", Right::reports, [](auto& in) { in.reply(in.target.jobs().list()); }},
+    {"GET", "/api/v1/jobs/*", Right::reports, [](auto& in) { in.reply(in.target.jobs().show(in.wildcard)); }},
+    {"DELETE", "/api/v1/jobs/*", Right::everything,
+     [](auto& in) { in.answer_later([](Target& on, auto id) { return on.jobs().cancel(id); }); }},
     {"POST", "/api/v1/reads/*", Right::reads,
      [](auto& in) { in.target.gateway().call(CallKind::read, in.wildcard, in.request.body, in.reply); }},
     {"POST", "/api/v1/forgets/*", Right::everything,

@@ -11,6 +11,7 @@ struct Options {
   std::string listen;
   std::filesystem::path token_file;
   std::filesystem::path read_token_file;
+  std::filesystem::path state;
 };
 
 /// Checks on an interval and serves, until a signal. Throws if it cannot start.

@@ -1,45 +1,54 @@
 #include "daemon/target.hpp"
 
-#include <fmt/format.h>
-
-#include "daemon/change_log.hpp"
-#include "daemon/log.hpp"
-#include "postgres/check.hpp"
+#include "postgres/dsn.hpp"
 
 namespace scanbound::daemon {
 
-Target::Target(TargetOptions options)
+Target::Target(TargetOptions options, maintain::StateFile& state)
     : options_(std::move(options)),
       board_(options_.name, options_.contracts, options_.interval),
-      gateway_(options_.name, options_.contracts, options_.dsn, options_.forget_dsn) {}
+      traffic_(options_.name, options_.contracts),
+      gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_),
+      ledger_(state, options_.name),
+      checker_(options_.interval,
+               [this](const auto& stop, const auto& more_ranges) { return check(stop, more_ranges); }),
+      jobs_(state, options_.name, options_.maintenance, board_, checker_, traffic_) {
+  if (options_.maintenance) postgres::require_well_formed(options_.maintenance->dsn);
+}
 
 void Target::start() {
-  checker_ = std::jthread([this](const std::stop_token& stop) { keep_checking(stop); });
+  jobs_.reconcile();
+  checker_.start();
 }
 
 void Target::drain() {
-  checker_.request_stop();
+  checker_.stop();
+  errands_.drain();
+  jobs_.drain();
   gateway_.drain();
 }
 
-// libpqxx blocks, so this has a thread of its own. The interval runs from the end of a check: a slow server gets a
-// rest.
-void Target::keep_checking(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any asleep;
-  ChangeLog changes;
-  do {
+void Target::answer_later(std::function<Response()> answer, Reply reply) {
+  errands_.submit([answer = std::move(answer), reply = std::move(reply)](bool admitted) {
     try {
-      const auto report = postgres::check(options_.contracts, options_.dsn, stop,
-                                          [this](Evidence& evidence) { gateway_.add_lock_times(evidence); });
-      if (stop.stop_requested()) return;
-      board_.post(report, std::chrono::steady_clock::now());
-      changes.record(report, options_.interval);
-    } catch (const std::exception& error) {
-      log_warning(fmt::format("the check failed: {}", error.what()));  // The board turns unknown by itself.
+      reply(admitted ? answer() : error_response(503, "too many requests are waiting"));
+    } catch (const maintain::StateError& error) {
+      reply(error_response(503, error.what()));
     }
-  } while (!asleep.wait_for(lock, stop, options_.interval, [&] { return stop.stop_requested(); }));
+  });
+}
+
+Report Target::check(const std::stop_token& stop, const std::vector<RangeName>& more_ranges) {
+  auto report =
+      ledger_.check(options_.contracts, options_.dsn,
+                    {.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
+                       gateway_.add_lock_times(evidence);
+                     }});
+  if (stop.stop_requested()) return report;
+  board_.post(report, std::chrono::steady_clock::now());
+  changes_.record(report, options_.interval);
+  jobs_.reconcile();
+  return report;
 }
 
 }  // namespace scanbound::daemon

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "daemon/board.hpp"
+#include "daemon/change_log.hpp"
 #include "daemon/gateway.hpp"
+#include "daemon/jobs.hpp"
+#include "maintain/ledger.hpp"
 
 namespace scanbound::daemon {
 
@@ -10,31 +12,47 @@ struct TargetOptions {
   std::vector<Contract> contracts;
   std::string dsn;
   std::optional<std::string> forget_dsn;
+  std::optional<maintain::JobOptions> maintenance;
   Duration interval{30'000};
 };
 
 /// One database, and everything that the daemon does on it.
 class Target {
  public:
-  /// Throws for a malformed connection string.
-  explicit Target(TargetOptions options);
+  /// Throws for a malformed connection string, or a damaged journal.
+  Target(TargetOptions options, maintain::StateFile& state);
+  ~Target() { drain(); }
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
 
   /// Begins to check.
   void start();
-  /// Breaks off the check, and lets running calls finish.
+  /// Breaks off the check, cancels the jobs, and lets running calls finish.
   void drain();
+
+  /// Answers off the HTTP thread, with what waits for the state file.
+  void answer_later(std::function<Response()> answer, Reply reply);
 
   [[nodiscard]] const std::string& name() const { return options_.name; }
   Board& board() { return board_; }
+  Traffic& traffic() { return traffic_; }
   Gateway& gateway() { return gateway_; }
+  maintain::Ledger& ledger() { return ledger_; }
+  Checker& checker() { return checker_; }
+  Jobs& jobs() { return jobs_; }
 
  private:
-  void keep_checking(const std::stop_token& stop);
+  Report check(const std::stop_token& stop, const std::vector<RangeName>& more_ranges);
 
   TargetOptions options_;
   Board board_;
+  Traffic traffic_;
   Gateway gateway_;
-  std::jthread checker_;
+  maintain::Ledger ledger_;
+  ChangeLog changes_;
+  Checker checker_;
+  Jobs jobs_;
+  WorkQueue errands_{1, 64};
 };
 
 }  // namespace scanbound::daemon

@@ -30,7 +30,16 @@ struct Families {
 
 struct Traffic::State {
   explicit State(const std::string& target)
-      : families{{registry, CallKind::read, target}, {registry, CallKind::forget, target}} {}
+      : families{{registry, CallKind::read, target}, {registry, CallKind::forget, target}},
+        jobs(prometheus::BuildCounter()
+                 .Name("scanbound_jobs_total")
+                 .Help("Jobs that have ended.")
+                 .Labels({{"target", target}})
+                 .Register(registry)) {}
+
+  prometheus::Counter& counter(Action action, JobState state) {
+    return jobs.Add({{"action", std::string(name_of(action))}, {"state", std::string(name_of(state))}});
+  }
 
   prometheus::Counter& counter(CallKind kind, const Contract& contract, const Operation& operation,
                                std::string_view outcome) {
@@ -40,11 +49,14 @@ struct Traffic::State {
 
   prometheus::Registry registry;
   Families families[2];
+  prometheus::Family<prometheus::Counter>& jobs;
 };
 
 Traffic::Traffic(const std::string& target, const std::vector<Contract>& contracts)
     : state_(std::make_unique<State>(target)) {
   // increase() cannot see a series rise from nothing to 1, and the first of these must raise an alert.
+  for (const auto action : {Action::drop_leftover, Action::vacuum, Action::reindex})
+    state_->counter(action, JobState::failed);
   for (const auto& contract : contracts) {
     for (const auto& forget : contract.forgets)
       state_->counter(CallKind::forget, contract, forget, name_of(Result::indeterminate));
@@ -66,6 +78,8 @@ void Traffic::record(CallKind kind, const Contract& contract, const Operation& o
 void Traffic::record_turned_away(CallKind kind, const Contract& contract, const Operation& operation) {
   state_->counter(kind, contract, operation, "queue_full").Increment();
 }
+
+void Traffic::record(const Job& job) { state_->counter(job.action, job.state).Increment(); }
 
 std::string Traffic::metrics() const { return prometheus::TextSerializer().Serialize(state_->registry.Collect()); }
 

@@ -2,14 +2,14 @@
 
 #include <memory>
 
-#include "contract/contract.hpp"
+#include "judge/job.hpp"
 #include "report/outcome.hpp"
 
 namespace scanbound::daemon {
 
 SCANBOUND_ENUM(CallKind, read, forget)
 
-/// Counts one target's reads and forgets. Any thread may call it.
+/// Counts one target's reads, forgets and jobs. Any thread may call it.
 class Traffic {
  public:
   Traffic(const std::string& target, const std::vector<Contract>& contracts);
@@ -17,6 +17,9 @@ class Traffic {
 
   void record(CallKind kind, const Contract& contract, const Operation& operation, Result result, double seconds);
   void record_turned_away(CallKind kind, const Contract& contract, const Operation& operation);
+
+  /// One that has ended.
+  void record(const Job& job);
 
   /// In Prometheus's text format.
   [[nodiscard]] std::string metrics() const;

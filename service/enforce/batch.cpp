@@ -1,7 +1,5 @@
 #include "enforce/batch.hpp"
 
-#include <utility>
-
 #include "enforce/refusal.hpp"
 
 namespace scanbound::enforce {
@@ -47,23 +45,34 @@ void select_rows(TimedTransaction& transaction, const Send& send, std::span<Batc
 
 void delete_rows(TableLocks& locks, std::span<const Batch> batches) {
   auto& transaction = locks.transaction();
-  std::vector<std::pair<const Batch*, std::size_t>> queued;
+  struct Queued {
+    const Batch* batch = nullptr;
+    std::size_t before = 0;  // An earlier table's cascade, or another selector, may get to some rows first.
+    std::size_t erase = 0;
+    std::size_t after = 0;
+    std::optional<std::size_t> again;
+  };
+  std::vector<Queued> queued;
   for (const auto& batch : batches) {
-    if (batch.keys.size > 0)
-      queued.emplace_back(&batch, queue_for(transaction, batch, batch.eraser->erase(batch.keys)));
+    if (batch.keys.size == 0) continue;
+    queued.push_back({&batch, queue_for(transaction, batch, batch.eraser->look_up(batch.keys)),
+                      queue_for(transaction, batch, batch.eraser->erase(batch.keys))});
   }
   // Deferred triggers would otherwise run in COMMIT, where no timeout applies.
-  transaction.arm({{"client_min_messages", "warning"}});
+  transaction.arm();
   transaction.queue({"SET CONSTRAINTS ALL IMMEDIATE"});
-  const auto deleted = locks.send(0);
-  // Fewer is right where an earlier table's cascade, or another selector, got there first.
-  std::erase_if(
-      queued, [&](const auto& each) { return std::cmp_equal(deleted[each.second].affected(), each.first->keys.size); });
-  if (queued.empty()) return;
-  for (auto& [batch, position] : queued) position = queue_for(transaction, *batch, batch->eraser->look_up(batch->keys));
-  transaction.arm({{"client_min_messages", "warning"}});
-  const auto remaining = locks.send(0);
-  for (const auto& [batch, position] : queued) batch->eraser->require_gone(remaining[position]);
+  for (auto& each : queued) {
+    const auto& batch = *each.batch;
+    const auto& [vetted, params] = batch.selection;
+    each.after = queue_for(transaction, batch, batch.eraser->look_up(batch.keys));
+    if (!batch.overflowed)
+      each.again = queue_for(transaction, batch, {vetted.statement, vetted.selector->bind(params)});
+  }
+  const auto results = locks.send(0);
+  for (const auto& each : queued) {
+    each.batch->eraser->require_gone(results[each.before], results[each.erase].affected(), results[each.after],
+                                     each.again ? results[*each.again].size() : 0);
+  }
 }
 
 std::vector<Count> counts_of(std::span<const Batch> batches) {

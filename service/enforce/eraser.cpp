@@ -23,11 +23,13 @@ Vetted vet_for_erasing(Vetter& vetter, const Selector& selector, const sql::Valu
   defaults.push_back({"jit", "off"});
   auto vetted = vetter.vet(selector, params, defaults);
   // Values then come from the table, never from an index; and each key is looked up, rather than joined to a scan.
+  // Keys go to the client and back, so they are printed in forms that lose nothing.
   vetted.identity = vetted.identity.with({{"enable_indexonlyscan", "off"},
                                           {"enable_hashjoin", "off"},
                                           {"enable_mergejoin", "off"},
                                           {"enable_nestloop", "on"},
-                                          {"extra_float_digits", "1"}});
+                                          {"extra_float_digits", "1"},
+                                          {"DateStyle", "ISO"}});
   return vetted;
 }
 
@@ -40,16 +42,26 @@ Shape require_sound(const Vetted& vetted, const sql::Plan& plan) {
   return shape;
 }
 
+std::int64_t count_found(const postgres::Fetched& looked_up) {
+  std::int64_t count = 0;
+  for (std::size_t row = 0; row < looked_up.size(); ++row) count += looked_up.at(row, found) == "t" ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 Eraser::Eraser(Vetter& vetter, const Selector& selector, const sql::Values& params, bool chunked)
     : whole_{vet_for_erasing(vetter, selector, params), params} {
   for (const auto& column : vetter.ask(embedded::queries::primary_key, {std::to_string(index().table_oid)}).all())
-    primary_key_.push_back({column.text("name"), column.integer("number"), column.text("type")});
+    primary_key_.push_back({column.text("name"), column.integer("number"), column.text("type"), column.text("equals")});
   if (primary_key_.empty()) throw unfit(selector, {}, index().table_sql_name + " has no primary key");
   if (chunked && selector.chunk) vet_chunk(vetter);
 
-  const auto plan = vetter.custom_plan(whole_.vetted, params);
+  // The plan that will run. Before PostgreSQL 17, a generic one prints its parameters and its subqueries alike.
+  const auto& generic = whole_.vetted.generic_plan;
+  const bool generic_will_do = read_shape(generic, &index(), selector.range).sound() &&
+                               std::ranges::none_of(generic.nodes, &sql::PlanNode::supplies_value);
+  const auto plan = generic_will_do ? generic : vetter.custom_plan(whole_.vetted, params);
   const auto shape = require_sound(whole_.vetted, plan);
   if (shape.scans.empty()) {
     write_statements("erased", "false");  // The parameters rule out every row.
@@ -58,12 +70,14 @@ Eraser::Eraser(Vetter& vetter, const Selector& selector, const sql::Values& para
   sql::Values collations;
   for (const auto& key : vetter.ask(embedded::queries::key_collations, {std::to_string(index().oid)}).all())
     collations.push_back(key.maybe_text("collation"));
-  const auto& scan = plan.nodes[shape.scans.front()];
-  const auto condition = range_condition(scan, index(), collations, selector.range.size());
+  // A chunk statement is another statement, which may have left out one of the selector's filters.
+  const auto condition = range_condition(plan, shape, index(), collations, selector.range.size(), has_chunk());
   if (!condition)
     throw unfit(selector, {},
                 "its range depends on a subquery, so its rows cannot be rechecked; pass the value as a parameter");
-  write_statements(sql::quote_name(scan.alias), *condition);
+  if (!condition->complete) chunk_.reset();
+  write_statements(sql::quote_name(plan.nodes[shape.scans.front()].alias),
+                   sql::with_constants(condition->text, selector.bind(params)));
 }
 
 void Eraser::vet_chunk(Vetter& vetter) {
@@ -104,7 +118,8 @@ void Eraser::write_statements(const std::string& alias, const std::string& in_ra
   for (const auto& column : primary_key_) {
     arrays.push_back(fmt::format("${}::text[]", arrays.size() + 1));
     names.push_back(fmt::format("scanbound_key_{}", arrays.size()));
-    equalities.push_back(fmt::format("{}.{} = {}::{}", alias, sql::quote_name(column.name), names.back(), column.type));
+    equalities.push_back(fmt::format("{}.{} OPERATOR({}) {}::{}", alias, sql::quote_name(column.name), column.equals,
+                                     names.back(), column.type));
   }
   const auto keys = fmt::format("unnest({}) WITH ORDINALITY AS scanbound_keys ({}, scanbound_position)",
                                 fmt::join(arrays, ", "), fmt::join(names, ", "));
@@ -122,8 +137,12 @@ Eraser::Keys Eraser::keys_of(const postgres::Fetched& selected, std::size_t rows
   Keys keys{.size = rows};
   const auto names = selected.columns();
   for (const auto& key : primary_key_) {
-    const auto column = selected.column_from(index().table_oid, key.number)
-                            .value_or(std::ranges::find(names, key.name) - names.begin());
+    // The server tells which column of the table an output is, but not through a view or an expression.
+    std::size_t column = 0;
+    for (; column < names.size(); ++column) {
+      const auto [table, number] = selected.origin(column);
+      if (table == index().table_oid ? number == key.number : names[column] == key.name) break;
+    }
     if (column == names.size()) {
       throw unfit(
           selector(), {},
@@ -148,16 +167,16 @@ void Eraser::require_in_range(const postgres::Fetched& looked_up, const Keys& ke
                 fmt::format("{}: {} of the {} selected rows are not in the range, by the table itself. An index of {} "
                             "is probably damaged: check it with amcheck, and rebuild it{}",
                             selector().name, strays, keys.size, index().table_sql_name,
-                            has_chunk() ? ". Or the chunk statement reaches outside the selector's range" : ""));
+                            has_chunk() ? ". Or the chunk statement selects rows that the selector does not" : ""));
 }
 
-void Eraser::require_gone(const postgres::Fetched& looked_up) const {
-  for (std::size_t row = 0; row < looked_up.size(); ++row) {
-    if (looked_up.at(row, found) == "t")
-      throw unfit(selector(), {},
-                  fmt::format("a trigger, rule or row-security policy on {} keeps rows from being deleted",
-                              index().table_sql_name));
-  }
+void Eraser::require_gone(const postgres::Fetched& before, std::int64_t deleted, const postgres::Fetched& after,
+                          std::size_t selected_again) const {
+  if (count_found(before) == deleted && count_found(after) == 0 && selected_again == 0) return;
+  throw unfit(selector(), {},
+              fmt::format("rows stayed in the range: a trigger, rule or row-security policy on {} keeps them or puts "
+                          "them back, or the statement does not return their primary key",
+                          index().table_sql_name));
 }
 
 sql::Values Eraser::cursor_of(const postgres::Fetched& looked_up, std::size_t row) const {

@@ -39,8 +39,9 @@ class Eraser {
   [[nodiscard]] postgres::Step look_up(const Keys& keys) const;
   /// Throws Refused unless that found each key once, and within the range.
   void require_in_range(const postgres::Fetched& looked_up, const Keys& keys) const;
-  /// Throws Refused if that found any.
-  void require_gone(const postgres::Fetched& looked_up) const;
+  /// Throws Refused unless a DELETE took every row that was found before it, and left none to find or to select.
+  void require_gone(const postgres::Fetched& before, std::int64_t deleted, const postgres::Fetched& after,
+                    std::size_t selected_again) const;
   /// One of those rows' key in the chunk's index.
   [[nodiscard]] sql::Values cursor_of(const postgres::Fetched& looked_up, std::size_t row) const;
 
@@ -51,6 +52,7 @@ class Eraser {
     std::string name;
     std::int64_t number = 0;
     std::string type;
+    std::string equals;
   };
 
   void vet_chunk(Vetter& vetter);

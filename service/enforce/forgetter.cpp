@@ -58,6 +58,7 @@ std::vector<Eraser> Forgetter::prepare(const Operation& forget, const sql::Value
 void Forgetter::look(std::span<Batch> batches, OnOverflow on_overflow) {
   const auto deadline = Clock::now() + contract_.limits.time;
   const auto connection = pool_.acquire(deadline);
+  connection->drop_statements_older_than(Duration(0), deadline);
   TimedTransaction transaction(*connection, TimedTransaction::Kind::one_snapshot, deadline, cancel_tolerance);
   select_rows(transaction, [&](auto max_bytes) { return transaction.send(max_bytes); }, batches, on_overflow);
 }
@@ -67,6 +68,7 @@ ForgetOutcome Forgetter::erase(const Operation& forget, std::span<Batch> batches
   const std::unique_lock turn(turn_, ready_by);
   if (!turn) throw postgres::Error(Cause::deadline, "another forget was running");
   const auto connection = pool_.acquire(ready_by);
+  connection->drop_statements_older_than(Duration(0), ready_by);  // They hold another range's constants.
   // Opened beforehand: a server that is out of connections would leave no way to end a hung commit.
   const auto guard = pool_.acquire(ready_by);
   std::set<std::string> tables;

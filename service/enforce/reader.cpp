@@ -60,6 +60,7 @@ Reader::Phases Reader::vet(postgres::Connection& connection, const Operation& re
 Answer Reader::attempt(const Operation& read, const sql::Values& params, Clock::time_point deadline) {
   const auto connection = pool_.acquire(deadline);
   connection->set_cutoff(deadline);
+  connection->drop_statements_older_than(vetting_lifetime, deadline);
   const auto phases = vet(*connection, read, params);
   TimedTransaction transaction(*connection, TimedTransaction::Kind::one_snapshot, deadline, cancel_tolerance);
   std::vector<std::size_t> positions;
@@ -90,7 +91,7 @@ ReadOutcome Reader::read(const Operation& read, const sql::Values& params, Clock
       return attempt(read, params, asked_at + limit);
     } catch (const postgres::Error& error) {
       // A prepared statement cannot follow an ALTER TABLE that changes its columns. A new connection prepares it anew.
-      if (error.sqlstate != "0A000") throw;
+      if (error.sqlstate != "0A000" && error.sqlstate != "42883") throw;
       pool_.close_idle();
       return attempt(read, params, asked_at + limit);
     }

@@ -33,7 +33,7 @@ TableLocks::~TableLocks() {
 }
 
 std::vector<postgres::Fetched> TableLocks::send(std::int64_t max_bytes) {
-  transaction_.arm();
+  transaction_.arm({{"client_min_messages", "warning"}});  // A warning is how a COMMIT says that it stopped waiting.
   const auto sent_at = Clock::now();
   auto results = transaction_.send(max_bytes);
   last_seen_held_ = sent_at;
@@ -41,8 +41,8 @@ std::vector<postgres::Fetched> TableLocks::send(std::int64_t max_bytes) {
 }
 
 void TableLocks::acquire(const std::set<std::string>& tables, const Settings& identity) {
-  // First, so that any later step can be broken off. A warning is how a COMMIT says that it stopped waiting.
-  transaction_.arm({{"client_min_messages", "warning"}});
+  // First, so that any later step can be broken off.
+  transaction_.arm();
   const auto position = transaction_.queue({embedded::queries::own_transaction});
   const auto opened = send(0);
   for (std::size_t column = 0; column < 3; ++column) backend_.emplace_back(opened[position].at(0, column));

@@ -41,18 +41,15 @@ std::optional<std::int64_t> unusable_entries(const Run& run, const IndexFacts& i
   return std::max<std::int64_t>(0, sum(run.walks).entries - *live);
 }
 
-// No catalog tells a B-tree's height. Half-full inner pages give an estimate that errs high, and so toward less churn.
-std::int64_t levels_above_leaves(std::int64_t pages, double entries_per_page) {
-  if (pages <= 2) return 0;  // The metapage, and a root that is the only leaf.
-  return std::llround(std::ceil(std::log(static_cast<double>(pages)) / std::log(std::max(2.0, entries_per_page / 2))));
+double entry_bytes(const Range& range) {
+  const auto& measured = range.evidence.entry_size;
+  return measured ? measured->bytes : entry_overhead + std::ceil(range.index->least_key_bytes / 8) * 8;
 }
 
 // Churn has no counter: it is the room on the leaves walked, at the index's fillfactor, less the entries found there.
 void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
   const auto& evidence = range.evidence;
-  const double entry_bytes = evidence.entry_size ? evidence.entry_size->bytes
-                                                 : entry_overhead + std::ceil(range.index->least_key_bytes / 8) * 8;
-  const double per_page = (static_cast<double>(block_size) - page_overhead) / entry_bytes;
+  const double per_page = entries_per_page(range, block_size);
   // A scan that marks dead entries reads their leaves twice, so the second scan gives the truer count.
   const bool rescanned = evidence.rescan.ending == Ending::finished && !evidence.rescan.walks.empty();
   const auto& walks = rescanned ? evidence.rescan.walks : evidence.generic.walks;
@@ -71,13 +68,23 @@ void estimate_churn(const Range& range, std::int64_t block_size, Cost& cost) {
   };
   // Unmeasured, the entry size is the least that the columns' types allow. That will do with no live row to measure;
   // and for fixed-width keys, if P2 would hold even were they all duplicates, packed as bare row pointers.
-  const bool types_suffice = range.index->fixed_width &&
-                             per_row(room * entry_bytes / row_pointer_bytes) <= range.selector.limits.churn_per_row;
+  const bool types_suffice = range.index->fixed_width && per_row(room * entry_bytes(range) / row_pointer_bytes) <=
+                                                             range.selector.limits.churn_per_row;
   cost.needs_entry_size = room > 0 && cost.live > 0 && !evidence.entry_size && !types_suffice;
   if (!cost.needs_entry_size) cost.churn_per_row = per_row(room);
 }
 
 }  // namespace
+
+// No catalog tells a B-tree's height. Half-full inner pages give an estimate that errs high, and so toward less churn.
+std::int64_t levels_above_leaves(std::int64_t pages, double entries_per_page) {
+  if (pages <= 2) return 0;  // The metapage, and a root that is the only leaf.
+  return std::llround(std::ceil(std::log(static_cast<double>(pages)) / std::log(std::max(2.0, entries_per_page / 2))));
+}
+
+double entries_per_page(const Range& range, std::int64_t block_size) {
+  return (static_cast<double>(block_size) - page_overhead) / entry_bytes(range);
+}
 
 bool scanned(const Run& run, const Shape& shape) {
   return run.ending == Ending::finished &&

@@ -20,6 +20,11 @@ struct Cost {
 /// No value where the counters saw no scan.
 std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size);
 
+/// On a full leaf. Unless their size was measured, as many as the keys' types allow.
+double entries_per_page(const Range& range, std::int64_t block_size);
+
+std::int64_t levels_above_leaves(std::int64_t pages, double entries_per_page);
+
 /// Whether a finished run touched the declared index at all.
 bool scanned(const Run& run, const Shape& shape);
 

@@ -15,6 +15,13 @@ namespace scanbound {
 
 using Oid = std::int64_t;
 
+/// Milliseconds since 1970.
+using Instant = std::int64_t;
+
+inline Instant instant_now() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 /// Why something could not be measured.
 struct Failure {
   Cause cause = Cause::statement_failed;
@@ -114,12 +121,20 @@ struct EntrySize {
   bool deduplicated = false;  ///< Rows with equal keys share an index tuple.
 };
 
+/// Where a range's live rows lie, in one IndexPart.
+struct Layout {
+  std::int64_t live = 0;
+  std::int64_t leaves = 0;      ///< Those that hold any of them.
+  std::int64_t heap_pages = 0;  ///< As a scan of only these rows would count them.
+};
+
 struct RangeEvidence {
   sql::Values params;
   Run generic;
   Run rescan;  ///< The generic plan again, where the first scan met unusable entries.
   Run custom;
-  std::optional<EntrySize> entry_size;                              ///< Measured only where churn depends on it.
+  std::optional<EntrySize> entry_size;        ///< Measured only where churn depends on it.
+  std::optional<std::vector<Layout>> layout;  ///< By IndexPart; measured only where maintenance is due.
   std::map<std::string, std::optional<std::int64_t>> limit_values;  ///< Computed LIMITs, by their text.
   std::vector<sql::Plan> plans_when_pinned;  ///< Where D3 broke: with `pinning_settings()` added.
   std::vector<sql::Plan> plans_as_stored;    ///< Where D3 held: without the contract's planner settings.
@@ -173,6 +188,8 @@ struct ForgetEvidence {
 struct Leftover {
   std::string sql_name;
   bool rebuild_succeeded = false;
+  std::string table_sql_name;
+  std::int64_t bytes = 0;
 };
 
 struct ContractEvidence {
@@ -183,6 +200,30 @@ struct ContractEvidence {
   std::vector<ForgetEvidence> forgets;
   std::map<std::string, IndexLookup> other_indexes;  ///< also_maintain and chunk indexes, by name as written.
   std::vector<Leftover> leftovers;
+
+  /// Those that exist; some more than once.
+  [[nodiscard]] std::vector<const IndexFacts*> indexes() const {
+    std::vector<const IndexFacts*> found;
+    for (const auto& selector : selectors) {
+      if (selector.index.facts) found.push_back(&*selector.index.facts);
+    }
+    for (const auto& [name, index] : other_indexes) {
+      if (index.facts) found.push_back(&*index.facts);
+    }
+    return found;
+  }
+};
+
+/// What the state file knows of an index.
+struct IndexAge {
+  Instant first_seen_at = 0;
+  std::optional<Instant> rebuilt_at;
+  double seconds = 0;  ///< A lower bound, unless `exact`.
+  bool exact = false;
+  std::optional<std::int64_t> deletes;  ///< From its whole table, in that time.
+  bool deletes_exact = false;
+  bool erased = false;  ///< A chunked forget ran since it was built.
+  bool vacuumed_since_erased = false;
 };
 
 /// Something that keeps dead row versions from being removed.
@@ -206,6 +247,8 @@ struct Evidence {
   std::optional<Failure> failure;              ///< Of the check as a whole.
   std::optional<std::vector<Holder>> horizon;  ///< Oldest first.
   std::vector<ContractEvidence> contracts;
+  std::string cluster;  ///< Empty unless state is kept.
+  std::map<std::string, IndexAge> ages;
 };
 
 }  // namespace scanbound

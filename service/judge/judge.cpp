@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/crc.hpp>
 #include <set>
 
 #include "judge/deadline.hpp"
@@ -10,7 +9,9 @@
 #include "judge/lock_hold.hpp"
 #include "judge/plan_clause.hpp"
 #include "judge/practice.hpp"
+#include "judge/prediction.hpp"
 #include "judge/selector.hpp"
+#include "judge/steps.hpp"
 #include "judge/wording.hpp"
 
 namespace scanbound {
@@ -118,24 +119,6 @@ Ruling judge_server(const Evidence& evidence) {
   return ruling;
 }
 
-std::vector<Recommendation> in_working_order(std::vector<Recommendation> steps, const std::vector<Holder>& suspects) {
-  if (std::ranges::contains(steps, Action::reindex, &Recommendation::action)) {
-    for (const auto& holder : suspects) {
-      if (holder.has_snapshot_here)
-        steps.push_back(release_step(holder, "has a snapshot that the rebuild would wait for"));
-    }
-  }
-  std::ranges::stable_sort(steps, {}, &Recommendation::action);
-  std::set<std::pair<Action, std::string>> seen;
-  std::erase_if(steps, [&](const Recommendation& step) { return !seen.emplace(step.action, step.object).second; });
-  for (auto& step : steps) {
-    boost::crc_32_type digest;
-    digest.process_bytes(step.object.data(), step.object.size());
-    step.id = fmt::format("{}-{:08x}", name_of(step.action), digest.checksum());
-  }
-  return steps;
-}
-
 Status worst_status(const std::vector<Finding>& findings) {
   auto status = Status::ok;
   for (const auto& finding : findings) status = std::max(status, finding.status);
@@ -145,7 +128,7 @@ Status worst_status(const std::vector<Finding>& findings) {
 }  // namespace
 
 Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
-  Report report{.server = evidence.server, .horizon = evidence.horizon};
+  Report report{.server = evidence.server, .horizon = evidence.horizon, .cluster = evidence.cluster};
   const auto suspects = suspects_of(evidence);
   auto all = judge_server(evidence);
   const auto of_server = worst_status(all.findings);
@@ -157,20 +140,27 @@ Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
     } else {
       list_unjudged(contracts[i], report);
     }
+    if (seen != nullptr) ruling.absorb(judge_erasures(*seen, evidence.ages));
     if (seen != nullptr && seen->failure) ruling.findings.push_back(failure_finding(*seen->failure));
     std::set<std::string> said;
     std::erase_if(ruling.findings, [&](const Finding& finding) {
       return !finding.selector && !finding.read && !finding.forget &&
              !said.insert(finding.message + finding.detail).second;
     });
-    for (auto& finding : ruling.findings) finding.contract = contracts[i].name;
+    ruling.for_each_finding([&](Finding& finding) { finding.contract = contracts[i].name; });
     report.contracts[contracts[i].name] = std::max(of_server, worst_status(ruling.findings));
     all.absorb(ruling);
   }
   report.status = worst_status(all.findings);
   report.findings = std::move(all.findings);
   std::ranges::stable_sort(report.findings, std::greater{}, &Finding::status);
-  report.recommendations = in_working_order(std::move(all.steps), suspects);
+  report.recommendations = std::move(all.steps);
+  put_in_working_order(report.recommendations);
+  predict(contracts, evidence, report);
+  add_blockers(report.recommendations, suspects);
+  for (auto& index : report.indexes) {
+    if (const auto age = evidence.ages.find(index.name); age != evidence.ages.end()) index.age = age->second;
+  }
   return report;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "judge/steps.hpp"
 #include "judge/wording.hpp"
 
 namespace scanbound {
@@ -103,10 +104,7 @@ Ruling judge_leftovers(const std::vector<Leftover>& leftovers) {
                                              ? "the rebuild did succeed, and this is the old copy"
                                              : "the rebuild did not finish, and writes may still pay for this copy",
                                .hint = "drop it before another rebuild"});
-    ruling.steps.push_back({.action = Action::drop_leftover,
-                            .object = leftover.sql_name,
-                            .sql = fmt::format("DROP INDEX CONCURRENTLY IF EXISTS {};", leftover.sql_name),
-                            .reason = "it is invalid, and no build is running on its table"});
+    ruling.steps.emplace_back(drop_step(leftover.sql_name)).evidence = {ruling.findings.back()};
   }
   return ruling;
 }

@@ -45,9 +45,9 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
       fmt::format("{} unusable entries for {} live rows; {:g} per row allowed{}", count_text(*cost.unusable),
                   count_text(*cost.live), range.selector.limits.unusable_per_row, small_range_note(status));
   const bool held = cost.surviving > 0 && !suspects.empty();
+  // A scan can mark a shared index tuple only once all of its rows are dead, so there survival proves less.
+  const bool doubtful = range.evidence.entry_size && range.evidence.entry_size->deduplicated;
   if (held) {
-    // A scan can mark a shared index tuple only once all of its rows are dead, so there survival proves less.
-    const bool doubtful = range.evidence.entry_size && range.evidence.entry_size->deduplicated;
     ruling.violate({.clause = Clause::P1,
                     .cause = Cause::horizon_held,
                     .message = "an old snapshot or transaction keeps dead versions in the range",
@@ -67,14 +67,17 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
                    status);
   }
   if (status == Status::ok) return ruling;
+  std::vector<Holder> retainers;
   for (const auto& holder : suspects) {
     // Younger holders may be innocent: the next check tells, once the oldest have gone.
-    if (held && holder.xid_age == suspects.front().xid_age)
-      ruling.steps.push_back(release_step(holder, "keeps dead versions from being removed"));
+    if (!held || holder.xid_age != suspects.front().xid_age) continue;
+    ruling.steps.push_back(release_step(holder, "keeps dead versions from being removed"));
+    if (!doubtful) retainers.push_back(holder);
   }
   for (std::size_t i = 0; i < range.index->parts.size(); ++i) {
     const auto& walk = range.evidence.generic.walks[i];
-    if (walk.entries > walk.fetched) ruling.steps.push_back(vacuum_step(range.index->parts[i].table_sql_name));
+    if (walk.entries > walk.fetched)
+      ruling.steps.emplace_back(vacuum_step(range.index->parts[i].table_sql_name)).retainers = retainers;
   }
   return ruling;
 }

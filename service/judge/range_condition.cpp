@@ -17,12 +17,20 @@ bool names_subquery(const std::string& text) {
 
 }  // namespace
 
-std::optional<std::string> range_condition(const sql::PlanNode& scan, const IndexFacts& index,
-                                           const sql::Values& collations, std::size_t range_keys) {
+std::optional<RangeCondition> range_condition(const sql::Plan& plan, const Shape& shape, const IndexFacts& index,
+                                              const sql::Values& collations, std::size_t range_keys, bool filtered) {
+  const auto& scan = plan.nodes[shape.scans.front()];
+  const bool has_subqueries = std::ranges::any_of(plan.nodes, &sql::PlanNode::supplies_value);
+  bool complete = true;
+  const auto usable = [&](const std::string& text) {
+    const bool plain = !has_subqueries || !names_subquery(text);
+    complete &= plain;
+    return plain;
+  };
   std::vector<std::string> terms;
   std::vector<bool> bounded(index.keys.size());
   for (auto condition : sql::read_index_condition(scan.index_condition)) {
-    if (names_subquery(condition.rest)) continue;
+    if (!usable(condition.rest)) continue;
     for (auto& key : condition.keys) {
       const auto position = sql::find_key(index.keys, key, scan.alias);
       if (!position) continue;
@@ -37,7 +45,10 @@ std::optional<std::string> range_condition(const sql::PlanNode& scan, const Inde
   if (std::ranges::contains(bounded, false)) return std::nullopt;
   // The planner leaves out what a partial index's predicate implies.
   if (!index.predicate.empty()) terms.push_back(index.predicate);
-  return fmt::format("({})", fmt::join(terms, ") AND ("));
+  if (!scan.filter.empty() && usable(scan.filter) && filtered) terms.push_back(scan.filter);
+  for (const auto above : plan.consumers(shape.scans.front())) complete &= plan.nodes[above].filter.empty();
+  return RangeCondition{fmt::format("({})", fmt::join(terms, ") AND (")),
+                        complete && (filtered || scan.filter.empty())};
 }
 
 }  // namespace scanbound

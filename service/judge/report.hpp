@@ -3,7 +3,7 @@
 #include <chrono>
 #include <map>
 
-#include "judge/evidence.hpp"
+#include "judge/job.hpp"
 
 namespace scanbound {
 
@@ -30,12 +30,35 @@ struct Finding {
   std::vector<PlanLine> plan;
 };
 
+struct RangeName {
+  std::string contract;
+  std::string selector;
+  sql::Values params;
+};
+
+struct MaintenanceCost {
+  std::int64_t index_bytes = 0;
+  std::int64_t table_bytes = 0;
+  std::int64_t disk_bytes = 0;  ///< Needed while it runs, at most; the WAL is extra.
+};
+
 struct Recommendation {
   Action action = Action::tune;
   std::string object;
   std::optional<std::string> sql;
   std::string reason;
   std::string id;
+  std::vector<Finding> evidence;
+  std::vector<Holder> retainers;  ///< While these last, it would remove nothing.
+  std::vector<std::string> blocked_by;
+  // The rest is set only where it can be applied. Buffers are those of the costliest range probed on the table.
+  std::string table;
+  std::vector<RangeName> ranges;
+  std::optional<MaintenanceCost> cost;
+  std::optional<std::int64_t> buffers;
+  std::optional<std::int64_t> predicted_buffers;
+
+  [[nodiscard]] bool can_be_applied() const { return action >= Action::drop_leftover && action <= Action::reindex; }
 };
 
 /// A figure that was not measured has no value.
@@ -57,6 +80,7 @@ struct Probe {
 struct SelectorReport {
   std::string contract;
   std::string name;
+  std::string table;
   std::int64_t buffer_budget = 0;
   Verdicts verdicts;
   std::vector<Probe> probes;
@@ -88,6 +112,7 @@ struct IndexReport {
   std::string name;
   bool valid = false;
   std::int64_t bytes = 0;
+  std::optional<IndexAge> age;
 };
 
 struct TableReport {
@@ -111,6 +136,9 @@ struct Report {
   std::vector<TableReport> tables;
   std::vector<Finding> findings;
   std::vector<Recommendation> recommendations;
+  std::vector<Job> jobs;  ///< Those that `apply` ran.
+  std::string cluster;
+  std::optional<bool> state_works;
 };
 
 /// What one rule concluded. Rules leave a finding's subject empty, and their caller fills it in.
@@ -125,9 +153,19 @@ struct Ruling {
     findings.push_back(std::move(finding));
   }
 
+  /// A step that has no evidence yet gets the findings that it came with.
   void absorb(const Ruling& other) {
     findings.insert(findings.end(), other.findings.begin(), other.findings.end());
-    steps.insert(steps.end(), other.steps.begin(), other.steps.end());
+    for (auto step : other.steps) {
+      if (step.evidence.empty()) step.evidence = other.findings;
+      steps.push_back(std::move(step));
+    }
+  }
+
+  /// Those that are evidence too.
+  void for_each_finding(auto change) {
+    std::ranges::for_each(findings, change);
+    for (auto& step : steps) std::ranges::for_each(step.evidence, change);
   }
 };
 

@@ -94,7 +94,7 @@ RangeRuling judge_range(const Range& range, const Surroundings& around) {
                          "the scan moved none of this backend's counters, as when a parallel worker runs it"}));
   }
   if (range.evidence.failure) result.notes.findings.push_back(failure_finding(*range.evidence.failure));
-  for (auto& finding : result.notes.findings) finding.params = range.evidence.params;
+  result.notes.for_each_finding([&](Finding& finding) { finding.params = range.evidence.params; });
   return result;
 }
 
@@ -151,7 +151,7 @@ Ruling judge_selector(const Selector& selector, const SelectorEvidence& evidence
     // The text alone may still break D1.
     ranges.push_back(judge_range({selector, index, {}}, around));
     ranges.back().probes.clear();
-    for (auto& finding : ranges.back().notes.findings) finding.params.reset();
+    ranges.back().notes.for_each_finding([](Finding& finding) { finding.params.reset(); });
   }
   report.verdicts = ranges.front().verdicts;
   for (const auto& range : ranges) {
@@ -159,13 +159,16 @@ Ruling judge_selector(const Selector& selector, const SelectorEvidence& evidence
       report.verdicts[clause] = std::max(report.verdicts[clause], verdict);
     report.probes.insert(report.probes.end(), range.probes.begin(), range.probes.end());
   }
-  auto ruling = judge_index(selector, evidence.index);
-  report.verdicts[Clause::D3] = std::max(report.verdicts[Clause::D3], ruling.verdict);
+  if (index != nullptr) report.table = index->table_sql_name;
+  const auto of_index = judge_index(selector, evidence.index);
+  report.verdicts[Clause::D3] = std::max(report.verdicts[Clause::D3], of_index.verdict);
+  Ruling ruling;
+  ruling.absorb(of_index);
   std::ranges::stable_sort(ranges, std::greater{}, &RangeRuling::buffers);
   for (const auto& range : ranges) ruling.absorb(range.notes);
   note_limits_of_the_probe(selector, evidence, ruling);
   keep_worst_of_each_cause(ruling.findings);
-  for (auto& finding : ruling.findings) finding.selector = selector.name;
+  ruling.for_each_finding([&](Finding& finding) { finding.selector = selector.name; });
   for (auto& step : ruling.steps) {
     if (step.action == Action::fix_statement) step.object = around.contract.name + "." + selector.name;
   }

@@ -7,5 +7,15 @@ namespace scanbound {
 
 Recommendation vacuum_step(const std::string& table);
 Recommendation reindex_step(const std::string& index, std::string reason);
+Recommendation drop_step(const std::string& leftover);
+
+/// What chunked forgets have left to do.
+Ruling judge_erasures(const ContractEvidence& evidence, const std::map<std::string, IndexAge>& ages);
+
+/// Sorts, merges the steps that do the same, and gives each its id.
+void put_in_working_order(std::vector<Recommendation>& steps);
+
+/// Adds a release for each of `suspects` that a rebuild would wait for, and says which releases each step needs.
+void add_blockers(std::vector<Recommendation>& steps, const std::vector<Holder>& suspects);
 
 }  // namespace scanbound

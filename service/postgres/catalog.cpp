@@ -125,7 +125,8 @@ std::vector<Leftover> Catalog::leftovers() {
   std::vector<Leftover> found;
   if (tables.empty()) return found;
   for (const auto& row : observe(link_, queries::leftovers, {oid_array(tables)}).all()) {
-    found.push_back({row.text("sql_name"), row.flag("rebuild_succeeded")});
+    found.push_back(
+        {row.text("sql_name"), row.flag("rebuild_succeeded"), row.text("table_sql_name"), row.integer("bytes")});
   }
   return found;
 }

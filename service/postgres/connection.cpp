@@ -181,6 +181,13 @@ void Connection::keep_statements_unless_pooled(Clock::time_point deadline) {
   if (pid == PQbackendPID(handle_->raw)) prepared_.emplace();
 }
 
+void Connection::drop_statements_older_than(Duration age, Clock::time_point deadline) {
+  if (!prepared_ || prepared_->empty() || Clock::now() - prepared_since_ < age) return;
+  script("DEALLOCATE ALL", deadline);
+  prepared_->clear();
+  prepared_since_ = Clock::now();
+}
+
 Rows Connection::query(const std::string& statement, const sql::Values& params, Clock::time_point deadline) {
   return exchange(deadline, [&](pqxx::nontransaction& direct) {
     pqxx::params bound;

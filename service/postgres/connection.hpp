@@ -75,6 +75,8 @@ class Connection {
   /// For what libpqxx cannot do. If `work` leaves the connection broken or in a pipeline, it is closed.
   void with_libpq(Clock::time_point deadline, const std::function<void(pg_conn*)>& work);
 
+  void break_off_on(std::stop_token stop) { stop_ = std::move(stop); }
+
   /// Ends an open transaction, or else the connection. Never throws.
   void roll_back(Clock::time_point deadline);
 
@@ -84,6 +86,8 @@ class Connection {
 
   /// Behind a pooler, the next transaction may reach a backend that lacks this one's prepared statements.
   void keep_statements_unless_pooled(Clock::time_point deadline);
+  /// A prepared statement keeps the types that it began with, whatever ALTER TABLE does since.
+  void drop_statements_older_than(Duration age, Clock::time_point deadline);
   /// Null where statements cannot be kept.
   PreparedStatements* prepared() { return prepared_ ? &*prepared_ : nullptr; }
 
@@ -107,6 +111,7 @@ class Connection {
   int server_version_;
   std::optional<Clock::time_point> cutoff_;
   std::optional<PreparedStatements> prepared_;
+  Clock::time_point prepared_since_ = Clock::now();
 };
 
 /// The Error for one of libpq's messages.

@@ -16,7 +16,9 @@ std::vector<Rows::Row> read_locks(Link& link, const std::vector<Oid>& tables, co
   return observe(link, embedded::queries::table_locks, {oid_array(tables), mode}).all();
 }
 
-std::string owner_of(const Rows::Row& lock) {
+}  // namespace
+
+std::string lock_owner(const Rows::Row& lock) {
   if (!lock.maybe_text("pid")) return "a prepared transaction";
   return holder_text({.pid = lock.integer("pid"),
                       .user = lock.maybe_text("usename"),
@@ -24,15 +26,13 @@ std::string owner_of(const Rows::Row& lock) {
                       .state = lock.maybe_text("state")});
 }
 
-}  // namespace
-
 std::vector<LockHold> watch_exclusive_locks(Link& link, const std::vector<Oid>& tables, Duration allowed) {
   // Keyed on the transaction, since one backend's quick locks in a row are not one long one.
   const auto poll = [&] {
     std::map<std::string, LockHold> held;
     for (const auto& lock : read_locks(link, tables, "ExclusiveLock")) {
       if (lock.flag("granted"))
-        held.try_emplace(lock.text("virtualtransaction"), lock.text("table_name"), owner_of(lock));
+        held.try_emplace(lock.text("virtualtransaction"), lock.text("table_name"), lock_owner(lock));
     }
     return held;
   };
@@ -60,7 +60,7 @@ std::vector<LockHold> watch_exclusive_locks(Link& link, const std::vector<Oid>& 
 std::string describe_blocker(Link& link, Oid table) {
   const auto locks = read_locks(link, {table}, "AccessExclusiveLock");
   if (locks.empty()) return {};
-  return fmt::format("{} {} ACCESS EXCLUSIVE on {}", owner_of(locks[0]),
+  return fmt::format("{} {} ACCESS EXCLUSIVE on {}", lock_owner(locks[0]),
                      locks[0].flag("granted") ? "holds" : "waits for", locks[0].text("table_name"));
 }
 

@@ -10,4 +10,7 @@ std::vector<LockHold> watch_exclusive_locks(Link& link, const std::vector<Oid>& 
 /// Who keeps readers out of `table`, in words; empty if nobody does.
 std::string describe_blocker(Link& link, Oid table);
 
+/// In words, from a row of pg_locks with pg_stat_activity.
+std::string lock_owner(const Rows::Row& lock);
+
 }  // namespace scanbound::postgres

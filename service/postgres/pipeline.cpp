@@ -107,12 +107,9 @@ std::vector<std::string> Fetched::columns() const {
   return names;
 }
 
-std::optional<std::size_t> Fetched::column_from(Oid table, std::int64_t number) const {
-  const auto* first = chunks_.front().get();
-  for (int column = 0; column < PQnfields(first); ++column) {
-    if (PQftable(first, column) == table && PQftablecol(first, column) == number) return column;
-  }
-  return std::nullopt;
+std::pair<Oid, std::int64_t> Fetched::origin(std::size_t column) const {
+  return {PQftable(chunks_.front().get(), static_cast<int>(column)),
+          PQftablecol(chunks_.front().get(), static_cast<int>(column))};
 }
 
 std::int64_t Fetched::affected() const { return std::strtoll(PQcmdTuples(chunks_.back().get()), nullptr, 10); }

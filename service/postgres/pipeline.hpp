@@ -24,8 +24,8 @@ class Fetched {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::optional<std::string_view> at(std::size_t row, std::size_t column) const;
   [[nodiscard]] std::vector<std::string> columns() const;
-  /// The output column that is, under any name, column `number` of `table`.
-  [[nodiscard]] std::optional<std::size_t> column_from(Oid table, std::int64_t number) const;
+  /// The table and the column number that an output comes from; zeros for an expression.
+  [[nodiscard]] std::pair<Oid, std::int64_t> origin(std::size_t column) const;
   /// The rows that a DELETE deleted.
   [[nodiscard]] std::int64_t affected() const;
 

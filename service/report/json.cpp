@@ -16,6 +16,15 @@ Json verdicts_json(const Verdicts& verdicts) {
   return object;
 }
 
+Json time_json(std::optional<Instant> instant) {
+  return instant ? Json(fmt::format("{:%FT%T}Z", std::chrono::sys_time<Duration>(Duration(*instant)))) : Json();
+}
+
+Json checked_at_json(const Report& report) {
+  return time_json(report.checked_at.transform(
+      [](auto when) { return std::chrono::floor<Duration>(when.time_since_epoch()).count(); }));
+}
+
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 }  // namespace
@@ -73,10 +82,18 @@ static void to_json(Json& json, const Holder& holder) {
           {"lasting", holder.lasting}};
 }
 
-// No catalog records either time.
 static void to_json(Json& json, const IndexReport& index) {
-  json = {{"contract", index.contract}, {"name", index.name},    {"valid", index.valid},
-          {"bytes", index.bytes},       {"rebuilt_at", nullptr}, {"first_seen_at", nullptr}};
+  const auto& age = index.age;
+  json = {{"contract", index.contract},
+          {"name", index.name},
+          {"valid", index.valid},
+          {"bytes", index.bytes},
+          {"rebuilt_at", age ? time_json(age->rebuilt_at) : Json()},
+          {"first_seen_at", age ? time_json(age->first_seen_at) : Json()},
+          {"age_seconds", age ? Json(age->seconds) : Json()},
+          {"age_is_lower_bound", age ? Json(!age->exact) : Json()},
+          {"deletes", age ? Json(age->deletes) : Json()},
+          {"deletes_is_lower_bound", age && age->deletes ? Json(!age->deletes_exact) : Json()}};
 }
 
 static void to_json(Json& json, const TableReport& table) {
@@ -105,9 +122,41 @@ static void to_json(Json& json, const Finding& finding) {
           {"plan", finding.plan.empty() ? Json() : Json(finding.plan)}};
 }
 
+static void to_json(Json& json, const MaintenanceCost& cost) {
+  json = {{"index_bytes", cost.index_bytes}, {"table_bytes", cost.table_bytes}, {"disk_bytes", cost.disk_bytes}};
+}
+
 static void to_json(Json& json, const Recommendation& step) {
-  json = {{"id", step.id},   {"action", name_of(step.action)}, {"object", step.object},
-          {"sql", step.sql}, {"reason", step.reason},          {"predicted_buffers", nullptr}};
+  json = {{"id", step.id},
+          {"action", name_of(step.action)},
+          {"object", step.object},
+          {"sql", step.sql},
+          {"reason", step.reason},
+          {"buffers", step.buffers},
+          {"predicted_buffers", step.predicted_buffers},
+          {"cost", step.cost},
+          {"blocked_by", step.blocked_by},
+          {"evidence", step.evidence}};
+}
+
+static void to_json(Json& json, const Job& job) {
+  json = {
+      {"id", job.id},
+      {"target", job.target},
+      {"recommendation", job.recommendation},
+      {"action", name_of(job.action)},
+      {"object", job.object},
+      {"sql", job.sql},
+      {"state", name_of(job.state)},
+      {"message", job.message.empty() ? Json() : Json(job.message)},
+      {"progress", job.phase.empty() ? Json() : Json{{"phase", job.phase}, {"done", job.done}, {"total", job.total}}},
+      {"queued_at", time_json(job.queued_at)},
+      {"started_at", time_json(job.started_at)},
+      {"ended_at", time_json(job.ended_at)},
+      {"buffers_before", job.buffers_before},
+      {"predicted_buffers", job.predicted_buffers},
+      {"buffers_after", job.buffers_after},
+      {"cleared_up", !job.open() && !job.intent}};
 }
 
 static void to_json(Json& json, const ServerFacts& server) {
@@ -116,12 +165,10 @@ static void to_json(Json& json, const ServerFacts& server) {
 // NOLINTEND(misc-use-anonymous-namespace)
 
 std::string render_json(const Report& report) {
-  const auto time = report.checked_at.transform(
-      [](auto when) { return fmt::format("{:%FT%T}Z", std::chrono::floor<std::chrono::milliseconds>(when)); });
   return dump({{"format", 1},
                {"status", name_of(report.status)},
-               {"checked_at", time},
-               {"seconds", time ? Json(report.seconds) : Json()},
+               {"checked_at", checked_at_json(report)},
+               {"seconds", report.checked_at ? Json(report.seconds) : Json()},
                {"server", report.server},
                {"selectors", report.selectors},
                {"reads", report.reads},
@@ -131,7 +178,20 @@ std::string render_json(const Report& report) {
                {"indexes", report.indexes},
                {"tables", report.tables},
                {"findings", report.findings},
-               {"recommendations", report.recommendations}});
+               {"recommendations", report.recommendations},
+               {"jobs", report.jobs}});
+}
+
+std::string render_job(const Job& job) { return dump(job); }
+std::string render_jobs(const std::vector<Job>& jobs) { return dump({{"jobs", jobs}}); }
+
+std::string render_summary(const Report& report) {
+  auto selectors = Json::array();
+  for (const auto& selector : report.selectors)
+    selectors.push_back(
+        {{"contract", selector.contract}, {"name", selector.name}, {"buffers", selector.most_buffers()}});
+  return Json{{"checked_at", checked_at_json(report)}, {"status", name_of(report.status)}, {"selectors", selectors}}
+      .dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string render_recommendations(const Report& report) { return dump({{"recommendations", report.recommendations}}); }

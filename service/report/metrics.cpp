@@ -67,6 +67,17 @@ void set_figures(Gauges& gauges, const Report& report) {
     gauges.set("scanbound_table_live_tuples", "The server's estimate for the whole table; context only.", labels,
                table.live_tuples);
   }
+  for (const auto& index : report.indexes) {
+    if (!index.age) continue;
+    const auto labels = [&](bool exact) {
+      return Labels{{"contract", index.contract}, {"index", index.name}, {"lower_bound", exact ? "false" : "true"}};
+    };
+    gauges.set("scanbound_index_age_seconds", "Since the index was last built, or at least since it was first seen.",
+               labels(index.age->exact), index.age->seconds);
+    gauges.set("scanbound_index_deleted_versions", "Row versions deleted from its whole table in that time.",
+               labels(index.age->deletes_exact), index.age->deletes);
+  }
+  gauges.set("scanbound_state_up", "1 if the last check could be written to the state file.", {}, report.state_works);
   if (report.horizon) {
     gauges.set("scanbound_horizon_xid_age", "Transactions since the oldest holder of the horizon; 0 with no holder.",
                {}, report.horizon->empty() ? 0 : report.horizon->front().xid_age);

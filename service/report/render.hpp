@@ -12,6 +12,13 @@ std::string render_json(const Report& report);
 /// `{"recommendations": [...]}`
 std::string render_recommendations(const Report& report);
 
+std::string render_job(const Job& job);
+/// `{"jobs": [...]}`
+std::string render_jobs(const std::vector<Job>& jobs);
+
+/// What the history keeps of a check, as one line of JSON.
+std::string render_summary(const Report& report);
+
 /// One test case for each clause of each selector, read and forget, and one for each contract's status.
 std::string render_junit(const Report& report);
 

@@ -56,6 +56,10 @@ class Page {
 
 std::string figure(std::optional<std::int64_t> count) { return count ? count_text(*count) : "-"; }
 
+std::string size_text(std::int64_t bytes) {
+  return bytes < 10 << 20 ? count_text(bytes >> 10) + " kB" : count_text(bytes >> 20) + " MB";
+}
+
 std::vector<Cell> verdict_row(const auto& subject) {
   std::vector<Cell> row{{printable(subject.contract + "." + subject.name)}};
   for (const auto& [clause, verdict] : subject.verdicts)
@@ -107,6 +111,33 @@ void write_recommendations(const Report& report, Page& page) {
     if (!step.sql) continue;
     for (const auto statement : std::views::split(*step.sql, '\n'))
       page.line("     " + printable(std::string_view(statement)));
+    if (!step.cost) continue;
+    auto facts = fmt::format("     id {}; index {}", step.id, size_text(step.cost->index_bytes));
+    if (step.cost->disk_bytes > 0) facts += fmt::format("; needs up to {} of disk", size_text(step.cost->disk_bytes));
+    if (step.predicted_buffers)
+      facts += fmt::format("; from {} buffers to about {}", figure(step.buffers), figure(step.predicted_buffers));
+    for (const auto& blocker : step.blocked_by) {
+      facts += fmt::format(
+          "; blocked by step {}",
+          1 + std::ranges::find(report.recommendations, blocker, &Recommendation::id) - report.recommendations.begin());
+    }
+    page.line(facts);
+  }
+}
+
+void write_jobs(const Report& report, Page& page) {
+  Table jobs{{{"JOB"}, {"STATE"}, {"BUFFERS BEFORE"}, {"PREDICTED"}, {"AFTER"}}};
+  for (const auto& job : report.jobs) {
+    jobs.push_back({{printable(fmt::format("{} {}", name_of(job.action), job.object))},
+                    {std::string(name_of(job.state))},
+                    {figure(job.buffers_before)},
+                    {figure(job.predicted_buffers)},
+                    {figure(job.buffers_after)}});
+  }
+  page.table(jobs);
+  for (const auto& job : report.jobs) {
+    if (!job.message.empty())
+      page.line(printable(fmt::format("{} {}: {}", name_of(job.action), job.object, job.message)));
   }
 }
 
@@ -130,6 +161,7 @@ std::string render_text(const Report& report, bool colour) {
     page.line(text);
   }
   write_recommendations(report, page);
+  write_jobs(report, page);
   page.line("\nStatus: " + page.paint(name_of(report.status), tone(report.status)));
   return page.take();
 }

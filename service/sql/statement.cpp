@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 #include <utility>
 
@@ -21,12 +20,6 @@ bool is_any(const Token& token, Words words) {
 bool ends_from_clause(const Token& token) {
   return is_any(token, {"select", "where", "group", "having", "window", "order", "limit", "offset", "fetch", "for",
                         "union", "intersect", "except", "values", "with"});
-}
-
-std::optional<std::int64_t> whole_number(std::string_view digits) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
 }
 
 std::size_t parameter_number(const Token& token) {

@@ -1,5 +1,7 @@
 #include "sql/token.hpp"
 
+#include <charconv>
+
 #include <algorithm>
 
 namespace scanbound::sql {
@@ -153,5 +155,11 @@ class Lexer {
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view text) { return Lexer(text).run(); }
+
+std::optional<std::int64_t> whole_number(std::string_view digits) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
+}
 
 }  // namespace scanbound::sql

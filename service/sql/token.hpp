@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -34,5 +35,8 @@ struct Token {
 /// Splits SQL as the server does with standard_conforming_strings on, dropping comments and white space.
 /// Throws SyntaxError for an unterminated quote or comment.
 std::vector<Token> tokenize(std::string_view text);
+
+/// No value unless all of the text is one.
+std::optional<std::int64_t> whole_number(std::string_view digits);
 
 }  // namespace scanbound::sql

@@ -1,3 +1,4 @@
+#include "harness/damage.hpp"
 #include "harness/live_test.hpp"
 
 namespace scanbound::testing {
@@ -6,12 +7,8 @@ namespace {
 struct Bloat : LiveTest {
   Bloat() { seed_items(); }
 
-  void rewrite(int times) {
-    for (int i = 0; i < times; ++i) sql("UPDATE item SET seq = -1 - seq WHERE owner = 7");
-  }
-
   void expect_held_by(HolderKind kind) {
-    rewrite(20);
+    rewrite_range(*this, 20);
     vacuum();
     EXPECT_EQ(check(), Status::degraded);
     EXPECT_EQ(verdict(Clause::D4), Verdict::not_claimed);
@@ -31,7 +28,7 @@ struct Bloat : LiveTest {
 
 TEST_F(Bloat, AnOldSnapshotIsBlamedAndAYoungerOneIsNot) {
   const auto pid = hold_snapshot();
-  rewrite(20);
+  rewrite_range(*this, 20);
   const auto younger = hold_snapshot();
   EXPECT_EQ(check(), Status::degraded);
   EXPECT_EQ(report.horizon->at(0).pid, pid);
@@ -60,7 +57,7 @@ TEST_F(Bloat, AnotherDatabaseHoldsThroughAnIdButNotASnapshot) {
   check();
   EXPECT_TRUE(report.horizon->empty());
   const auto pid = other.hold("BEGIN; SELECT txid_current()");
-  rewrite(20);
+  rewrite_range(*this, 20);
   EXPECT_EQ(check(), Status::degraded);
   EXPECT_TRUE(found(Cause::horizon_held));
   EXPECT_EQ(report.horizon->at(0).pid, pid);
@@ -100,7 +97,7 @@ TEST_F(Bloat, UnvacuumedDeletesAreMeasuredBeforeTheProbeMarksThem) {
 
 TEST_F(Bloat, OneEntryPastP1ShowsButWakesNobodyOnASmallRange) {
   hold_snapshot();
-  rewrite(1);
+  rewrite_range(*this, 1);
   check();
   EXPECT_EQ(verdicts(), all_hold);
   sql("UPDATE item SET seq = 99 WHERE owner = 7 AND seq = -1");
@@ -204,7 +201,7 @@ TEST_F(Bloat, ChurnAmongEqualKeysAllowsForDeduplication) {
 
 TEST_F(Bloat, ALookupInTheSameIndexNeitherMasksNorAccuses) {
   hold_snapshot();
-  rewrite(3);
+  rewrite_range(*this, 3);
   for (const auto* owner : {"7", "8"}) {
     check(
         {.sql = "SELECT *, (SELECT count(body) FROM item o WHERE o.owner BETWEEN 1 AND 9) FROM (" + Spec().sql + ") s",

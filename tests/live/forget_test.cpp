@@ -196,5 +196,44 @@ TEST_F(ForgetShapes, AChunkStatementThatLeavesTheRangeIsStopped) {
   EXPECT_EQ(sql("SELECT count(*) FROM item"), "760");
 }
 
+TEST_F(ForgetShapes, AChunkStatementThatLacksTheSelectorsFilterIsStopped) {
+  seed();
+  auto client = client_for(erasing({.sql = "SELECT id FROM item WHERE owner = $1 AND seq % 2 = 0 ORDER BY seq LIMIT $2",
+                                    .keys = "samples: [[7]], chunk: {index: item_range, sql: 'SELECT id FROM item "
+                                            "WHERE owner = $1 AND seq > $2 ORDER BY seq LIMIT $3'}",
+                                    .limits = "rows: 4"}),
+                           dsn("postgres"));
+  EXPECT_EQ(brief(client.forget_in_chunks("erase", {"7"})), "refused_corrupt - 4");
+  EXPECT_EQ(sql("SELECT count(*) FROM item WHERE owner = 7 AND seq % 2 = 1"), "20");
+}
+
+TEST_F(ForgetShapes, RowsThatStayOrComeBackAreNeverCalledDeleted) {
+  seed();
+  EXPECT_EQ(forget({.sql = "SELECT 281 AS id FROM item WHERE owner = $1 ORDER BY seq LIMIT 51"}), "refused_contract -");
+  sql("CREATE TABLE bin AS SELECT id FROM item; CREATE RULE aside AS ON DELETE TO item DO INSTEAD DELETE FROM bin "
+      "WHERE id = old.id");
+  EXPECT_EQ(forget({.sql = ids}), "refused_contract -");
+  sql("DROP RULE aside ON item; CREATE FUNCTION back() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO item "
+      "VALUES (old.owner, old.seq); RETURN NULL; END';"
+      "CREATE TRIGGER back AFTER DELETE ON item FOR EACH ROW EXECUTE FUNCTION back()");
+  EXPECT_EQ(forget({.sql = ids}), "refused_contract -");
+  EXPECT_EQ(sql("SELECT count(*) FROM item WHERE id <= 800"), "800");
+}
+
+TEST_F(ForgetShapes, KeysSurviveAnyDateStyleSchemaAndChangeOfType) {
+  seed_items(20);
+  sql("CREATE SCHEMA ext; CREATE EXTENSION ltree SCHEMA ext; ALTER TABLE item ADD id serial, ADD at timestamptz "
+      "DEFAULT now(), ADD tree ext.ltree DEFAULT 'a.b', ADD PRIMARY KEY (id, at, tree)");
+  sql(fmt::format("ALTER DATABASE {0} SET DateStyle = 'SQL, DMY'; ALTER DATABASE {0} SET TimeZone = 'Asia/Kolkata'",
+                  name()));
+  auto client =
+      client_for(erasing({.sql = "SELECT * FROM item WHERE owner = $1 ORDER BY seq LIMIT 51"}), dsn("postgres"));
+  EXPECT_EQ(brief(client.forget("erase", {"7"})), "deleted 40");
+  EXPECT_EQ(brief(client.read("main", {"8"})), "answered 40");
+  sql("ALTER TABLE item ALTER id TYPE bigint, ALTER owner TYPE text");
+  EXPECT_EQ(brief(client.read("main", {"8"})), "answered 40");
+  EXPECT_EQ(brief(client.forget("erase", {"8"})), "deleted 40");
+}
+
 }  // namespace
 }  // namespace scanbound::testing

@@ -14,7 +14,8 @@ struct Routes : ::testing::Test {
     return status;
   }
 
-  Target target{{.contracts = {testing::contract_from(testing::Spec().yaml())}, .interval = Duration(60'000)}};
+  maintain::StateFile state;
+  Target target{{.contracts = {testing::contract_from(testing::Spec().yaml())}, .interval = Duration(60'000)}, state};
   Board& board = target.board();
   Board::Time now = std::chrono::steady_clock::now();
 };

@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "cli/commands.hpp"
+#include "cli/job_flags.hpp"
+#include "contract/load.hpp"
+#include "maintain/ledger.hpp"
+#include "maintain/runner.hpp"
+#include "report/finding_text.hpp"
+
+namespace scanbound::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+// A second signal ends the process at once, and leaves the clearing up to the next run.
+void interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+class Applier {
+ public:
+  explicit Applier(const ApplyOptions& options)
+      : options_(options),
+        contracts_(load_contracts(options.check.contracts)),
+        state_(options.check.state),
+        runner_(
+            journal_, job_options(options.jobs, options.check.dsn),
+            [this](const auto& ranges) { return check(ranges); }, [this](const Job& job) { show(job); }) {}
+
+  Report run() {
+    if (options_.yes) state_.claim_journal();
+    for (auto job : options_.yes ? journal_.jobs() : std::vector<Job>{}) {
+      if (job.open() || job.intent) runner_.reconcile(job, stop_.get_token());
+    }
+    if (!report_) check({});
+    require_known_id();
+    std::vector<Job> jobs;
+    while (const auto step = next_step(jobs)) {
+      auto& job = jobs.emplace_back(maintain::job_for(*step, *report_));
+      journal_.add(job);
+      runner_.run(job, *step, stop_.get_token());
+      if (job.state != JobState::succeeded) break;  // The steps after it count on it.
+    }
+    auto report = *report_;
+    report.jobs = std::move(jobs);
+    return report;
+  }
+
+  std::stop_source& stop() { return stop_; }
+
+ private:
+  std::shared_ptr<const Report> check(const std::vector<RangeName>& ranges) {
+    return report_ =
+               std::make_shared<const Report>(ledger_.check(contracts_, options_.check.dsn, {.more_ranges = ranges}));
+  }
+
+  void require_known_id() const {
+    if (!options_.only || !report_->server) return;
+    const auto step = std::ranges::find(report_->recommendations, *options_.only, &Recommendation::id);
+    if (step == report_->recommendations.end())
+      throw std::invalid_argument(
+          fmt::format("the check made no recommendation {}; it may no longer be needed", *options_.only));
+    if (!step->can_be_applied())
+      throw std::invalid_argument(
+          "Scanbound carries out only vacuum, reindex and drop_leftover; this one is yours to do");
+  }
+
+  // From the latest check, so what is no longer needed is passed over. None is done twice.
+  [[nodiscard]] std::optional<Recommendation> next_step(const std::vector<Job>& done) const {
+    if (!options_.yes || stop_.stop_requested()) return std::nullopt;
+    for (const auto& step : report_->recommendations) {
+      if (step.can_be_applied() && options_.only.value_or(step.id) == step.id &&
+          !std::ranges::contains(done, step.id, &Job::recommendation))
+        return step;
+    }
+    return std::nullopt;
+  }
+
+  void show(const Job& job) {
+    const auto share = job.done && job.total ? fmt::format(" {}%", *job.done * 10 / *job.total * 10) : "";
+    auto line = printable(fmt::format("{} {}: {}{}", name_of(job.action), job.object,
+                                      job.open() ? job.phase : name_of(job.state), share));
+    if (std::exchange(last_line_, line) != line) fmt::print(stderr, "{}\n", line);
+  }
+
+  const ApplyOptions& options_;
+  std::vector<Contract> contracts_;
+  maintain::StateFile state_;
+  maintain::Ledger ledger_{state_, "default"};
+  maintain::Journal journal_{state_, "default"};
+  maintain::Runner runner_;
+  std::shared_ptr<const Report> report_;
+  std::stop_source stop_;
+  std::string last_line_;
+};
+
+}  // namespace
+
+int apply(const ApplyOptions& options) {
+  Applier applier(options);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, interrupt);
+  std::signal(SIGPIPE, SIG_IGN);
+  const std::jthread relay([&](const std::stop_token& done) {
+    while (!interrupted && maintain::rest(Duration(50), done)) {
+    }
+    applier.stop().request_stop();
+  });
+  const auto report = applier.run();
+  const int code = print_report(report, options.check.format);
+  if (!options.yes && std::ranges::any_of(report.recommendations, &Recommendation::can_be_applied))
+    fmt::print(stderr, "Nothing was changed. Add --yes to carry the maintenance out.\n");
+  const bool all_done =
+      std::ranges::all_of(report.jobs, [](const Job& job) { return job.state == JobState::succeeded; });
+  return all_done ? code : exit_code(Status::unknown);
+}
+
+}  // namespace scanbound::cli

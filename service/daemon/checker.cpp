@@ -1,0 +1,59 @@
+#include "daemon/checker.hpp"
+
+#include <future>
+#include <utility>
+
+#include "daemon/log.hpp"
+
+namespace scanbound::daemon {
+
+void Checker::start() {
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+void Checker::stop() {
+  thread_ = {};
+  std::unique_lock lock(mutex_);
+  stopped_ = true;
+  const auto waiting = std::exchange(waiting_, {});
+  lock.unlock();
+  for (const auto& then : waiting) then(nullptr);
+}
+
+void Checker::request(const std::vector<RangeName>& more_ranges, Then then) {
+  std::unique_lock lock(mutex_);
+  if (stopped_ || waiting_.size() >= max_waiting) {
+    lock.unlock();
+    return then(nullptr);
+  }
+  waiting_.push_back(std::move(then));
+  more_ranges_.insert(more_ranges_.end(), more_ranges.begin(), more_ranges.end());
+  asked_.notify_one();
+}
+
+std::shared_ptr<const Report> Checker::request_and_wait(const std::vector<RangeName>& more_ranges) {
+  const auto made = std::make_shared<std::promise<std::shared_ptr<const Report>>>();
+  request(more_ranges, [made](auto report) { made->set_value(std::move(report)); });
+  return made->get_future().get();
+}
+
+void Checker::run(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    auto waiting = std::exchange(waiting_, {});
+    const auto more_ranges = std::exchange(more_ranges_, {});
+    lock.unlock();
+    std::shared_ptr<const Report> report;
+    try {
+      report = std::make_shared<const Report>(check_(stop, more_ranges));
+    } catch (const std::exception& error) {
+      log_warning(std::string("the check failed: ") + error.what());  // The board turns unknown by itself.
+    }
+    for (const auto& then : std::exchange(waiting, {})) then(stop.stop_requested() ? nullptr : report);
+    report.reset();
+    lock.lock();
+    asked_.wait_for(lock, stop, interval_, [this] { return !waiting_.empty(); });
+  }
+}
+
+}  // namespace scanbound::daemon

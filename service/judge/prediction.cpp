@@ -1,0 +1,158 @@
+#include "judge/prediction.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "judge/cost.hpp"
+
+namespace scanbound {
+namespace {
+
+/// Where a range starts and ends on its leaves is chance, and decides this many buffers.
+constexpr std::int64_t least_gain = 2;
+
+using Done = std::set<std::pair<Action, std::string>>;
+
+bool names(const IndexFacts& index, const std::string& object) {
+  return object == index.sql_name || object == index.table_sql_name ||
+         std::ranges::any_of(index.parts,
+                             [&](auto& part) { return object == part.sql_name || object == part.table_sql_name; });
+}
+
+// VACUUM deletes the leaves that have no live entry, except a parent's last; a rebuild packs the live entries.
+// After either, a scan reads only the heap pages of the live rows.
+std::int64_t part_buffers(const Range& range, std::size_t position, const Walk& walk, bool rebuilt,
+                          std::int64_t block_size) {
+  const auto& part = range.index->parts[position];
+  const auto& layout = range.evidence.layout->at(position);
+  const auto per_page = entries_per_page(range, block_size);
+  const auto above = walk.descents * levels_above_leaves(part.pages, per_page);
+  const auto emptied = static_cast<double>(std::max<std::int64_t>(0, walk.index_buffers - above - layout.leaves));
+  const auto leaves =
+      rebuilt
+          ? std::ceil(static_cast<double>(layout.live) / per_page * 100 / static_cast<double>(part.fillfactor) + 0.5)
+          : static_cast<double>(layout.leaves) + std::ceil(emptied / per_page);
+  const auto& scan = range.evidence.generic.plan->nodes[range.generic.scans.front()];
+  const auto heap = scan.type == "Index Only Scan" ? std::min<std::int64_t>(1, layout.live) : layout.heap_pages;
+  return std::min(walk.index_buffers, above + std::max<std::int64_t>(1, std::llround(leaves))) + heap;
+}
+
+std::optional<std::int64_t> range_buffers(const Range& range, const Done& done, std::int64_t block_size) {
+  // The first scan marked dead entries, so the second is what the next read costs.
+  const auto& evidence = range.evidence;
+  const auto& run = evidence.rescan.ending == Ending::finished ? evidence.rescan : evidence.generic;
+  if (run.ending != Ending::finished || run.walks.empty()) return std::nullopt;
+  auto buffers = run.plan->nodes.front().buffers;
+  for (std::size_t i = 0; i < run.walks.size(); ++i) {
+    const auto& part = range.index->parts[i];
+    const auto& walk = run.walks[i];
+    const bool rebuilt =
+        done.contains({Action::reindex, part.sql_name}) || done.contains({Action::reindex, range.index->sql_name});
+    const bool vacuumed = done.contains({Action::vacuum, part.table_sql_name}) ||
+                          done.contains({Action::vacuum, range.index->table_sql_name});
+    if (walk.descents == 0 || !(rebuilt || vacuumed)) continue;
+    if (!evidence.layout) return std::nullopt;
+    buffers += part_buffers(range, i, walk, rebuilt, block_size) - walk.index_buffers - walk.heap_buffers;
+  }
+  return buffers;
+}
+
+class Predictor {
+ public:
+  Predictor(const std::vector<Contract>& contracts, const Evidence& evidence)
+      : block_size_(evidence.server->block_size) {
+    for (std::size_t c = 0; c < evidence.contracts.size(); ++c) {
+      const auto& seen = evidence.contracts[c];
+      std::ranges::copy(seen.leftovers, std::back_inserter(leftovers_));
+      std::ranges::copy(seen.indexes(), std::back_inserter(indexes_));
+      for (std::size_t s = 0; s < seen.selectors.size(); ++s) {
+        const auto& index = seen.selectors[s].index.facts;
+        if (!index) continue;
+        for (const auto& range : seen.selectors[s].ranges)
+          ranges_.emplace_back(contracts[c].selectors[s], &*index, range);
+      }
+    }
+  }
+
+  void place(Recommendation& step) const {
+    const auto leftover = std::ranges::find(leftovers_, step.object, &Leftover::sql_name);
+    const auto& name = leftover != leftovers_.end() ? leftover->table_sql_name : step.object;
+    const auto index = std::ranges::find_if(indexes_, [&](auto* each) { return names(*each, name); });
+    if (index == indexes_.end()) return;
+    step.table = (*index)->table_sql_name;
+    auto& cost = step.cost.emplace();
+    for (const auto& part : (*index)->parts) {
+      if (name != part.sql_name && name != part.table_sql_name && name != (*index)->sql_name && name != step.table)
+        continue;
+      cost.index_bytes += part.pages * block_size_;
+      cost.table_bytes += part.table_pages * block_size_;
+      // The new copy stands beside the old, and so does its sort. Partitions are rebuilt one at a time.
+      if (step.action == Action::reindex) cost.disk_bytes = std::max(cost.disk_bytes, 2 * part.pages * block_size_);
+    }
+    if (leftover != leftovers_.end()) cost.index_bytes = leftover->bytes;
+  }
+
+  // No value unless every range that was probed on the table can be predicted.
+  [[nodiscard]] std::optional<std::int64_t> worst(const std::string& table, const Done& done) const {
+    std::optional<std::int64_t> most;
+    for (const auto& range : ranges_) {
+      if (range.index->table_sql_name != table) continue;
+      const auto buffers = range_buffers(range, done, block_size_);
+      if (!buffers) return std::nullopt;
+      most = std::max(most, buffers);
+    }
+    return most;
+  }
+
+  [[nodiscard]] bool gains(const Done& before, const Done& after) const {
+    return std::ranges::any_of(ranges_, [&](const Range& range) {
+      const auto without = range_buffers(range, before, block_size_);
+      const auto with = range_buffers(range, after, block_size_);
+      return !without || !with || *without - *with > least_gain;
+    });
+  }
+
+ private:
+  std::int64_t block_size_;
+  std::vector<Leftover> leftovers_;
+  std::vector<const IndexFacts*> indexes_;
+  std::vector<Range> ranges_;
+};
+
+}  // namespace
+
+void predict(const std::vector<Contract>& contracts, const Evidence& evidence, Report& report) {
+  if (std::ranges::none_of(report.recommendations, &Recommendation::can_be_applied)) return;
+  const Predictor predictor(contracts, evidence);
+  Done done;
+  std::vector<Recommendation> kept;
+  for (auto& step : report.recommendations) {
+    if (step.can_be_applied()) {
+      auto then = done;
+      then.emplace(step.action, step.object);
+      const bool only_thin =
+          std::ranges::all_of(step.evidence, [](auto& finding) { return finding.cause == Cause::thin_leaves; });
+      if (step.action == Action::reindex && only_thin && !predictor.gains(done, then)) continue;
+      done = std::move(then);
+      predictor.place(step);
+      step.buffers = most_buffers_on(report, step.table);
+      for (const auto& finding : step.evidence) {
+        if (finding.params && finding.selector)
+          step.ranges.push_back({*finding.contract, *finding.selector, *finding.params});
+      }
+      step.predicted_buffers = predictor.worst(step.table, done);
+    }
+    kept.push_back(std::move(step));
+  }
+  report.recommendations = std::move(kept);
+}
+
+std::optional<std::int64_t> most_buffers_on(const Report& report, const std::string& table) {
+  std::optional<std::int64_t> most;
+  for (const auto& selector : report.selectors) {
+    if (selector.table == table) most = std::max(most, selector.most_buffers());
+  }
+  return most;
+}
+
+}  // namespace scanbound

@@ -1,0 +1,63 @@
+#include "maintain/records.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "maintain/state_file.hpp"
+
+namespace scanbound {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Action, {{Action::vacuum, "vacuum"},
+                                      {Action::reindex, "reindex"},
+                                      {Action::drop_leftover, "drop_leftover"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(JobState, {{JobState::failed, "failed"},
+                                        {JobState::queued, "queued"},
+                                        {JobState::running, "running"},
+                                        {JobState::succeeded, "succeeded"},
+                                        {JobState::cancelled, "cancelled"}})
+
+}  // namespace scanbound
+
+template <class Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(json& out, const std::optional<Value>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<Value>& value) {
+    value = in.is_null() ? std::optional<Value>() : in.get<Value>();
+  }
+};
+
+namespace scanbound {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sighting, at, oid, file, tablespace, timeline, statistics, deletes,
+                                                vacuums)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PartHistory, last, first_seen_at, rebuilt_at, rebuilt_after, deletes,
+                                                deletes_complete)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobIntent, pid, backend_start, copies_before)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, target, recommendation, action, object, table, sql, cluster, state,
+                                                message, queued_at, started_at, ended_at, buffers_before,
+                                                predicted_buffers, buffers_after, intent)
+
+namespace maintain {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Erasure, files, vacuums)
+
+template <class Record>
+std::string to_record(const Record& value) {
+  return nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+template <class Record>
+Record from_record(const sql::Value& text) try {
+  return nlohmann::json::parse(text.value_or("")).get<Record>();
+} catch (const nlohmann::json::exception& error) {
+  throw StateError(std::string("the state file has a damaged record: ") + error.what());
+}
+
+template std::string to_record(const PartHistory&);
+template std::string to_record(const Erasure&);
+template std::string to_record(const Job&);
+template PartHistory from_record(const sql::Value&);
+template Erasure from_record(const sql::Value&);
+template Job from_record(const sql::Value&);
+
+}  // namespace maintain
+}  // namespace scanbound

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "judge/index_age.hpp"
+#include "judge/job.hpp"
+
+// How values are written in the state file. Their fields' names are part of its format.
+namespace scanbound::maintain {
+
+/// An index as it was when a chunked forget ended.
+struct Erasure {
+  std::vector<Oid> files;
+  std::int64_t vacuums = 0;
+};
+
+template <class Record>
+std::string to_record(const Record& value);
+
+/// Throws StateError. A field that the record lacks keeps its default.
+template <class Record>
+Record from_record(const sql::Value& text);
+
+}  // namespace scanbound::maintain

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "judge/job.hpp"
+#include "postgres/link.hpp"
+
+namespace scanbound::maintain {
+
+struct JobOptions {
+  std::string dsn;
+  std::string checking_dsn;  ///< Its role has pg_monitor, and sees the horizon.
+  Duration time_limit = std::chrono::hours(6);
+  Duration holder_wait{10'000};
+};
+
+/// Why a job cannot start or go on, for its operator.
+struct JobError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// False if a stop was requested first.
+bool rest(Duration duration, const std::stop_token& stop);
+
+/// A job's two connections: one does the work, and the other watches it. Every call throws JobError or Error.
+class Session {
+ public:
+  /// Refuses a pooler, a standby, and any database but `cluster`.
+  Session(const JobOptions& options, const std::string& cluster);
+
+  /// Refuses without the privilege. Returns the tables to be worked on, as an array; none if a leftover is no more.
+  std::optional<std::string> admit(const Job& job);
+
+  /// The database's one turn, among all daemons. It lasts as long as the working backend, even one whose client has
+  /// gone.
+  void take_turn(const std::stop_token& stop);
+
+  /// Waits for the transactions, open now, that `action` would wait for; and for `holders` of the horizon.
+  void wait_for_blockers(Action action, const std::string& tables, const std::stop_token& stop,
+                         std::vector<Holder> holders = {});
+
+  /// A query of our own, on the watching connection.
+  postgres::Rows ask(const char* statement, const sql::Values& params);
+
+  postgres::Connection& worker() { return worker_; }
+  [[nodiscard]] const sql::Values& backend() const { return backend_; }
+
+ private:
+  const JobOptions& options_;
+  postgres::Connection worker_;
+  postgres::Link watcher_;
+  sql::Values backend_;  // The worker's pid and start.
+};
+
+}  // namespace scanbound::maintain

@@ -1,0 +1,61 @@
+#include "postgres/layout.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/cost.hpp"
+#include "postgres/entry_size.hpp"
+#include "postgres/range_scan.hpp"
+
+namespace scanbound::postgres {
+namespace {
+
+// The index's buffer counter moves whenever the scan turns to another leaf, so its value beside a row names that
+// row's leaf. A scan reads a heap page anew whenever the row before was on another.
+std::string layout_statement(Transaction& transaction, const IndexFacts& index, const std::vector<Walk>& walks,
+                             const sql::PlanNode& scan, std::int64_t rows) {
+  std::string index_of_table;
+  for (std::size_t i = 0; i < walks.size(); ++i) {
+    if (walks[i].descents > 0)
+      index_of_table +=
+          fmt::format(" WHEN '{}' THEN '{}'::pg_catalog.oid", index.parts[i].table_oid, index.parts[i].oid);
+  }
+  const auto outputs =
+      fmt::format("tableoid, (ctid::text::point)[0], pg_catalog.pg_stat_get_xact_blocks_fetched(CASE tableoid{} END)",
+                  index_of_table);
+  return fmt::format(
+      "SELECT part, count(*) AS live, count(DISTINCT leaf) AS leaves, count(*) FILTER (WHERE page IS DISTINCT FROM "
+      "before) AS heap_pages "
+      "FROM (SELECT *, lag(page) OVER (PARTITION BY part ORDER BY n) AS before "
+      "FROM (SELECT *, row_number() OVER () AS n FROM ({}) AS entry (part, page, leaf)) AS numbered) AS paired GROUP "
+      "BY part",
+      range_rows(index, scan, read_index_order(transaction, index, scan.backward), outputs, rows));
+}
+
+}  // namespace
+
+void measure_layout(const Subject& subject, const Selector& selector, const IndexFacts& index,
+                    RangeEvidence& evidence) try {
+  const Range range(selector, &index, evidence);
+  const auto cost = measure_cost(range, subject.server.block_size);
+  if (evidence.generic.ending != Ending::finished || !cost || !range.custom.sound()) return;
+  std::vector<Layout> layout(index.parts.size());
+  if (cost->live > 0) {
+    const auto& scan = evidence.custom.plan->nodes[range.custom.scans.front()];
+    Transaction transaction(subject.link.connection(), selector.limits.time,
+                            subject.identity(selector.resolve(subject.contract.settings, evidence.params)));
+    const auto rows = run_if_ordered(
+        transaction, index, layout_statement(transaction, index, evidence.generic.walks, scan, *cost->live), false);
+    if (!rows) return;
+    for (const auto& row : rows->all()) {
+      const auto part = std::ranges::find(index.parts, row.integer("part"), &IndexPart::table_oid);
+      if (part != index.parts.end())
+        layout[part - index.parts.begin()] = {row.integer("live"), row.integer("leaves"), row.integer("heap_pages")};
+    }
+    if (!evidence.entry_size) evidence.entry_size = measure_entry_size(transaction, index, scan, *cost->live);
+  }
+  evidence.layout = std::move(layout);
+} catch (const Error&) {
+  // The recommendation stands, without a prediction.
+}
+
+}  // namespace scanbound::postgres

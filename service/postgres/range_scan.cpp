@@ -1,0 +1,48 @@
+#include "postgres/range_scan.hpp"
+
+#include <fmt/ranges.h>
+
+#include "embedded/queries.hpp"
+#include "judge/plan_clause.hpp"
+#include "postgres/execution.hpp"
+
+namespace scanbound::postgres {
+
+IndexOrder read_index_order(Transaction& transaction, const IndexFacts& index, bool backward) {
+  std::vector<std::string> terms;
+  bool deduplicates = index.included.empty();
+  for (const auto& key :
+       transaction.query(embedded::queries::index_order, {std::to_string(index.oid), backward ? "t" : "f"}).all()) {
+    terms.push_back(fmt::format("({}){}", index.keys.at(terms.size()), key.text("ordering")));
+    deduplicates &= key.flag("deduplicates");
+  }
+  return {fmt::format("{}", fmt::join(terms, ", ")), deduplicates};
+}
+
+std::string range_rows(const IndexFacts& index, const sql::PlanNode& scan, const IndexOrder& order,
+                       const std::string& outputs, std::int64_t rows) {
+  return fmt::format("SELECT {} FROM {} AS {} WHERE {} AND {} ORDER BY {} LIMIT {}", outputs, index.table_sql_name,
+                     sql::quote_name(scan.alias), scan.index_condition,
+                     index.predicate.empty() ? "true" : index.predicate, order.order_by, rows);
+}
+
+Settings walking_settings() {
+  auto settings = pinning_settings();
+  settings.insert(settings.end(), {{"enable_indexscan", "on"},
+                                   {"enable_incremental_sort", "off"},
+                                   {"max_parallel_workers_per_gather", "0"},
+                                   {"jit", "off"}});
+  return settings;
+}
+
+std::optional<Rows> run_if_ordered(Transaction& transaction, const IndexFacts& index, const std::string& statement,
+                                   bool any_index) {
+  transaction.set(walking_settings());
+  const auto shape = read_shape(explain(transaction, statement, false), &index, {});
+  if (std::ranges::any_of(shape.faults,
+                          [&](const ShapeFault& fault) { return !any_index || fault.cause != Cause::wrong_index; }))
+    return std::nullopt;
+  return transaction.query(statement);
+}
+
+}  // namespace scanbound::postgres

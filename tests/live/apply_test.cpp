@@ -1,0 +1,198 @@
+#include <future>
+
+#include "harness/damage.hpp"
+#include "harness/live_test.hpp"
+#include "maintain/ledger.hpp"
+#include "maintain/runner.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+struct Apply : LiveTest {
+  Status look() { return (report = ledger.check({contract_from(spec.yaml())}, dsn())).status; }
+
+  Job run_job(Action action, const std::stop_token& stop = {}) {
+    const auto step = *std::ranges::find(report.recommendations, action, &Recommendation::action);
+    auto job = maintain::job_for(step, report);
+    journal.add(job);
+    const auto recheck = [&](const auto&) {
+      look();
+      return std::make_shared<const Report>(report);
+    };
+    maintain::Runner(journal, options, recheck).run(job, step, stop);
+    return job;
+  }
+
+  // Follows the recommendations while another owner is written to, and holds each prediction to its measurement.
+  void repair(const std::string& expected) {
+    ASSERT_EQ(maintenance(), expected);
+    const std::jthread writer([&](const std::stop_token& stop) {
+      postgres::Connection connection(dsn("postgres"));
+      for (int seq = 1000; maintain::rest(Duration(5), stop); ++seq)
+        run(connection, fmt::format("INSERT INTO item (owner, seq) VALUES (300, {})", seq));
+    });
+    for (const auto& step : std::vector(report.recommendations)) {
+      if (step.action == Action::release_horizon) sql(*step.sql);
+      if (!step.can_be_applied() || !std::ranges::contains(report.recommendations, step.id, &Recommendation::id))
+        continue;
+      const auto job = run_job(step.action);
+      ASSERT_EQ(job.state, JobState::succeeded) << job.message;
+      ASSERT_TRUE(job.buffers_before && step.predicted_buffers && job.buffers_after);
+      const auto measured = static_cast<double>(*job.buffers_after);
+      EXPECT_NEAR(static_cast<double>(*step.predicted_buffers), measured, std::max(8.0, measured / 10)) << step.id;
+      fmt::print("{}: before {}, predicted {}, after {}\n", name_of(job.action), *job.buffers_before,
+                 *step.predicted_buffers, *job.buffers_after);
+    }
+    EXPECT_EQ(report.status, Status::ok);
+    EXPECT_EQ(maintenance(), "");
+  }
+
+  void thin() {
+    thin_range(*this, 200, 400);
+    vacuum();
+    spec.limits = "rows: 200, buffers: 400";
+    spec.sql = "SELECT seq, body FROM item WHERE owner = $1 ORDER BY seq LIMIT $2";
+    ASSERT_EQ(look(), Status::degraded);
+  }
+
+  void expect_refused(Action action, const char* why) {
+    const auto job = run_job(action);
+    EXPECT_EQ(job.state, JobState::failed);
+    EXPECT_TRUE(job.message.contains(why)) << job.message;
+    EXPECT_EQ(sql(invalid_indexes), "0");
+  }
+
+  Spec spec;
+  maintain::StateFile state;
+  maintain::Ledger ledger{state, "default"};
+  maintain::Journal journal{state, "default"};
+  maintain::JobOptions options{.dsn = dsn("postgres"), .checking_dsn = dsn(), .holder_wait = Duration(500)};
+};
+
+TEST_F(Apply, RetainedVersions) {
+  seed_items();
+  hold_snapshot();
+  rewrite_range(*this, 30);
+  look();
+  EXPECT_EQ(report.recommendations.at(1).blocked_by, std::vector{report.recommendations.at(0).id});
+  EXPECT_EQ(report.recommendations.at(1).evidence.at(0).cause, Cause::horizon_held);
+  expect_refused(Action::vacuum, "holds the horizon");
+  repair("release_horizon vacuum");
+}
+
+TEST_F(Apply, UnvacuumedDeletesAmongScatteredRows) {
+  seed_items();
+  hold_snapshot();
+  thin_range(*this, 1000, 100);
+  sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state = 'idle in transaction' AND datname = "
+      "current_database()");
+  spec = {.sql = "SELECT seq, body FROM item WHERE owner = $1 ORDER BY seq LIMIT $2",
+          .limits = "rows: 1024, buffers: 1200"};
+  look();
+  repair("vacuum");
+}
+
+TEST_F(Apply, ThinnedLeaves) {
+  seed_items();
+  thin();
+  EXPECT_GT(report.recommendations.at(1).cost->disk_bytes, report.recommendations.at(1).cost->index_bytes);
+  EXPECT_FALSE(report.indexes.at(0).age->rebuilt_at);
+  repair("vacuum reindex");
+  EXPECT_TRUE(report.indexes.at(0).age->exact);
+}
+
+TEST_F(Apply, AnEmptiedRangeNeedsNoRebuild) {
+  seed_items();
+  thin_range(*this, 1, 100'000);
+  sql("DELETE FROM item WHERE owner = 7");
+  look();
+  look();  // The entries are marked now, and look like thinned leaves.
+  EXPECT_TRUE(found(Cause::thin_leaves));
+  repair("vacuum");
+}
+
+TEST_F(Apply, AThinnedPrimaryKeyOfAPartitionedTable) {
+  sql("CREATE TABLE item (owner int, seq int, body text, CONSTRAINT item_range PRIMARY KEY (owner, seq)) PARTITION BY "
+      "HASH (owner);"
+      "CREATE TABLE a PARTITION OF item FOR VALUES WITH (MODULUS 2, REMAINDER 0); CREATE TABLE b PARTITION OF item FOR "
+      "VALUES WITH (MODULUS 2, REMAINDER 1)");
+  thin();
+  repair("vacuum reindex");
+}
+
+TEST_F(Apply, Leftovers) {
+  seed_items();
+  const auto pid = hold_snapshot();
+  sql("SET statement_timeout = '500ms'");
+  EXPECT_THROW(sql("REINDEX INDEX CONCURRENTLY item_range"), postgres::Error);
+  sql(fmt::format("RESET statement_timeout; SELECT pg_terminate_backend({})", pid));
+  look();
+  repair("drop_leftover");
+  EXPECT_EQ(sql(invalid_indexes), "0");
+}
+
+TEST_F(Apply, AJobSaysWhyItDoesNotStart) {
+  seed_items();
+  thin();
+  options.dsn = dsn();
+  expect_refused(Action::vacuum, "lacks the privilege");
+  expect_refused(Action::reindex, "lacks the privilege");
+  options.dsn = cluster().dsn();
+  expect_refused(Action::reindex, "does not lead to the database that was checked");
+  {
+    const demo::Cluster standby(pg_bin(), {"max_prepared_transactions=4"}, &cluster());
+    options.dsn = standby.dsn("postgres", name());
+    expect_refused(Action::reindex, "standby");
+  }
+  options.dsn = dsn("postgres");
+  {
+    maintain::Session other_daemon(options, report.cluster);
+    other_daemon.take_turn({});
+    expect_refused(Action::vacuum, "another Scanbound job");
+  }
+  hold_snapshot();
+  expect_refused(Action::reindex, "has a snapshot that the rebuild would wait for");
+  EXPECT_EQ(report.recommendations.at(2).blocked_by.size(), 1);
+  EXPECT_EQ(run_job(Action::vacuum).state, JobState::succeeded);
+}
+
+TEST_F(Apply, AJobThatIsCancelledOrOutOfTimeStopsOnTheServerAndLeavesNothing) {
+  seed_items();
+  sql("CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF "
+      "current_setting(''application_name'') = ''scanbound job'' THEN PERFORM pg_sleep(1); END IF; RETURN $1; END';"
+      "DROP INDEX item_range; CREATE INDEX item_range ON item (owner, seq, slow(seq))");
+  thin();
+  std::stop_source stop;
+  auto running = std::async([&] { return run_job(Action::reindex, stop.get_token()); });
+  EXPECT_TRUE(
+      eventually([&] { return !journal.jobs().empty() && journal.jobs().back().phase.starts_with("building index"); }));
+  stop.request_stop();
+  EXPECT_EQ(running.get().state, JobState::cancelled);
+  EXPECT_EQ(sql(invalid_indexes), "0");
+  options.time_limit = Duration(500);
+  expect_refused(Action::reindex, "time limit of 500 ms");
+  EXPECT_EQ(sql("SELECT count(*) FROM pg_stat_progress_create_index"), "0");
+}
+
+TEST_F(Apply, AgesFollowAnybodysRebuildAndSurviveAReset) {
+  seed_items();
+  look();
+  sql("REINDEX INDEX item_range");
+  look();
+  const auto rebuilt_at = report.indexes.at(0).age->rebuilt_at;
+  ASSERT_TRUE(rebuilt_at);
+  postgres::Connection writer(dsn("postgres"));
+  run(writer, "DELETE FROM item WHERE owner = 9");
+  writer.close();
+  EXPECT_TRUE(eventually([&] { return look() == Status::ok && report.indexes.at(0).age->deletes == 40; }));
+  sql("SELECT pg_stat_reset()");
+  EXPECT_TRUE(eventually([&] { return look() == Status::ok && !report.indexes.at(0).age->deletes_exact; }));
+  EXPECT_EQ(report.indexes.at(0).age->deletes, 40);
+  EXPECT_EQ(report.indexes.at(0).age->rebuilt_at, rebuilt_at);
+  Database other;
+  other.seed_items();
+  EXPECT_FALSE(ledger.check({contract_from(spec.yaml())}, other.dsn()).indexes.at(0).age->rebuilt_at);
+}
+
+}  // namespace
+}  // namespace scanbound::testing
