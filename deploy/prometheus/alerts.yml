@@ -1,0 +1,90 @@
+groups:
+  - name: scanbound
+    rules:
+      - alert: ScanboundContractViolated
+        expr: scanbound_contract_status{status="violated"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Contract {{ $labels.contract }} is violated on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundcontractviolated
+
+      - alert: ScanboundOutsidePreconditions
+        expr: sum without (cause, status) (scanbound_findings{cause=~"outside_preconditions|stretch_over_budget"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A range of {{ $labels.contract }} is over its buffer budget on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundoutsidepreconditions
+
+      # 0.75 is the default warn_at. There is no upper limit, so that it does not resolve as the range gets worse.
+      - alert: ScanboundBudgetNearlyUsed
+        expr: scanbound_selector_buffers / scanbound_selector_buffer_budget > 0.75
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.contract }}.{{ $labels.selector }} uses {{ $value | humanizePercentage }} of its buffer budget on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundbudgetnearlyused
+
+      # The series exists only while the harm is measured. A snapshot's age alone is no reason to alert.
+      - alert: ScanboundHorizonHeld
+        expr: sum without (cause, status) (scanbound_findings{cause="horizon_held"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An old snapshot keeps dead versions in a range of {{ $labels.contract }} on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundhorizonheld
+
+      - alert: ScanboundReindexRecommended
+        expr: scanbound_recommendations{action="reindex"} > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "An index on {{ $labels.target }} needs a rebuild"
+          runbook: docs/runbook.md#scanboundreindexrecommended
+
+      - alert: ScanboundJobFailed
+        expr: increase(scanbound_jobs_total{state="failed"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A {{ $labels.action }} job failed on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundjobfailed
+
+      - alert: ScanboundForgetIndeterminate
+        expr: increase(scanbound_forgets_total{outcome="indeterminate"}[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A commit of {{ $labels.contract }}.{{ $labels.forget }} was not acknowledged on {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundforgetindeterminate
+
+      - alert: ScanboundSweepOverdue
+        expr: scanbound_sweep_age_seconds > 24 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "No sweep of {{ $labels.index }} on {{ $labels.target }} has ended for a day"
+          runbook: docs/runbook.md#scanboundsweepoverdue
+
+      - alert: ScanboundBlind
+        expr: max without (status) (scanbound_status{status="unknown"} == 1 or scanbound_up == 0)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Scanbound cannot measure {{ $labels.target }}"
+          runbook: docs/runbook.md#scanboundblind
+
+      - alert: ScanboundAbsent
+        expr: up{job="scanbound"} == 0 or absent(up{job="scanbound"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus cannot scrape Scanbound"
+          runbook: docs/runbook.md#scanboundabsent
+
+      - alert: ScanboundReloadFailed
+        expr: scanbound_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Scanbound refused a reload, and runs with its previous configuration"
+          runbook: docs/runbook.md#scanboundreloadfailed
