@@ -1,0 +1,97 @@
+/** @file Puts what the monitor knows on the page. */
+
+/** @import {Detail, Monitor} from "./monitor.js" */
+/** @import {Report} from "./types.js" */
+
+import { hasToken } from "./api.js";
+import { buffersView } from "./buffers.js";
+import { clausesView } from "./clauses.js";
+import { byId, show } from "./dom.js";
+import { findingsView } from "./findings.js";
+import { horizonView } from "./horizon.js";
+import { jobsView } from "./jobs.js";
+import { rangesView } from "./ranges.js";
+import { recommendationsView } from "./recommendations.js";
+import { tally, targetsView } from "./targets.js";
+import { badge } from "./widgets.js";
+import { dotted, duration, moment } from "./wording.js";
+
+const FILTER_FROM = 10;
+
+/**
+ * Shows a message, or hides its element if there is none.
+ * @type {(id: string, message: string | null) => void}
+ */
+export function announce(id, message) {
+  byId(id).hidden = message === null;
+  show(id, message);
+}
+
+/** @type {(report: Report) => string} */
+function provenance({ checked_at, seconds, server }) {
+  if (checked_at === null) return "There is no recent check.";
+  return dotted(
+    `Checked at ${moment(checked_at)}, in ${duration(seconds)}`,
+    server ? `database ${server.database}` : "the server was not reached",
+    server && `PostgreSQL ${server.version}`,
+    !!server?.standby && "standby",
+  );
+}
+
+/** @type {(monitor: Monitor) => string | null} */
+function trouble({ failure, detail }) {
+  if (failure === null || failure.status === 401) return null;
+  const since = detail ? ` What follows is from ${moment(detail.fetchedAt)}, and may no longer be true.` : "";
+  return failure.status === 403 ? `Refused: ${failure.message}.` : `${failure.message}. Trying again.${since}`;
+}
+
+/** @type {(monitor: Monitor) => void} */
+function renderTargets({ targets, chosen }) {
+  const filter = /** @type {HTMLInputElement} */ (byId("filter"));
+  filter.hidden = targets.length < FILTER_FROM && filter.value === "";
+  show("tally", tally(targets));
+  show("targets", ...targetsView(targets, chosen, filter.value));
+}
+
+/** @type {(monitor: Monitor) => void} */
+function renderHeader({ targets, chosen, detail, failure }) {
+  const current = failure ? null : detail?.report;
+  const status = current?.status ?? targets.find(({ name }) => name === chosen)?.status ?? "unknown";
+  document.title = dotted(chosen && `${chosen}: ${status}`, "Scanbound");
+  show("name", chosen ?? "No target");
+  show("status", badge(status));
+  show("checked", detail && provenance(detail.report));
+  byId("check").hidden = detail === null;
+  byId("token-forget").hidden = !hasToken();
+}
+
+/** @type {(wanted: boolean) => void} */
+function renderTokenForm(wanted) {
+  const form = byId("token-form");
+  const appears = wanted && form.hidden;
+  form.hidden = !wanted;
+  if (appears) byId("token").focus();
+}
+
+/** @type {(detail: Detail, stale: boolean) => void} */
+function renderDetail({ report, jobs, history }, stale) {
+  byId("report").classList.toggle("stale", stale);
+  show("clauses", clausesView(report));
+  show("buffers", ...buffersView(report.selectors, history ?? []));
+  show("recommendations", recommendationsView(report, jobs, stale));
+  show("jobs", jobsView(jobs, stale));
+  show("findings", findingsView(report));
+  show("ranges", ...rangesView(report));
+  show("horizon", horizonView(report));
+}
+
+/** @type {(monitor: Monitor) => void} */
+export function render(monitor) {
+  const { detail, failure } = monitor;
+  announce("trouble", trouble(monitor));
+  renderTargets(monitor);
+  renderHeader(monitor);
+  renderTokenForm(failure?.status === 401);
+  byId("report").hidden = detail === null;
+  if (detail) renderDetail(detail, failure !== null);
+}

@@ -1,0 +1,119 @@
+/** @file The daemon's JSON, as far as the page reads it. Null means "not measured". Only the type checker loads this. */
+
+/** @typedef {"ok" | "degraded" | "unknown" | "violated"} Status */
+/** @typedef {"holds" | "violated" | "not_claimed" | "unknown"} Verdict */
+/** @typedef {number | null} Figure */
+/** @typedef {(string | null)[]} Key */
+/** @typedef {{status: Status, targets: Record<string, {status: Status, contracts?: Record<string, Status>}>}} Health */
+/** @typedef {{contract: string, name: string, verdicts: Record<string, Verdict | undefined>}} Subject */
+/** @typedef {Subject & {buffer_budget: number, probes: Probe[]}} Selector */
+/** @typedef {{checked_at: string | null, selectors: {contract: string, name: string, buffers: Figure}[]}} PastCheck */
+
+/**
+ * @typedef {object} Probe
+ * @property {Key} params
+ * @property {"generic" | "custom"} plan_mode
+ * @property {string} outcome
+ * @property {Figure} rows
+ * @property {Figure} seconds
+ * @property {Figure} buffers
+ * @property {Figure} index_buffers
+ * @property {Figure} heap_buffers
+ * @property {Figure} unusable_entries
+ */
+
+/**
+ * @typedef {object} Holder
+ * @property {string} kind
+ * @property {number | null} pid
+ * @property {string | null} name
+ * @property {string | null} user
+ * @property {string | null} application
+ * @property {string | null} database
+ * @property {string | null} state
+ * @property {Figure} xid_age
+ * @property {Figure} seconds
+ * @property {boolean} lasting
+ */
+
+/** @typedef {{depth: number, text: string, fault: string | null}} PlanLine */
+
+/**
+ * @typedef {object} Finding
+ * @property {string | null} clause
+ * @property {string} cause
+ * @property {Status} status
+ * @property {string | null} contract
+ * @property {string | null} selector
+ * @property {string | null} read
+ * @property {string | null} forget
+ * @property {Key | null} params
+ * @property {string} message
+ * @property {string | null} detail
+ * @property {string | null} hint
+ * @property {PlanLine[] | null} plan
+ */
+
+/**
+ * @typedef {object} Recommendation
+ * @property {string} id
+ * @property {string} action
+ * @property {string} object
+ * @property {string | null} sql
+ * @property {string} reason
+ * @property {Figure} buffers
+ * @property {Figure} predicted_buffers
+ * @property {{index_bytes: number, table_bytes: number, disk_bytes: number} | null} cost
+ * @property {string[]} blocked_by
+ */
+
+/**
+ * @typedef {object} Job
+ * @property {number} id
+ * @property {string} recommendation
+ * @property {string} action
+ * @property {string} object
+ * @property {"queued" | "running" | "succeeded" | "failed" | "cancelled"} state
+ * @property {string | null} message
+ * @property {{phase: string, done: Figure, total: Figure} | null} progress
+ * @property {string | null} queued_at
+ * @property {Figure} buffers_before
+ * @property {Figure} predicted_buffers
+ * @property {Figure} buffers_after
+ * @property {boolean} cleared_up
+ */
+
+/** @typedef {{after: Key | null, through: Key | null, partition: string}} Stretch */
+/** @typedef {{params: Key | null, contract: string | null, selector: string | null}} Owner */
+/** @typedef {Stretch & Owner & {buffers: number, unusable_entries: number, latest_buffers: Figure}} Suspect */
+
+/**
+ * @typedef {object} Sweep
+ * @property {string} index
+ * @property {boolean} complete
+ * @property {boolean} proven
+ * @property {string[]} not_shown
+ * @property {Figure} coverage
+ * @property {string | null} finished_at
+ * @property {Suspect[]} suspects
+ * @property {(Owner & {rows: number, overflows: boolean})[]} crowded
+ * @property {Stretch[]} gaps
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {Status} status
+ * @property {string | null} checked_at
+ * @property {Figure} seconds
+ * @property {{version: string, database: string, standby: boolean} | null} server
+ * @property {Selector[]} selectors
+ * @property {Subject[]} reads
+ * @property {Subject[]} forgets
+ * @property {Holder[]} horizon
+ * @property {boolean} horizon_measured
+ * @property {Finding[]} findings
+ * @property {Recommendation[]} recommendations
+ * @property {Sweep[]} sweeps
+ */
+
+export {};

@@ -1,0 +1,72 @@
+/** @file The small pieces that several sections share. */
+
+/** @import {Child} from "./dom.js" */
+/** @import {Status} from "./types.js" */
+
+import { html } from "./dom.js";
+import { count, words } from "./wording.js";
+
+/** @type {Status[]} */
+export const WORST_FIRST = ["violated", "unknown", "degraded", "ok"];
+
+/** @type {(a: {status: Status}, b: {status: Status}) => number} */
+export const worstFirst = (a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status);
+
+/** @type {Record<string, string | undefined>} */
+const TONES = {
+  ok: "good",
+  holds: "good",
+  succeeded: "good",
+  proven: "good",
+  degraded: "warn",
+  not_proven: "warn",
+  violated: "bad",
+  failed: "bad",
+  unknown: "unsure",
+  queued: "busy",
+  running: "busy",
+};
+
+/**
+ * A state as a word, with a sign and a colour.
+ * @type {(state: string) => Element}
+ */
+export const badge = (state) => html("span", { class: `badge ${TONES[state] ?? "plain"}` }, words(state));
+
+/** @type {(...children: Child[]) => Element} */
+export const note = (...children) => html("p", { class: "muted" }, ...children);
+
+/** @type {(text: string) => Element} */
+export const code = (text) => html("code", {}, text);
+
+/**
+ * Labels and their values, leaving out those whose value is null.
+ * @type {(pairs: Record<string, Child>) => Element}
+ */
+export const facts = (pairs) =>
+  html(
+    "dl",
+    {},
+    ...Object.entries(pairs).map(
+      ([label, value]) => !!value && html("div", {}, html("dt", {}, label), html("dd", {}, value)),
+    ),
+  );
+
+/**
+ * @param {string[]} headings
+ * @param {Child[][]} rows
+ * @param {{figures?: number, limit?: number}} options How many of the last columns are figures; the most rows to show.
+ * @returns {Element}
+ */
+export function table(headings, rows, { figures = 0, limit = rows.length } = {}) {
+  /** @type {(tag: string, cells: Child[]) => Element} */
+  const row = (tag, cells) =>
+    html("tr", {}, ...cells.map((cell, i) => html(tag, { class: i < cells.length - figures ? null : "figure" }, cell)));
+  const body = rows.slice(0, limit).map((cells) => row("td", cells));
+  return html(
+    "div",
+    { class: "scroll" },
+    html("table", {}, html("thead", {}, row("th", headings)), html("tbody", {}, ...body)),
+    rows.length > limit && note(`And ${count(rows.length - limit)} more in the JSON report.`),
+  );
+}
