@@ -11,7 +11,7 @@ SELECT c.oid, t.oid AS table_oid, c.relname AS name, t.relname AS table_name,
        t.reltoastrelid AS toast_oid, toast.oid AS toast_index_oid,
        -- Opening these now also keeps their catalog entries out of the probe's buffer count.
        pg_catalog.pg_relation_size(t.reltoastrelid) + pg_catalog.pg_relation_size(toast.oid) AS toast_bytes,
-       pg_catalog.pg_relation_size(c.oid) AS bytes, pg_catalog.pg_relation_size(t.oid) AS table_bytes,
+       c.reltuples AS entries, pg_catalog.pg_relation_size(c.oid) AS bytes, pg_catalog.pg_relation_size(t.oid) AS table_bytes,
        pg_catalog.pg_stat_get_live_tuples(t.oid) AS live_tuples, pg_catalog.pg_stat_get_dead_tuples(t.oid) AS dead_tuples,
        EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = t.oid AND NOT indisvalid) AS has_invalid_index,
        coalesce(option.fillfactor, '90')::float8 AS fillfactor,

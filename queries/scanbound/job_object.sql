@@ -8,7 +8,7 @@ WITH object AS (
 SELECT array_agg(t.oid) AS tables, bool_and(indisvalid) AS valid, bool_and(pg_has_role(relowner, 'USAGE')) AS owns,
        bool_and(CASE WHEN current_setting('server_version_num')::int >= 170000 THEN has_table_privilege(t.oid, 'MAINTAIN') END) AS maintains,
        pg_has_role((SELECT datdba FROM pg_database WHERE datname = current_database()), 'USAGE') AS owns_database,
-       quote_ident(current_user) AS role
+       quote_ident(current_user) AS role, max(t.oid) FILTER (WHERE NOT pg_has_role(relowner, 'USAGE'))::regclass AS not_owned
 FROM object, tables JOIN pg_class AS t USING (oid)
 WHERE coalesce(pg_partition_root(table_oid), table_oid) = coalesce(pg_partition_root(to_regclass($2)), to_regclass($2))
 HAVING count(*) > 0

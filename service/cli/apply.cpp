@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job_flags.hpp"
+#include "cli/sweep.hpp"
 #include "contract/load.hpp"
 #include "maintain/ledger.hpp"
 #include "maintain/runner.hpp"
@@ -37,14 +38,16 @@ class Applier {
     for (auto job : options_.yes ? journal_.jobs() : std::vector<Job>{}) {
       if (job.open() || job.intent) runner_.reconcile(job, stop_.get_token());
     }
-    if (!report_) check({});
+    if (options_.sweep) sweep_into(watch_, contracts_, options_.check.dsn, std::nullopt, stop_.get_token());
+    if (!report_ || options_.sweep) check({});
     require_known_id();
     std::vector<Job> jobs;
     while (const auto step = next_step(jobs)) {
       auto& job = jobs.emplace_back(maintain::job_for(*step, *report_));
       journal_.add(job);
       runner_.run(job, *step, stop_.get_token());
-      if (job.state != JobState::succeeded) break;  // The steps after it count on it.
+      if (job.state != JobState::succeeded && job.action != Action::drop_leftover)
+        break;  // The steps after it count on it.
     }
     auto report = *report_;
     report.jobs = std::move(jobs);
@@ -55,8 +58,8 @@ class Applier {
 
  private:
   std::shared_ptr<const Report> check(const std::vector<RangeName>& ranges) {
-    return report_ =
-               std::make_shared<const Report>(ledger_.check(contracts_, options_.check.dsn, {.more_ranges = ranges}));
+    return report_ = std::make_shared<const Report>(
+               ledger_.check(contracts_, options_.check.dsn, watch_.extend({.more_ranges = ranges})));
   }
 
   void require_known_id() const {
@@ -90,6 +93,7 @@ class Applier {
 
   const ApplyOptions& options_;
   std::vector<Contract> contracts_;
+  sweep::Watch watch_{contracts_};
   maintain::StateFile state_;
   maintain::Ledger ledger_{state_, "default"};
   maintain::Journal journal_{state_, "default"};
@@ -106,7 +110,7 @@ int apply(const ApplyOptions& options) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, interrupt);
   std::signal(SIGPIPE, SIG_IGN);
   const std::jthread relay([&](const std::stop_token& done) {
-    while (!interrupted && maintain::rest(Duration(50), done)) {
+    while (!interrupted && postgres::rest(Duration(50), done)) {
     }
     applier.stop().request_stop();
   });

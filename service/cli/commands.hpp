@@ -20,6 +20,12 @@ struct CheckOptions {
 };
 int check(const CheckOptions& options);
 
+struct SweepOptions {
+  CheckOptions check;
+  std::optional<std::int64_t> buffers_per_second;
+};
+int sweep_command(const SweepOptions& options);
+
 struct JobFlags {
   std::optional<std::string> dsn;
   std::string time_limit = "6h";
@@ -30,6 +36,7 @@ struct ApplyOptions {
   CheckOptions check;
   JobFlags jobs;
   std::optional<std::string> only;
+  bool sweep = false;
   bool yes = false;
 };
 int apply(const ApplyOptions& options);
@@ -37,6 +44,8 @@ int apply(const ApplyOptions& options);
 struct ServeOptions {
   std::vector<std::filesystem::path> contracts;
   std::string interval = "30s";
+  std::int64_t buffers_per_second = 2000;
+  bool no_sweep = false;
   std::filesystem::path token_file;
   std::filesystem::path read_token_file;
   std::string dsn;

@@ -30,7 +30,7 @@ void catch_signals() {
 int demo(const DemoOptions& options) try {
   if (options.serve) std::ignore = daemon::HttpServer(options.listen);  // A busy port fails now, not after the story.
   catch_signals();
-  const auto contract = demo::reference_contract({{"acme", "main", "/"}, {"tenant-0042", "main", "/"}});
+  const auto contract = demo::reference_contract({{"tenant-0042", "main", "/"}});
   const demo::Cluster cluster(options.pg_bin);
   server = cluster.pid();
   if (interrupted_by == 0) demo::tell_story(cluster, contract, wants_colour());
@@ -38,7 +38,10 @@ int demo(const DemoOptions& options) try {
     fmt::print("\nServing until Ctrl-C. To try things on the database:\n  {} \"{}\"\n",
                (options.pg_bin / "psql").string(), cluster.dsn());
     std::fflush(stdout);
-    daemon::serve({.target = {.contracts = {contract}, .dsn = cluster.dsn("scanbound"), .interval = Duration(5000)},
+    daemon::serve({.target = {.contracts = {contract},
+                              .dsn = cluster.dsn("scanbound"),
+                              .interval = Duration(5000),
+                              .sweep_rate = 20'000},
                    .listen = options.listen});
     catch_signals();  // The daemon took them over; a second Ctrl-C must not cut the clean-up short.
   }

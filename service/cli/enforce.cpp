@@ -33,6 +33,7 @@ int print_error(const DatabaseError& error, const Progress* progress = nullptr) 
 
 void show(const Progress& progress) {
   std::vector<std::string> counts;
+  counts.reserve(progress.counts.size());
   for (const auto& count : progress.counts)
     counts.push_back(fmt::format("{} {}", printable(count.selector), count_text(count.rows)));
   fmt::print(stderr, "chunk {}: deleted {}\n", count_text(progress.chunks), fmt::join(counts, ", "));

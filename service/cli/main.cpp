@@ -37,6 +37,7 @@ class CommandLine {
     add_serve();
     add_read();
     add_forget();
+    add_sweep();
     add_apply();
     add_demo();
   }
@@ -91,7 +92,9 @@ class CommandLine {
   }
 
   static void add_state(CLI::App& command, std::filesystem::path& file, const char* help) {
-    command.add_option("--state", file, help)->type_name("FILE");
+    command.add_option("--state", file, help)->type_name("FILE")->check([](const std::string& name) {
+      return name.empty() ? "the name is empty" : "";
+    });
   }
 
   static void add_report(CLI::App& command, cli::CheckOptions& options) {
@@ -110,11 +113,26 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  static CLI::Option* add_rate(CLI::App& command, auto& rate, const char* help) {
+    return command.add_option("--buffers-per-second", rate, help)->check(CLI::Range(1, 1'000'000'000).description(""));
+  }
+
+  void add_sweep() {
+    auto [command, options] =
+        add("sweep", "Judge every range of every range index, and report as check does", cli::sweep_command);
+    add_report(command, options.check);
+    add_rate(command, options.buffers_per_second, "Slow the sweep down to this");
+    command.footer(
+        "Exit codes: as for check.\nExample: scanbound sweep contracts/memory.yaml --dsn service=app "
+        "--buffers-per-second 20000");
+  }
+
   void add_apply() {
     auto [command, options] =
         add("apply", "Check, then carry out the recommended maintenance and measure its effect", cli::apply);
     add_report(command, options.check);
     add_jobs(command, options.jobs, "The connection for jobs, if not --dsn");
+    command.add_flag("--sweep", options.sweep, "Sweep first, to repair the ranges that nobody listed too");
     add_optional(command, "--only", options.only, "The id of the one recommendation to carry out");
     command.add_flag("--yes", options.yes, "Do it; without this the recommendations are only printed");
     command.footer(
@@ -140,6 +158,8 @@ class CommandLine {
     add_state(command, options.state, "Where to keep index ages, history and jobs; without it, in memory");
     command.add_option("--listen", options.listen, "HOST:PORT to listen on")->capture_default_str();
     command.add_option("--interval", options.interval, "The pause between checks")->capture_default_str();
+    add_rate(command, options.buffers_per_second, "The pace of the continuous sweep")->capture_default_str();
+    command.add_flag("--no-sweep", options.no_sweep, "Only check");
     command.add_option("--token-file", options.token_file, "A file with the bearer token for /api")
         ->check(CLI::ExistingPath);
     command.add_option("--read-token-file", options.read_token_file, "A file with a token for reports and reads only")

@@ -17,7 +17,8 @@ int serve(const ServeOptions& options) {
                             .forget_dsn = options.forget_dsn,
                             .maintenance =
                                 options.jobs.dsn ? std::optional(job_options(options.jobs, options.dsn)) : std::nullopt,
-                            .interval = interval},
+                            .interval = interval,
+                            .sweep_rate = options.no_sweep ? 0 : options.buffers_per_second},
                  .listen = options.listen,
                  .token_file = options.token_file,
                  .read_token_file = options.read_token_file,

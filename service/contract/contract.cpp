@@ -5,7 +5,8 @@
 namespace scanbound {
 
 std::optional<std::string> Setting::parameter() const {
-  if (!value.starts_with('$') || (name == "search_path" && value.starts_with("$user"))) return std::nullopt;
+  if (!value.starts_with('$') || name == "role" || (name == "search_path" && value.starts_with("$user")))
+    return std::nullopt;
   return value.substr(1);
 }
 

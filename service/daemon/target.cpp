@@ -10,8 +10,11 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
       traffic_(options_.name, options_.contracts),
       gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_),
       ledger_(state, options_.name),
+      watch_(options_.contracts),
       checker_(options_.interval,
                [this](const auto& stop, const auto& more_ranges) { return check(stop, more_ranges); }),
+      sweeper_(options_.contracts, {options_.name, options_.dsn, options_.sweep_rate, options_.interval}, state, watch_,
+               [this] { checker_.request({}, [](const auto&) {}); }),
       jobs_(state, options_.name, options_.maintenance, board_, checker_, traffic_) {
   if (options_.maintenance) postgres::require_well_formed(options_.maintenance->dsn);
 }
@@ -23,6 +26,7 @@ void Target::start() {
 
 void Target::drain() {
   checker_.stop();
+  sweeper_.stop();
   errands_.drain();
   jobs_.drain();
   gateway_.drain();
@@ -39,15 +43,16 @@ void Target::answer_later(std::function<Response()> answer, Reply reply) {
 }
 
 Report Target::check(const std::stop_token& stop, const std::vector<RangeName>& more_ranges) {
-  auto report =
-      ledger_.check(options_.contracts, options_.dsn,
-                    {.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
+  auto report = ledger_.check(
+      options_.contracts, options_.dsn,
+      watch_.extend({.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
                        gateway_.add_lock_times(evidence);
-                     }});
+                     }}));
   if (stop.stop_requested()) return report;
   board_.post(report, std::chrono::steady_clock::now());
   changes_.record(report, options_.interval);
   jobs_.reconcile();
+  if (report.server && options_.sweep_rate > 0) sweeper_.follow(report.cluster);
   return report;
 }
 

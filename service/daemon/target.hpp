@@ -3,6 +3,7 @@
 #include "daemon/change_log.hpp"
 #include "daemon/gateway.hpp"
 #include "daemon/jobs.hpp"
+#include "daemon/sweeper.hpp"
 #include "maintain/ledger.hpp"
 
 namespace scanbound::daemon {
@@ -14,6 +15,7 @@ struct TargetOptions {
   std::optional<std::string> forget_dsn;
   std::optional<maintain::JobOptions> maintenance;
   Duration interval{30'000};
+  std::int64_t sweep_rate = 0;  ///< In buffers per second; 0 for no sweeps.
 };
 
 /// One database, and everything that the daemon does on it.
@@ -50,7 +52,9 @@ class Target {
   Gateway gateway_;
   maintain::Ledger ledger_;
   ChangeLog changes_;
+  sweep::Watch watch_;
   Checker checker_;
+  Sweeper sweeper_;
   Jobs jobs_;
   WorkQueue errands_{1, 64};
 };

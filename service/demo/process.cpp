@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,7 +55,9 @@ Process::~Process() {
 void Process::reap(int flags) {
   int status = 0;
   if (exit_code_) return;
-  const auto reaped = ::waitpid(pid_, &status, flags);
+  rusage usage{};
+  const auto reaped = ::wait4(pid_, &status, flags, &usage);
+  peak_kib_ = usage.ru_maxrss;
   if (reaped == pid_) exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   if (reaped < 0 && errno != EINTR) exit_code_ = cannot_execute;
 }

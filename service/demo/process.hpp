@@ -29,6 +29,8 @@ class Process {
   bool running();
   /// The exit code, or 128 plus the signal that ended it.
   int wait();
+  /// The most memory that it had resident, once it has ended.
+  [[nodiscard]] long peak_kib() const { return peak_kib_; }
 
  private:
   void reap(int flags);
@@ -36,6 +38,7 @@ class Process {
   pid_t pid_;
   int stop_signal_;
   std::optional<int> exit_code_;
+  long peak_kib_ = 0;
 };
 
 /// A private folder that is removed, with all in it, when this object goes.

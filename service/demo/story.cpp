@@ -11,6 +11,8 @@
 #include "postgres/check.hpp"
 #include "postgres/connection.hpp"
 #include "report/render.hpp"
+#include "sweep/sweep.hpp"
+#include "sweep/watch.hpp"
 
 namespace scanbound::demo {
 namespace {
@@ -31,17 +33,25 @@ void say(const std::string& text) {
 class Story {
  public:
   Story(const Cluster& cluster, const Contract& contract, bool colour)
-      : cluster_(cluster), contract_(contract), colour_(colour), admin_(cluster.dsn()) {}
+      : cluster_(cluster),
+        contracts_{contract},
+        dsn_(cluster.dsn("scanbound")),
+        colour_(colour),
+        admin_(cluster.dsn()) {}
 
   void tell() {
     load();
-    chapter("A healthy check, as a role with only pg_monitor and SELECT");
-    const auto healthy = check(Status::ok);
+    chapter("A healthy sweep of every tenant, as a role with only pg_monitor and SELECT");
+    watch_.update(sweep::sweep_all(contracts_, dsn_));
+    const auto healthy = check(Status::ok, {{"memory", "owner_paths", {"acme", "main", "/"}}});
 
     chapter(fmt::format("A report holds a snapshot open, while tenant acme rewrites its nodes {} times", rewrites));
     Connection reporter(cluster_.dsn() + " application_name=nightly_report");
     run(reporter, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
     rewrite();
+    say(fmt::format("The contract samples another tenant, so its check is {}. The sweep needs no sample:\n",
+                    name_of(postgres::check(contracts_, dsn_).status)));
+    watch_.update(sweep::sweep_all(contracts_, dsn_));
     const auto broken = check(Status::degraded);
     contrast(broken);
 
@@ -95,8 +105,8 @@ class Story {
     std::this_thread::sleep_for(Duration(700));
   }
 
-  [[nodiscard]] Report check(Status expected) const {
-    auto report = postgres::check({contract_}, cluster_.dsn("scanbound"));
+  [[nodiscard]] Report check(Status expected, const std::vector<RangeName>& more_ranges = {}) {
+    auto report = postgres::check(contracts_, dsn_, watch_.extend({.more_ranges = more_ranges}));
     if (!std::ranges::contains(report.findings, Cause::connection_failed, &Finding::cause))
       say(render_text(report, colour_));
     if (report.status != expected) {
@@ -117,7 +127,9 @@ class Story {
   }
 
   const Cluster& cluster_;
-  const Contract& contract_;
+  std::vector<Contract> contracts_;
+  std::string dsn_;
+  sweep::Watch watch_{contracts_};
   bool colour_;
   Connection admin_;
   int chapters_ = 0;

@@ -68,7 +68,7 @@ Eraser::Eraser(Vetter& vetter, const Selector& selector, const sql::Values& para
     return;
   }
   sql::Values collations;
-  for (const auto& key : vetter.ask(embedded::queries::key_collations, {std::to_string(index().oid)}).all())
+  for (const auto& key : vetter.ask(embedded::queries::key_comparisons, {std::to_string(index().oid)}).all())
     collations.push_back(key.maybe_text("collation"));
   // A chunk statement is another statement, which may have left out one of the selector's filters.
   const auto condition = range_condition(plan, shape, index(), collations, selector.range.size(), has_chunk());

@@ -2,12 +2,15 @@
 
 #include <mutex>
 
-#include "enforce/timed_transaction.hpp"
 #include "enforce/vetting.hpp"
 #include "postgres/pool.hpp"
+#include "postgres/timed_transaction.hpp"
 #include "scanbound/outcome.hpp"
 
 namespace scanbound::enforce {
+
+using postgres::Clock;
+using postgres::TimedTransaction;
 
 /// Runs one contract's reads. Any thread may call it. The contract and the pool must outlive it.
 class Reader {

@@ -2,10 +2,13 @@
 
 #include <set>
 
-#include "enforce/timed_transaction.hpp"
+#include "postgres/timed_transaction.hpp"
 #include "scanbound/outcome.hpp"
 
 namespace scanbound::enforce {
+
+using postgres::Clock;
+using postgres::TimedTransaction;
 
 /// A transaction that holds EXCLUSIVE on some tables, under D6. tests/model/forget.pml models it.
 /// Unless it has committed, the locks go when this object does: by a rollback, or else with the backend.

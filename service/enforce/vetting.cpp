@@ -42,9 +42,7 @@ void choose_lookahead(const Range& range, Vetted& vetted) {
 }  // namespace
 
 Settings Vetted::settings_for(const sql::Values& params) const {
-  auto settings = selector->resolve(identity.settings, params);
-  if (identity.role) settings.insert(settings.begin(), {"role", *identity.role});
-  return settings;
+  return selector->resolve(identity.as_settings(), params);
 }
 
 Vetter::Vetter(postgres::Connection& connection, const Contract& contract)

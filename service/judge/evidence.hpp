@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "contract/contract.hpp"
-#include "judge/terms.hpp"
+#include "judge/sweep_evidence.hpp"
 #include "sql/plan.hpp"
 
 // What one check saw, as plain values. Names called `sql_name` are qualified and quoted, ready for a statement.
@@ -21,12 +21,6 @@ using Instant = std::int64_t;
 inline Instant instant_now() {
   return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
-
-/// Why something could not be measured.
-struct Failure {
-  Cause cause = Cause::statement_failed;
-  std::string detail;
-};
 
 struct ServerFacts {
   std::string version;
@@ -64,6 +58,8 @@ struct IndexPart {
   std::int64_t fillfactor = 90;
   std::int64_t live_tuples = 0;
   std::int64_t dead_tuples = 0;
+  std::int64_t entries = 0;  ///< As of the last VACUUM or ANALYZE.
+  bool has_toasted_values = false;
   bool has_invalid_index = false;  ///< Any on its table.
   bool autovacuum = true;
   std::int64_t autovacuum_trigger = 0;  ///< Dead tuples at which autovacuum starts.
@@ -249,6 +245,7 @@ struct Evidence {
   std::vector<ContractEvidence> contracts;
   std::string cluster;  ///< Empty unless state is kept.
   std::map<std::string, IndexAge> ages;
+  std::vector<Sweep> sweeps;
 };
 
 }  // namespace scanbound

@@ -15,6 +15,12 @@ std::vector<Holder> suspects_of(const Evidence& evidence) {
   return suspects;
 }
 
+std::vector<Holder> oldest_of(std::vector<Holder> suspects) {
+  const auto age = suspects.empty() ? 0 : suspects.front().xid_age;
+  std::erase_if(suspects, [&](const Holder& holder) { return holder.xid_age != age; });
+  return suspects;
+}
+
 Recommendation release_step(const Holder& holder, const std::string& why) {
   Recommendation step{.action = Action::release_horizon,
                       .object = fmt::format("{} {}", name_of(holder.kind),

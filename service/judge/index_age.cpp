@@ -9,7 +9,7 @@ constexpr Instant max_uncertainty = Instant{5} * 60'000;
 }  // namespace
 
 PartHistory history_after(const std::optional<PartHistory>& before, const Sighting& now) {
-  const PartHistory unknown{.last = now, .first_seen_at = now.at};
+  PartHistory unknown{.last = now, .first_seen_at = now.at};
   if (!before) return unknown;
   const auto& last = before->last;
   auto history = *before;
@@ -17,8 +17,9 @@ PartHistory history_after(const std::optional<PartHistory>& before, const Sighti
   // SET TABLESPACE copies the old pages into a new file.
   const bool moved = now.oid == last.oid && now.tablespace != last.tablespace;
   if (now.file != last.file && !moved) {
-    // A failover or a restore can bring back a file that is older than the one last seen.
-    if (now.timeline != last.timeline || now.file < last.file) return unknown;
+    // A failover or a restore can bring back a file that is older than the one last seen, and a rename can put
+    // an index that was already there in its place.
+    if (now.timeline != last.timeline || now.file <= std::max(last.file, last.newest_file)) return unknown;
     history.rebuilt_at = now.at;
     history.rebuilt_after = last.at;
     history.deletes = 0;

@@ -17,6 +17,7 @@ struct Sighting {
   std::string statistics;               ///< Changes whenever the counters may have started again.
   std::optional<std::int64_t> deletes;  ///< The table's counter; none where it stands still, as on a standby.
   std::int64_t vacuums = 0;
+  Oid newest_file = 0;  ///< Among the valid indexes of its table.
 };
 
 struct PartHistory {

@@ -12,6 +12,7 @@
 #include "judge/prediction.hpp"
 #include "judge/selector.hpp"
 #include "judge/steps.hpp"
+#include "judge/stretches.hpp"
 #include "judge/wording.hpp"
 
 namespace scanbound {
@@ -128,7 +129,8 @@ Status worst_status(const std::vector<Finding>& findings) {
 }  // namespace
 
 Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
-  Report report{.server = evidence.server, .horizon = evidence.horizon, .cluster = evidence.cluster};
+  Report report{
+      .server = evidence.server, .horizon = evidence.horizon, .sweeps = evidence.sweeps, .cluster = evidence.cluster};
   const auto suspects = suspects_of(evidence);
   auto all = judge_server(evidence);
   const auto of_server = worst_status(all.findings);
@@ -141,6 +143,12 @@ Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
       list_unjudged(contracts[i], report);
     }
     if (seen != nullptr) ruling.absorb(judge_erasures(*seen, evidence.ages));
+    for (const auto& sweep : evidence.sweeps) {
+      if (sweep.contract != contracts[i].name) continue;
+      const auto indexes = seen != nullptr ? seen->indexes() : std::vector<const IndexFacts*>{};
+      const auto index = std::ranges::find(indexes, sweep.index, &IndexFacts::sql_name);
+      ruling.absorb(judge_sweep(sweep, index != indexes.end() ? *index : nullptr, suspects));
+    }
     if (seen != nullptr && seen->failure) ruling.findings.push_back(failure_finding(*seen->failure));
     std::set<std::string> said;
     std::erase_if(ruling.findings, [&](const Finding& finding) {

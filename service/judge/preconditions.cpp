@@ -68,9 +68,7 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
   }
   if (status == Status::ok) return ruling;
   std::vector<Holder> retainers;
-  for (const auto& holder : suspects) {
-    // Younger holders may be innocent: the next check tells, once the oldest have gone.
-    if (!held || holder.xid_age != suspects.front().xid_age) continue;
+  for (const auto& holder : held ? oldest_of(suspects) : std::vector<Holder>{}) {
     ruling.steps.push_back(release_step(holder, "keeps dead versions from being removed"));
     if (!doubtful) retainers.push_back(holder);
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "judge/cost.hpp"
+#include "judge/stretches.hpp"
 
 namespace scanbound {
 namespace {
@@ -17,6 +18,11 @@ bool names(const IndexFacts& index, const std::string& object) {
   return object == index.sql_name || object == index.table_sql_name ||
          std::ranges::any_of(index.parts,
                              [&](auto& part) { return object == part.sql_name || object == part.table_sql_name; });
+}
+
+bool only_for_thin_leaves(const Recommendation& step) {
+  return step.action == Action::reindex &&
+         std::ranges::all_of(step.evidence, [](auto& finding) { return finding.cause == Cause::thin_leaves; });
 }
 
 // VACUUM deletes the leaves that have no live entry, except a parent's last; a rebuild packs the live entries.
@@ -104,11 +110,11 @@ class Predictor {
     return most;
   }
 
-  [[nodiscard]] bool gains(const Done& before, const Done& after) const {
+  [[nodiscard]] bool gains(const Done& before, const Done& after, std::int64_t least) const {
     return std::ranges::any_of(ranges_, [&](const Range& range) {
       const auto without = range_buffers(range, before, block_size_);
       const auto with = range_buffers(range, after, block_size_);
-      return !without || !with || *without - *with > least_gain;
+      return !without || !with || *without - *with > least;
     });
   }
 
@@ -124,15 +130,21 @@ class Predictor {
 void predict(const std::vector<Contract>& contracts, const Evidence& evidence, Report& report) {
   if (std::ranges::none_of(report.recommendations, &Recommendation::can_be_applied)) return;
   const Predictor predictor(contracts, evidence);
+  // A range may gain a little in each of many partitions, so the rebuilds are weighed together.
+  Done all;
+  Done without_rebuilds;
+  for (const auto& step : report.recommendations) {
+    all.emplace(step.action, step.object);
+    if (!only_for_thin_leaves(step)) without_rebuilds.emplace(step.action, step.object);
+  }
+  const bool rebuilds_gain = predictor.gains(without_rebuilds, all, least_gain);
   Done done;
   std::vector<Recommendation> kept;
   for (auto& step : report.recommendations) {
     if (step.can_be_applied()) {
       auto then = done;
       then.emplace(step.action, step.object);
-      const bool only_thin =
-          std::ranges::all_of(step.evidence, [](auto& finding) { return finding.cause == Cause::thin_leaves; });
-      if (step.action == Action::reindex && only_thin && !predictor.gains(done, then)) continue;
+      if (only_for_thin_leaves(step) && !(rebuilds_gain && predictor.gains(done, then, 0))) continue;
       done = std::move(then);
       predictor.place(step);
       step.buffers = most_buffers_on(report, step.table);
@@ -140,7 +152,12 @@ void predict(const std::vector<Contract>& contracts, const Evidence& evidence, R
         if (finding.params && finding.selector)
           step.ranges.push_back({*finding.contract, *finding.selector, *finding.params});
       }
-      step.predicted_buffers = predictor.worst(step.table, done);
+      // A stretch with no owner has no probe to predict from.
+      const auto unowned = [](const Finding& finding) {
+        return finding.cause == Cause::window_deadline ||
+               (finding.cause == Cause::stretch_over_budget && !finding.params);
+      };
+      if (std::ranges::none_of(step.evidence, unowned)) step.predicted_buffers = predictor.worst(step.table, done);
     }
     kept.push_back(std::move(step));
   }
@@ -151,6 +168,10 @@ std::optional<std::int64_t> most_buffers_on(const Report& report, const std::str
   std::optional<std::int64_t> most;
   for (const auto& selector : report.selectors) {
     if (selector.table == table) most = std::max(most, selector.most_buffers());
+  }
+  for (const auto& sweep : report.sweeps) {
+    if (sweep.table != table) continue;
+    for (const auto* suspect : watched(sweep)) most = std::max(most, std::optional(suspect->buffers_now));
   }
   return most;
 }

@@ -30,12 +30,6 @@ struct Finding {
   std::vector<PlanLine> plan;
 };
 
-struct RangeName {
-  std::string contract;
-  std::string selector;
-  sql::Values params;
-};
-
 struct MaintenanceCost {
   std::int64_t index_bytes = 0;
   std::int64_t table_bytes = 0;
@@ -136,6 +130,7 @@ struct Report {
   std::vector<TableReport> tables;
   std::vector<Finding> findings;
   std::vector<Recommendation> recommendations;
+  std::vector<Sweep> sweeps;
   std::vector<Job> jobs;  ///< Those that `apply` ran.
   std::string cluster;
   std::optional<bool> state_works;

@@ -170,6 +170,10 @@ class ShapeReader {
               fmt::format("does not fix {} by equality, so the range is not contiguous", range_[r]));
       }
     }
+    const auto loose = std::ranges::find(uses, false, &KeyUse::fixed);
+    shape_.fixed_keys = static_cast<std::size_t>(loose - uses.begin());
+    shape_.only_equalities = std::none_of(loose, uses.end(), [](auto& use) { return use.bounded; });
+    shape_.reads_a_list |= std::ranges::any_of(uses, &KeyUse::listed);
     const auto open = static_cast<std::size_t>(
         std::ranges::find_if(uses, [](auto& use) { return !use.fixed && !use.listed; }) - uses.begin());
     for (auto later = open + 1; later < uses.size(); ++later) {

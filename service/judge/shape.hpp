@@ -18,6 +18,10 @@ struct Shape {
   std::vector<ShapeFault> faults;
   bool filters_inside_index = false;  ///< The Index Cond skips entries between its start and its end.
 
+  bool reads_a_list = false;  ///< It has an = ANY.
+  bool only_equalities = false;
+  std::size_t fixed_keys = 0;  ///< The leading keys that it compares by equality.
+
   [[nodiscard]] bool sound() const { return faults.empty() && !scans.empty(); }
 };
 

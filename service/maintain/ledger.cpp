@@ -27,7 +27,8 @@ std::map<Oid, Sighting> sight(postgres::Link& link, const postgres::Rows::Row& i
         identity.integer("timeline"),
         identity.text("statistics"),
         server.standby || !server.track_counts ? std::nullopt : row.maybe_integer("deletes"),
-        row.integer("vacuums")};
+        row.integer("vacuums"),
+        row.integer("newest_file")};
   }
   return sightings;
 }

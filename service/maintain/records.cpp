@@ -28,7 +28,7 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 namespace scanbound {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sighting, at, oid, file, tablespace, timeline, statistics, deletes,
-                                                vacuums)
+                                                vacuums, newest_file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PartHistory, last, first_seen_at, rebuilt_at, rebuilt_after, deletes,
                                                 deletes_complete)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobIntent, pid, backend_start, copies_before)
@@ -36,7 +36,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, target, recommendation, act
                                                 message, queued_at, started_at, ended_at, buffers_before,
                                                 predicted_buffers, buffers_after, intent)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RangeName, contract, selector, params)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, key, row)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suspect, part, after, through, owner, buffers, unusable_entries, from,
+                                                rows, buffers_now, leaves_now, surviving, reported)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Crowded, owner, rows, overflows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Gap, part, after, through, skipped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, contract, index, table, budget, pass, finished, coverage,
+                                                finished_at, not_shown, live_rows, buffers, seconds, suspects, crowded,
+                                                gaps)
+
+namespace sweep {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Candidate, owner, samples)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cursor, sweep, definition, parts_done, part, position, extra_of_parts,
+                                                worst_extra, candidates)
+
+}  // namespace sweep
+
 namespace maintain {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SweepState, cluster, cursors, shown)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Erasure, files, vacuums)
 
@@ -55,6 +75,8 @@ Record from_record(const sql::Value& text) try {
 template std::string to_record(const PartHistory&);
 template std::string to_record(const Erasure&);
 template std::string to_record(const Job&);
+template std::string to_record(const SweepState&);
+template SweepState from_record(const sql::Value&);
 template PartHistory from_record(const sql::Value&);
 template Erasure from_record(const sql::Value&);
 template Job from_record(const sql::Value&);

@@ -2,6 +2,7 @@
 
 #include "judge/index_age.hpp"
 #include "judge/job.hpp"
+#include "sweep/cursor.hpp"
 
 // How values are written in the state file. Their fields' names are part of its format.
 namespace scanbound::maintain {
@@ -10,6 +11,12 @@ namespace scanbound::maintain {
 struct Erasure {
   std::vector<Oid> files;
   std::int64_t vacuums = 0;
+};
+
+struct SweepState {
+  std::string cluster;
+  std::vector<sweep::Cursor> cursors;  ///< Of the pass in progress.
+  std::vector<Sweep> shown;
 };
 
 template <class Record>

@@ -16,7 +16,7 @@ namespace queries = embedded::queries;
 using postgres::Clock;
 
 constexpr Duration poll_interval{200};
-constexpr Duration time_to_exit{5000};
+
 constexpr std::string_view left_behind = ". Not cleared away yet: ";
 
 }  // namespace
@@ -71,6 +71,11 @@ void Runner::execute(Session& session, Job& job, const std::string& statement, c
     }
   } catch (const std::exception&) {
     give_up.request_stop();
+    try {
+      session.terminate(session.backend());  // Now, since the role may have no connection to spare.
+    } catch (const std::exception&) {
+      // Clearing up tries again.
+    }
     throw;
   }
   done.get();
@@ -108,11 +113,7 @@ void Runner::clean_up(Job& job, const std::stop_token& stop) {
   job.message.erase(std::min(job.message.size(), job.message.find(left_behind)));
   try {
     Session session(options_, job.cluster);
-    for (const auto deadline = Clock::now() + time_to_exit;
-         !session.ask(queries::job_end, {job.intent->pid, job.intent->backend_start}).empty();) {
-      if (Clock::now() > deadline) throw JobError(fmt::format("its backend {} does not exit", job.intent->pid));
-      rest(Duration(20), {});
-    }
+    session.terminate({job.intent->pid, job.intent->backend_start});
     const auto ours = [&] { return session.ask(queries::job_copies, {job.object, job.intent->copies_before}).all(); };
     if (job.action == Action::reindex && !ours().empty()) {
       session.take_turn(stop);

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
-
 #include "contract/duration.hpp"
 #include "embedded/queries.hpp"
 #include "judge/wording.hpp"
@@ -28,17 +26,11 @@ void wait_until_clear(Duration wait, const std::stop_token& stop,
     const auto found = obstacle();
     if (!found) return;
     if (Clock::now() >= deadline) throw JobError(fmt::format("after a wait of {}, {}", duration_text(wait), *found));
-    if (!rest(poll_interval, stop)) throw JobError("it was cancelled while " + *found);
+    if (!postgres::rest(poll_interval, stop)) throw JobError("it was cancelled while " + *found);
   }
 }
 
 }  // namespace
-
-bool rest(Duration duration, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, duration, [&] { return stop.stop_requested(); });
-}
 
 Session::Session(const JobOptions& options, const std::string& cluster)
     : options_(options), worker_(options.dsn), watcher_(options.dsn, {}) {
@@ -63,6 +55,13 @@ postgres::Rows Session::ask(const char* statement, const sql::Values& params) {
   return observe(watcher_, statement, params);
 }
 
+void Session::terminate(const sql::Values& backend) {
+  for (const auto deadline = Clock::now() + time_to_exit; !ask(queries::job_end, backend).empty();
+       postgres::rest(Duration(20), {})) {
+    if (Clock::now() > deadline) throw JobError(fmt::format("its backend {} does not exit", *backend.front()));
+  }
+}
+
 std::optional<std::string> Session::admit(const Job& job) {
   if (job.action == Action::reindex && worker_.server_version() < 140004)
     throw JobError("on PostgreSQL 14.0 to 14.3 a concurrent rebuild can corrupt the index; upgrade the server first");
@@ -76,7 +75,8 @@ std::optional<std::string> Session::admit(const Job& job) {
   if (may) return object.text("tables");
   const bool grant_would_do = job.action != Action::drop_leftover && object.maybe_text("maintains");
   throw JobError(fmt::format("role {} lacks the privilege: it must own {}, or be a member of its owner{}",
-                             object.text("role"), job.table, grant_would_do ? ", or have MAINTAIN on it" : ""));
+                             object.text("role"), object.text("not_owned"),
+                             grant_would_do ? ", or have MAINTAIN on it" : ""));
 }
 
 void Session::take_turn(const std::stop_token& stop) {

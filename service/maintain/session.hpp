@@ -2,6 +2,7 @@
 
 #include "judge/job.hpp"
 #include "postgres/link.hpp"
+#include "postgres/rest.hpp"
 
 namespace scanbound::maintain {
 
@@ -12,13 +13,12 @@ struct JobOptions {
   Duration holder_wait{10'000};
 };
 
+inline constexpr Duration time_to_exit{5000};
+
 /// Why a job cannot start or go on, for its operator.
 struct JobError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-/// False if a stop was requested first.
-bool rest(Duration duration, const std::stop_token& stop);
 
 /// A job's two connections: one does the work, and the other watches it. Every call throws JobError or Error.
 class Session {
@@ -36,6 +36,9 @@ class Session {
   /// Waits for the transactions, open now, that `action` would wait for; and for `holders` of the horizon.
   void wait_for_blockers(Action action, const std::string& tables, const std::stop_token& stop,
                          std::vector<Holder> holders = {});
+
+  /// Ends a job's backend, by its pid and start, and waits to see it go.
+  void terminate(const sql::Values& backend);
 
   /// A query of our own, on the watching connection.
   postgres::Rows ask(const char* statement, const sql::Values& params);

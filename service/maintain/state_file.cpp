@@ -15,7 +15,7 @@ namespace {
 constexpr const char* application_id = "1396854340";  // "SBND"
 
 /// Each takes the file from the format before it. One that has been released never changes.
-constexpr const char* migrations[] = {embedded::state::format_1};
+constexpr const char* migrations[] = {embedded::state::format_1, embedded::state::format_2};
 
 }  // namespace
 
@@ -25,6 +25,7 @@ StateFile::StateFile(std::filesystem::path path) : path_(std::move(path)) {
     const int descriptor = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (descriptor < 0) fail(std::strerror(errno));
     claim_ = {::fdopen(descriptor, "r"), [](std::FILE* file) { return std::fclose(file); }};
+    if (file_size(path_) == 1) fail("file is not a database");  // SQLite would take this size for empty.
   }
   sqlite3* opened = nullptr;
   const int status =

@@ -51,6 +51,8 @@ void read_parts(Transaction& transaction, std::int64_t block_size, IndexFacts& i
                            .fillfactor = part.integer("fillfactor"),
                            .live_tuples = part.integer("live_tuples"),
                            .dead_tuples = part.integer("dead_tuples"),
+                           .entries = part.integer("entries"),
+                           .has_toasted_values = part.integer("toast_bytes") > block_size,
                            .has_invalid_index = part.flag("has_invalid_index"),
                            .autovacuum = part.flag("autovacuum"),
                            .autovacuum_trigger = part.integer("autovacuum_trigger")});

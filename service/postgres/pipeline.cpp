@@ -61,7 +61,8 @@ class Exchange {
     Fetched fetched;
     while (auto* result = PQgetResult(raw_)) {
       const auto bytes = fetched.append(result);
-      if (counts && (bytes_left_ -= bytes) < 0) throw TooLarge();
+      bytes_left_ -= counts ? bytes : 0;
+      if (bytes_left_ < 0) throw TooLarge();
       if (PQresultStatus(result) != PGRES_FATAL_ERROR) continue;
       const char* sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
       if (!error_) error_ = server_error(PQresultErrorMessage(result), sqlstate != nullptr ? sqlstate : "");

@@ -47,10 +47,10 @@ class Prober {
         values_(selector.bind(evidence.params)),
         settings_(selector.resolve(subject.contract.settings, evidence.params)) {}
 
-  void run() {
+  void run(bool in_full) {
     try {
-      measure();
-      compare_settings();
+      measure(in_full);
+      if (in_full) compare_settings();
     } catch (const Error& error) {
       if (error.cause == Cause::server_silent && running_ != nullptr && subject_.link.end_runaway(backend_)) {
         running_->ending = Ending::overran;
@@ -66,7 +66,7 @@ class Prober {
 
   // A scan marks the dead entries that it meets, and so does the making of a custom plan. So nothing is warmed up,
   // and the generic plan, which is made before the counters are read, runs first.
-  void measure() {
+  void measure(bool in_full) {
     Transaction transaction(subject_.link.connection(), limit(),
                             subject_.identity(settings_).with(plan_mode_setting(PlanMode::generic)));
     backend_ = transaction.backend();
@@ -76,11 +76,12 @@ class Prober {
     const bool may_run = index_is_fit_ && judge_row_limit(range()).verdict == Verdict::holds;
     if (may_run && range().generic.sound()) {
       execute_counted(transaction, execute, evidence_.generic);
-      if (const auto seen = cost(); seen && seen->unusable > 0) {
+      if (const auto seen = cost(); in_full && seen && seen->unusable > 0) {
         evidence_.rescan.plan = evidence_.generic.plan;
         execute_counted(transaction, execute, evidence_.rescan);
       }
     }
+    if (!in_full) return;
     transaction.set(plan_mode_setting(PlanMode::custom));
     if (!plan(transaction, execute, evidence_.custom) || !may_run) return;
     const bool generic_was_slow =
@@ -174,7 +175,14 @@ class Prober {
 RangeEvidence probe_range(const Subject& subject, const Selector& selector, const IndexLookup& index,
                           const sql::Values& params) {
   RangeEvidence evidence{.params = params};
-  Prober(subject, selector, index, evidence).run();
+  Prober(subject, selector, index, evidence).run(true);
+  return evidence;
+}
+
+RangeEvidence probe_once(const Subject& subject, const Selector& selector, const IndexLookup& index,
+                         const sql::Values& params) {
+  RangeEvidence evidence{.params = params};
+  Prober(subject, selector, index, evidence).run(false);
   return evidence;
 }
 

@@ -9,4 +9,8 @@ namespace scanbound::postgres {
 RangeEvidence probe_range(const Subject& subject, const Selector& selector, const IndexLookup& index,
                           const sql::Values& params);
 
+/// Only the first scan, in the generic plan.
+RangeEvidence probe_once(const Subject& subject, const Selector& selector, const IndexLookup& index,
+                         const sql::Values& params);
+
 }  // namespace scanbound::postgres

@@ -15,6 +15,13 @@ struct Identity {
   /// For our own queries: the checking role, and no name that a user could have redefined.
   static Identity observer() { return {.settings = {{"search_path", "pg_catalog"}, {"jit", "off"}}}; }
 
+  /// As set_config takes them, with the role first.
+  [[nodiscard]] Settings as_settings() const {
+    auto all = settings;
+    if (role) all.insert(all.begin(), {"role", *role});
+    return all;
+  }
+
   [[nodiscard]] Identity with(const Settings& more) const {
     auto result = *this;
     result.settings.insert(result.settings.end(), more.begin(), more.end());

@@ -20,6 +20,8 @@ Json time_json(std::optional<Instant> instant) {
   return instant ? Json(fmt::format("{:%FT%T}Z", std::chrono::sys_time<Duration>(Duration(*instant)))) : Json();
 }
 
+Json key_json(const sql::Values& key) { return key.empty() ? Json() : Json(key); }
+
 Json checked_at_json(const Report& report) {
   return time_json(report.checked_at.transform(
       [](auto when) { return std::chrono::floor<Duration>(when.time_since_epoch()).count(); }));
@@ -159,6 +161,51 @@ static void to_json(Json& json, const Job& job) {
       {"cleared_up", !job.open() && !job.intent}};
 }
 
+static void to_json(Json& json, const Suspect& suspect) {
+  const auto& owner = suspect.owner;
+  json = {{"after", key_json(suspect.after)},
+          {"through", key_json(suspect.through)},
+          {"params", owner ? Json(owner->params) : Json()},
+          {"contract", owner ? Json(owner->contract) : Json()},
+          {"selector", owner ? Json(owner->selector) : Json()},
+          {"partition", suspect.part},
+          {"buffers", suspect.buffers},
+          {"unusable_entries", suspect.unusable_entries},
+          {"latest_buffers", suspect.buffers_now}};
+}
+
+static void to_json(Json& json, const Crowded& crowded) {
+  json = {{"contract", crowded.owner.contract},
+          {"selector", crowded.owner.selector},
+          {"params", crowded.owner.params},
+          {"rows", crowded.rows},
+          {"overflows", crowded.overflows}};
+}
+
+static void to_json(Json& json, const Gap& gap) {
+  json = {{"after", key_json(gap.after)},
+          {"through", key_json(gap.through)},
+          {"partition", gap.part},
+          {"skipped", gap.skipped}};
+}
+
+static void to_json(Json& json, const Sweep& sweep) {
+  json = {{"contract", sweep.contract},
+          {"index", sweep.index},
+          {"complete", sweep.complete()},
+          {"proven", sweep.proven()},
+          {"not_shown", sweep.not_shown},
+          {"coverage", sweep.coverage},
+          {"finished_at", time_json(sweep.finished_at)},
+          {"buffer_budget", sweep.budget},
+          {"live_rows", sweep.live_rows},
+          {"buffers", sweep.buffers},
+          {"seconds", sweep.seconds},
+          {"suspects", sweep.suspects},
+          {"crowded", sweep.crowded},
+          {"gaps", sweep.gaps}};
+}
+
 static void to_json(Json& json, const ServerFacts& server) {
   json = {{"version", server.version}, {"database", server.database}, {"standby", server.standby}};
 }
@@ -179,6 +226,7 @@ std::string render_json(const Report& report) {
                {"tables", report.tables},
                {"findings", report.findings},
                {"recommendations", report.recommendations},
+               {"sweeps", report.sweeps},
                {"jobs", report.jobs}});
 }
 

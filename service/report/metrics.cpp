@@ -77,6 +77,18 @@ void set_figures(Gauges& gauges, const Report& report) {
     gauges.set("scanbound_index_deleted_versions", "Row versions deleted from its whole table in that time.",
                labels(index.age->deletes_exact), index.age->deletes);
   }
+  for (const auto& sweep : report.sweeps) {
+    const Labels labels{{"contract", sweep.contract}, {"index", sweep.index}};
+    gauges.set("scanbound_sweep_coverage_ratio", "How far the current pass has come.", labels, sweep.coverage);
+    gauges.set(
+        "scanbound_sweep_suspects", "Stretches that were over budget when last measured.", labels,
+        std::ranges::count_if(sweep.suspects, [&](auto& suspect) { return suspect.buffers_now > sweep.budget; }));
+    gauges.set("scanbound_sweep_proven", "1 if the last pass covered the index, and can have missed no range.", labels,
+               sweep.proven());
+    // Before the first pass ends, the age runs from its start, so that one which never ends is overdue too.
+    gauges.set("scanbound_sweep_age_seconds", "Since the last pass ended, or the first began.", labels,
+               static_cast<double>(instant_now() - sweep.finished_at.value_or(sweep.pass)) / 1000);
+  }
   gauges.set("scanbound_state_up", "1 if the last check could be written to the state file.", {}, report.state_works);
   if (report.horizon) {
     gauges.set("scanbound_horizon_xid_age", "Transactions since the oldest holder of the horizon; 0 with no holder.",

@@ -84,6 +84,18 @@ void write_verdicts(const Report& report, Page& page) {
   Table forgets{{{"FORGET"}, {"D6 lock"}}};
   for (const auto& forget : report.forgets) forgets.push_back(verdict_row(forget));
   page.table(forgets);
+  Table sweeps{{{"SWEPT INDEX"}, {"LIVE ROWS"}, {"BUFFERS"}, {"TIME"}, {"OVER BUDGET"}, {"ALL OTHER RANGES"}}};
+  for (const auto& sweep : report.sweeps) {
+    sweeps.push_back({{printable(sweep.index)},
+                      {count_text(sweep.live_rows)},
+                      {count_text(sweep.buffers)},
+                      {fmt::format("{:.2f} s", sweep.seconds)},
+                      {count_text(std::ssize(sweep.suspects))},
+                      {sweep.proven()     ? "proven within budget"
+                       : sweep.complete() ? "not proven"
+                                          : "not all walked"}});
+  }
+  page.table(sweeps);
 }
 
 void write_context(const Report& report, Page& page) {

@@ -8,6 +8,7 @@ namespace scanbound::testing {
 
 void bench_check();
 void bench_read();
+void bench_sweep();
 
 inline double median(std::vector<double> values) {
   std::ranges::sort(values);

@@ -11,8 +11,6 @@
 namespace scanbound::testing {
 namespace {
 
-const Params subtree{"acme", "main", "/a/"};
-
 std::vector<std::string> forget_command(const std::string& dsn) {
   return {SCANBOUND_PROGRAM, "forget", memory_contract, "forget_subtree", "acme", "main", "/a/", "--yes", "--dsn", dsn};
 }
@@ -63,7 +61,7 @@ TEST_F(ForgetFaults, ASilentConnectionIsARefusalBeforeTheCommitAndIndeterminateF
     const Relay relay(cluster(), [&](std::string_view bytes) {
       return bytes.contains(word) && !bytes.contains("COMMITTED") ? then : pass;
     });
-    EXPECT_EQ(brief(Client(memory_contract, relay.dsn(dsn("postgres"))).forget("forget_subtree", subtree)), outcome)
+    EXPECT_EQ(brief(Client(memory_contract, relay.dsn(dsn("postgres"))).forget("forget_subtree", subtree())), outcome)
         << word;
     EXPECT_EQ(sql(exclusive_locks), "0");
     EXPECT_EQ(sql(memory_census), census);
@@ -119,7 +117,7 @@ TEST(ForgetAndAutovacuum, TheRoleSettingGetsPastIt) {
                "'ShareUpdateExclusiveLock'") == "1";
   }));
   const auto forget = [&] {
-    return brief(Client(memory_contract, server.dsn("forgetter")).forget("forget_subtree", subtree));
+    return brief(Client(memory_contract, server.dsn("forgetter")).forget("forget_subtree", subtree()));
   };
   EXPECT_EQ(forget(), "refused_time D6");
   run(watcher, "ALTER ROLE forgetter SET deadlock_timeout = '100ms'");

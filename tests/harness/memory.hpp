@@ -10,6 +10,8 @@ namespace scanbound::testing {
 
 inline constexpr const char* memory_contract = SCANBOUND_SOURCE "/contracts/memory.yaml";
 
+inline sql::Values subtree() { return {"acme", "main", "/a/"}; }
+
 /// SQL that adds rows under `path` + a number + `/`.
 inline std::string memory_rows(int nodes, int edges, int progress, const std::string& path = "/a/",
                                const std::string& tenant = "acme", int version = 1) {

@@ -12,6 +12,7 @@ class Program {
   explicit Program(std::vector<std::string> command);
 
   int wait() { return process_.wait(); }
+  [[nodiscard]] double peak_mib() const { return static_cast<double>(process_.peak_kib()) / 1024; }
   void send(int signal) const;
   int stop(int signal);
   [[nodiscard]] std::string output() const { return read_file(folder_.path() / "output"); }

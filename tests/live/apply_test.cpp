@@ -1,4 +1,5 @@
 #include <future>
+#include <thread>
 
 #include "harness/damage.hpp"
 #include "harness/live_test.hpp"
@@ -28,7 +29,7 @@ struct Apply : LiveTest {
     ASSERT_EQ(maintenance(), expected);
     const std::jthread writer([&](const std::stop_token& stop) {
       postgres::Connection connection(dsn("postgres"));
-      for (int seq = 1000; maintain::rest(Duration(5), stop); ++seq)
+      for (int seq = 1000; postgres::rest(Duration(5), stop); ++seq)
         run(connection, fmt::format("INSERT INTO item (owner, seq) VALUES (300, {})", seq));
     });
     for (const auto& step : std::vector(report.recommendations)) {

@@ -8,11 +8,9 @@
 namespace scanbound::testing {
 namespace {
 
-const Params subtree{"acme", "main", "/a/"};
-
 struct Forget : LiveTest {
   Forget() { sql(memory_with_bystanders()); }
-  std::string forget() { return brief(client.forget("forget_subtree", subtree)); }
+  std::string forget() { return brief(client.forget("forget_subtree", subtree())); }
   std::string census() { return sql(memory_census); }
   Client client{memory_contract, dsn("postgres")};
 };
@@ -29,10 +27,10 @@ TEST_F(Forget, OnePastTheLimitInAnyTableDeletesNothing) {
   for (const auto& [nodes, edges, progress] : {std::tuple{1025, 5, 5}, {5, 1025, 5}, {5, 5, 1025}}) {
     sql(memory_rows(nodes, edges, progress));
     EXPECT_EQ(forget(), "refused_rows D1");
-    EXPECT_EQ(brief(client.count("forget_subtree", subtree)), "refused_rows D1");
+    EXPECT_EQ(brief(client.count("forget_subtree", subtree())), "refused_rows D1");
     EXPECT_EQ(census(), fmt::format("{} {} {}", nodes, edges, progress));
     EXPECT_EQ(sql(exclusive_locks), "0");
-    EXPECT_EQ(brief(client.forget_in_chunks("forget_subtree", subtree)),
+    EXPECT_EQ(brief(client.forget_in_chunks("forget_subtree", subtree())),
               fmt::format("erased {} {} {}", edges, progress, nodes));
   }
 }
@@ -42,7 +40,7 @@ TEST_F(Forget, ALockThatCannotBeHadIsARefusalAndADryRunNeedsNone) {
   hold("BEGIN; LOCK memory_workset_progress IN ROW EXCLUSIVE MODE");
   EXPECT_EQ(forget(), "refused_time D6");
   EXPECT_EQ(sql(exclusive_locks), "0");
-  EXPECT_EQ(brief(Client(memory_contract, dsn()).count("forget_subtree", subtree)), "dry_run 2 1 3");
+  EXPECT_EQ(brief(Client(memory_contract, dsn()).count("forget_subtree", subtree())), "dry_run 2 1 3");
   EXPECT_EQ(census(), "3 2 1");
 }
 
@@ -74,7 +72,7 @@ TEST_F(Forget, TriggersAndConstraintsCannotOutlastTheDeadlineOrKeepRows) {
 }
 
 TEST_F(Forget, CheckWarnsOfCascadesAndTriggers) {
-  const auto contract = demo::reference_contract({subtree});
+  const auto contract = demo::reference_contract({subtree()});
   EXPECT_EQ(check(contract, dsn()), Status::ok);
   EXPECT_FALSE(found(Cause::forget_cascades) || found(Cause::forget_triggers));
   sql("CREATE TABLE note (node bigint REFERENCES memory_nodes ON DELETE CASCADE);"
@@ -97,9 +95,9 @@ TEST_F(Forget, ChunksEraseAnySizeAndCanBeStoppedAndRunAgain) {
   const auto stop = [](const Progress& progress) {
     if (progress.chunks == 2) throw std::domain_error("enough");
   };
-  EXPECT_THROW(std::ignore = client.forget_in_chunks("forget_subtree", subtree, stop), std::domain_error);
+  EXPECT_THROW(std::ignore = client.forget_in_chunks("forget_subtree", subtree(), stop), std::domain_error);
   EXPECT_EQ(census(), "5000 1 2048");
-  const auto outcome = client.forget_in_chunks("forget_subtree", subtree, measure);
+  const auto outcome = client.forget_in_chunks("forget_subtree", subtree(), measure);
   ASSERT_EQ(brief(outcome), "erased 1 2048 5000");
   EXPECT_EQ(census(), "0 0 0");
   EXPECT_EQ(most_in_a_chunk, 1024);

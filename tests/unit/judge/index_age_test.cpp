@@ -61,6 +61,10 @@ TEST_F(Age, AMoveAFailoverAndARestoreAreNoRebuild) {
   rebuild();
   seen.file = 150;
   EXPECT_FALSE(after(30).rebuilt_at);
+  seen.newest_file = 250;
+  after(30);
+  seen.file = 250;
+  EXPECT_FALSE(after(30).rebuilt_at);
   seen.file = 300;
   seen.timeline = 2;
   EXPECT_FALSE(after(30).rebuilt_at);

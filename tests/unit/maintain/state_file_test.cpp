@@ -52,13 +52,22 @@ TEST_F(State, Format1OpensWhole) {
   expect_every_field_read<PartHistory>(state, "SELECT record FROM index_part");
   expect_every_field_read<Erasure>(state, "SELECT record FROM erasure");
   expect_every_field_read<Job>(state, "SELECT record FROM job");
+  EXPECT_TRUE(state.query("SELECT * FROM sweep").empty());
   EXPECT_EQ(Journal(state, "default").find(4)->intent->pid, "42");
   EXPECT_TRUE(Ledger(state, "default").history().contains("2026-01-01"));
 }
 
+TEST_F(State, Format2OpensWhole) {
+  write(format_1 + read_file(SCANBOUND_SOURCE "/tests/unit/maintain/format_2.sql"));
+  StateFile state(path);
+  expect_every_field_read<SweepState>(state, "SELECT record FROM sweep");
+}
+
 TEST_F(State, AFileThatIsNotOursOrIsDamagedOrNewerIsLeftAlone) {
-  folder.write("state", "my notes\n");
-  expect_refused_and_untouched("not a database");
+  for (const auto* text : {"my notes\n", "x"}) {
+    folder.write("state", text);
+    expect_refused_and_untouched("not a database");
+  }
   remove(path);
   write("CREATE TABLE theirs (a)");
   expect_refused_and_untouched("another program's");

@@ -1,10 +1,10 @@
-#include "enforce/timed_transaction.hpp"
+#include "postgres/timed_transaction.hpp"
 
 #include <fmt/format.h>
 
 #include <utility>
 
-namespace scanbound::enforce {
+namespace scanbound::postgres {
 namespace {
 
 constexpr int has_transaction_timeout = 170000;
@@ -17,8 +17,7 @@ constexpr const char* time_left =
 
 }  // namespace
 
-TimedTransaction::TimedTransaction(postgres::Connection& connection, Kind kind, Clock::time_point deadline,
-                                   Duration slack)
+TimedTransaction::TimedTransaction(Connection& connection, Kind kind, Clock::time_point deadline, Duration slack)
     : connection_(connection),
       deadline_(deadline),
       slack_(slack),
@@ -33,12 +32,12 @@ TimedTransaction::TimedTransaction(postgres::Connection& connection, Kind kind, 
 }
 
 void TimedTransaction::arm(const Settings& settings, std::optional<Duration> most) {
-  postgres::Step step{.statement = fmt::format(
-                          "SELECT pg_catalog.set_config('statement_timeout', least({0}, $2::int)::text, true), "
-                          "pg_catalog.set_config('idle_in_transaction_session_timeout', ({0} + $3::int)::text, true)",
-                          time_left),
-                      .params = {std::to_string(budget_.count()), std::to_string(most.value_or(budget_).count()),
-                                 std::to_string(slack_.count() / 2)}};
+  Step step{.statement =
+                fmt::format("SELECT pg_catalog.set_config('statement_timeout', least({0}, $2::int)::text, true), "
+                            "pg_catalog.set_config('idle_in_transaction_session_timeout', ({0} + $3::int)::text, true)",
+                            time_left),
+            .params = {std::to_string(budget_.count()), std::to_string(most.value_or(budget_).count()),
+                       std::to_string(slack_.count() / 2)}};
   for (const auto* list : {&std::as_const(opening_), &settings}) {
     for (const auto& [name, value] : *list) {
       step.params.insert(step.params.end(), {name, value});
@@ -50,16 +49,16 @@ void TimedTransaction::arm(const Settings& settings, std::optional<Duration> mos
   queue(std::move(step));
 }
 
-std::size_t TimedTransaction::queue(postgres::Step step) {
+std::size_t TimedTransaction::queue(Step step) {
   steps_.push_back(std::move(step));
   return steps_.size() - 1;
 }
 
-std::vector<postgres::Fetched> TimedTransaction::send(std::int64_t max_bytes) {
-  if (Clock::now() >= deadline_) throw postgres::Error(Cause::deadline, "no time was left");
-  auto results = postgres::run_pipeline(connection_, std::exchange(steps_, {}), deadline_ + slack_, max_bytes);
-  if (Clock::now() > deadline_) throw postgres::Error(Cause::deadline, "the answer came too late");
+std::vector<Fetched> TimedTransaction::send(std::int64_t max_bytes) {
+  if (Clock::now() >= deadline_) throw Error(Cause::deadline, "no time was left");
+  auto results = run_pipeline(connection_, std::exchange(steps_, {}), deadline_ + slack_, max_bytes);
+  if (Clock::now() > deadline_) throw Error(Cause::deadline, "the answer came too late");
   return results;
 }
 
-}  // namespace scanbound::enforce
+}  // namespace scanbound::postgres

@@ -2,9 +2,7 @@
 
 #include "postgres/pipeline.hpp"
 
-namespace scanbound::enforce {
-
-using postgres::Clock;
+namespace scanbound::postgres {
 
 /// One transaction under one deadline, which the server keeps even if this process stops. Statements are queued,
 /// and go out together. Whoever lent the connection rolls back.
@@ -17,26 +15,26 @@ class TimedTransaction {
 
   /// Within `slack` past the deadline, the server ends the transaction of a silent client, and we give up on a silent
   /// server.
-  TimedTransaction(postgres::Connection& connection, Kind kind, Clock::time_point deadline, Duration slack);
+  TimedTransaction(Connection& connection, Kind kind, Clock::time_point deadline, Duration slack);
 
   /// Has the server cancel what is queued next at the deadline, or after `most`; and applies `settings`.
   void arm(const Settings& settings = {}, std::optional<Duration> most = {});
 
   /// Returns the position of the step's rows among those of the next `send`.
-  std::size_t queue(postgres::Step step);
+  std::size_t queue(Step step);
 
   /// One round trip. Throws Error with Cause::deadline if the answers come too late.
-  std::vector<postgres::Fetched> send(std::int64_t max_bytes);
+  std::vector<Fetched> send(std::int64_t max_bytes);
 
   [[nodiscard]] Clock::time_point deadline() const { return deadline_; }
 
  private:
-  postgres::Connection& connection_;
+  Connection& connection_;
   Clock::time_point deadline_;
   Duration slack_;
   Duration budget_;
   Settings opening_;
-  std::vector<postgres::Step> steps_;
+  std::vector<Step> steps_;
 };
 
-}  // namespace scanbound::enforce
+}  // namespace scanbound::postgres

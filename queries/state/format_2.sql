@@ -1,0 +1,1 @@
+CREATE TABLE sweep (target TEXT NOT NULL PRIMARY KEY, record TEXT NOT NULL);

@@ -1,0 +1,67 @@
+#include "daemon/sweeper.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "daemon/log.hpp"
+#include "maintain/records.hpp"
+#include "postgres/rest.hpp"
+#include "sweep/sweep.hpp"
+
+namespace scanbound::daemon {
+namespace {
+
+constexpr Duration save_every{2000};
+
+}  // namespace
+
+void Sweeper::follow(const std::string& cluster) {
+  if (thread_.joinable() && (cluster.empty() || cluster == cluster_)) return;
+  stop();
+  cluster_ = cluster;
+  watch_.update({});
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+void Sweeper::save(const std::vector<sweep::Cursor>& cursors) try {
+  state_.query("REPLACE INTO sweep VALUES (?, ?)",
+               {options_.target, to_record(maintain::SweepState{cluster_, cursors, watch_.sweeps()})});
+} catch (const maintain::StateError&) {
+  // The pass goes on. Checks report the failure.
+}
+
+void Sweeper::run(const std::stop_token& stop) {
+  std::vector<sweep::Cursor> cursors;
+  try {
+    for (const auto& row : state_.query("SELECT record FROM sweep WHERE target = ?", {options_.target})) {
+      auto saved = maintain::from_record<maintain::SweepState>(row[0]);
+      if (saved.cluster != cluster_) continue;
+      cursors = std::move(saved.cursors);
+      watch_.update(saved.shown);
+    }
+  } catch (const maintain::StateError& error) {
+    log_warning(fmt::format("the sweep starts afresh: {}", error.what()));
+  }
+  const auto on_progress = [&](const std::vector<sweep::Cursor>& now) {
+    cursors = now;
+    std::vector<Sweep> pass;
+    pass.reserve(now.size());
+    for (const auto& cursor : now) pass.push_back(cursor.sweep);
+    if (watch_.update(pass)) on_news_();
+    save(cursors);
+  };
+  for (std::string last_error; !stop.stop_requested(); postgres::rest(options_.pause, stop)) {
+    try {
+      sweep::sweep_all(contracts_, options_.dsn, {stop, options_.buffers_per_second, cursors, save_every, on_progress});
+      cursors.clear();
+      save(cursors);
+      last_error.clear();
+    } catch (const std::exception& error) {
+      if (!stop.stop_requested() && std::exchange(last_error, error.what()) != error.what())
+        log_warning(fmt::format("the sweep is held up: {}", error.what()));
+    }
+  }
+}
+
+}  // namespace scanbound::daemon

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "judge/sweep_evidence.hpp"
+
+namespace scanbound::sweep {
+
+/// A range that many of the sampled rows belong to.
+struct Candidate {
+  RangeName owner;
+  std::int64_t samples = 0;
+};
+
+/// How far one index's pass has come: enough to go on with it in another process.
+struct Cursor {
+  Sweep sweep;
+  std::string definition;  ///< A position means nothing under other keys.
+  std::vector<std::string> parts_done;
+  std::string part;
+  Position position;
+  std::int64_t extra_of_parts = 0;  ///< The sum, over the parts done, of their worst stretch's dead entries and leaves.
+  std::int64_t worst_extra = 0;     ///< That of this part.
+  std::vector<Candidate> candidates;
+};
+
+}  // namespace scanbound::sweep

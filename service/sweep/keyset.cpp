@@ -1,0 +1,49 @@
+#include "sweep/keyset.hpp"
+
+#include <fmt/ranges.h>
+
+namespace scanbound::sweep {
+
+std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position,
+                                          const std::string& row, sql::Values& params) {
+  const auto& values = position.key;
+  if (values.empty()) return {"true"};
+  std::vector<std::string> placeholders;
+  std::vector<std::string> same{"true"};  // same[n]: the first n keys are the position's.
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i]) params.push_back(values[i]);
+    placeholders.push_back(fmt::format("${}", params.size()));
+    same.push_back(
+        fmt::format("{} AND {} {}", same.back(), keys[i].expression,
+                    values[i] ? fmt::format("OPERATOR({}) {}", keys[i].equals, placeholders[i]) : "IS NULL"));
+  }
+  // The last keys go into one row comparison, as far back as they run the same way and cannot be NULL.
+  auto first = values.size() - 1;
+  while (first > 0 && keys[first].not_null && values[first - 1] && keys[first - 1].after == keys[first].after) --first;
+  std::vector<std::string> conditions;
+  if (values[first]) {
+    std::vector<std::string> compared;
+    for (auto i = first; i < values.size(); ++i) compared.push_back(keys[i].expression);
+    conditions.push_back(
+        fmt::format("{} AND ({}) OPERATOR({}) ({})", same[first], fmt::join(compared, ", "),
+                    position.row ? keys[first].at_or_after : keys[first].after,
+                    fmt::join(placeholders.begin() + static_cast<std::ptrdiff_t>(first), placeholders.end(), ", ")));
+  } else if (position.row) {
+    conditions.push_back(same.back());
+  }
+  // Rows with equal keys are in the order of their places in the table.
+  if (position.row) conditions.back() += fmt::format(" AND (ctid >= {} OR ({}) IS NOT TRUE)", row, same.back());
+  for (auto i = first + 1; i-- > 0;) {
+    const auto& key = keys[i];
+    if (values[i] && i < first)
+      conditions.push_back(
+          fmt::format("{} AND {} OPERATOR({}) {}", same[i], key.expression, key.after, placeholders[i]));
+    if (values[i] && key.nulls_last && !key.not_null)
+      conditions.push_back(fmt::format("{} AND {} IS NULL", same[i], key.expression));
+    if (!values[i] && !key.nulls_last)
+      conditions.push_back(fmt::format("{} AND {} IS NOT NULL", same[i], key.expression));
+  }
+  return conditions;
+}
+
+}  // namespace scanbound::sweep

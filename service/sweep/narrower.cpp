@@ -1,0 +1,225 @@
+#include "sweep/narrower.hpp"
+
+#include <utility>
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::size_t max_owners = 8;       // Probed in one stretch, for each selector.
+constexpr std::int64_t plain_row_cost = 2;  // Its heap page, and a turn to the next leaf.
+
+}  // namespace
+
+void Narrower::trim(std::size_t size) {
+  for (; rows_.size() > size; rows_.pop_front(), ++first_number_) before_ = std::move(rows_.front().position);
+}
+
+void Narrower::add(WalkedRow row) {
+  const auto fetch = static_cast<std::size_t>(subject_.fetch);
+  if (row.starts_group) {
+    if (!rows_.empty() && (hot_ || over(sum_ + row.first_cost()))) {
+      resolve(&row);
+    } else {
+      carried_ = 0;
+    }
+    trim(0);
+    sum_ = 0;
+    hot_ = false;
+    if (row.position.key.empty()) return resolve_gap(row, carried_);
+  }
+  sum_ += row.first_cost() - (rows_.size() >= fetch ? rows_[rows_.size() - fetch].first_cost() : 0);
+  rows_.push_back(std::move(row));
+  hot_ |= over(sum_);
+  if (hot_ && (!over(sum_) || rows_.size() >= 4 * fetch)) {
+    resolve(nullptr);
+    hot_ = false;
+  }
+  if (!hot_) trim(fetch);
+}
+
+void Narrower::finish() {
+  if (std::exchange(hot_, false)) resolve(nullptr);
+  trim(0);
+}
+
+// It is reported by its core, without the plain rows at either end; and measured by its costliest `fetch` rows.
+Narrower::Found Narrower::describe(const WalkedRow* closing) const {
+  const auto size = static_cast<std::int64_t>(rows_.size());
+  const auto count = size + (closing != nullptr ? 1 : 0);
+  const auto at = [&](std::int64_t i) -> const WalkedRow& { return i < size ? rows_[i] : *closing; };
+  const auto before = [&](std::int64_t i) -> const Position& { return i == 0 ? before_ : rows_[i - 1].position; };
+  Found found{.first = count, .last = -1};
+  Effort sum;
+  std::int64_t surviving = 0;
+  const auto take = [&](const WalkedRow& row, int sign) {
+    sum = {sum.unusable + sign * (row.effort.unusable + row.healed.unusable),
+           sum.index_buffers + sign * row.effort.index_buffers,
+           sum.heap_buffers + sign * (row.first_cost() - row.effort.index_buffers)};
+    surviving += sign * row.effort.unusable;
+  };
+  for (std::int64_t i = 0; i < count; ++i) {
+    take(at(i), 1);
+    if (i >= subject_.fetch) take(at(i - subject_.fetch), -1);
+    if (at(i).first_cost() > plain_row_cost) std::tie(found.first, found.last) = std::pair{std::min(found.first, i), i};
+    if (sum.buffers() <= found.suspect.buffers) continue;
+    const auto start = std::max<std::int64_t>(0, i + 1 - subject_.fetch);
+    found.suspect = {.buffers = sum.buffers(),
+                     .unusable_entries = sum.unusable,
+                     .from = before(start),
+                     .rows = i + 1 - start,
+                     .leaves_now = sum.index_buffers,
+                     .surviving = surviving};
+  }
+  if (found.last < 0) std::tie(found.first, found.last) = std::pair{0, count - 1};
+  found.suspect.after = before(found.first).key;
+  found.suspect.through = at(found.last).position.key;
+  found.first += first_number_;
+  found.last += first_number_;
+  return found;
+}
+
+// A subtree is named by its first row, so those nearest before the damage come first, and then the stretch's first.
+std::vector<sql::Values> Narrower::owners_of(std::size_t member, const Found& stretch) const {
+  std::vector<sql::Values> owners;
+  const auto add = [&](const WalkedRow& row) {
+    if (!std::ranges::contains(owners, row.owners[member])) owners.push_back(row.owners[member]);
+  };
+  for (auto i = std::min<std::size_t>(rows_.size(), stretch.first - first_number_ + 1);
+       i-- > 0 && owners.size() + 1 < max_owners;)
+    add(rows_[i]);
+  add(rows_.front());
+  return owners;
+}
+
+// The probe no longer meets the entries that the sweep marked, so what they cost is added back. Those before the
+// group's first row, or after its last, may be a neighbour's: the leaves that the probe crossed tell its share.
+Narrower::Estimate Narrower::estimate(const Member& member, const OwnerCost& probed, const WalkedRow* closing) const {
+  const auto size = static_cast<std::int64_t>(rows_.size());
+  const auto rows = std::min(size, member.selector->limits.fetch());
+  Estimate first{
+      probed.buffers, probed.buffers, probed.unusable,
+      rows_.front().starts_group && probed.live == rows && (member.disjoint || (rows == size && closing != nullptr))};
+  if (!first.exact_rows) return first;
+  auto turns_outside = probed.page_turns;
+  for (std::int64_t i = 1; i < rows; ++i) {
+    first.low += rows_[i].healed.buffers();
+    first.unusable += rows_[i].healed.unusable;
+    turns_outside -= rows_[i].effort.index_buffers;
+  }
+  Effort outside;
+  std::int64_t leaves = 0;
+  for (const auto* edge : {&rows_.front(), rows < member.selector->limits.fetch() ? closing : nullptr}) {
+    if (edge == nullptr) continue;
+    outside = {outside.unusable + edge->healed.unusable, 0, outside.heap_buffers + edge->healed.buffers()};
+    leaves += edge->effort.index_buffers;
+  }
+  const auto share = [&](std::int64_t of, std::int64_t turns) {
+    return turns <= 0 ? 0 : turns >= leaves ? of : of * turns / leaves;
+  };
+  first.high = first.low + share(outside.buffers(), std::max<std::int64_t>(0, turns_outside) + 2);
+  first.low += share(outside.buffers(), turns_outside - 1);
+  first.unusable += share(outside.unusable, turns_outside - 1);
+  return first;
+}
+
+void Narrower::resolve(const WalkedRow* closing) {
+  auto stretch = describe(closing);
+  std::int64_t inner = 0;
+  for (std::size_t i = 1; i < rows_.size(); ++i) inner += rows_[i].first_cost();
+  std::int64_t outside = 0;  // What an owner was seen to pay of the dead entries around the group.
+  bool accused = false;
+  bool whole_group_cleared = false;
+  std::size_t cleared = 0;
+  for (std::size_t m = 0; m < subject_.members.size(); ++m) {
+    const auto& member = subject_.members[m];
+    if (!member.names_owners) continue;
+    const auto owners = owners_of(m, stretch);
+    for (const auto& params : owners) {
+      const auto probed = probe_(member, params);
+      if (!probed) continue;
+      const auto first = estimate(member, *probed, closing);
+      const auto budget = member.selector->limits.buffer_budget();
+      outside = std::max(outside, first.low - descent_ - inner);
+      if (first.low > budget || probed->cancelled) {
+        auto named = stretch;
+        named.suspect.owner = RangeName{member.contract->name, member.selector->name, params};
+        named.suspect.buffers = std::max(first.low, probed->cancelled ? stretch.suspect.buffers : 0);
+        named.suspect.unusable_entries = first.unusable;
+        named.suspect.surviving = probed->unusable;
+        record(std::move(named));
+        accused = true;
+        break;
+      }
+      whole_group_cleared |=
+          first.exact_rows && first.high <= subject_.budget && std::cmp_equal(probed->live, rows_.size());
+      // A disjoint selector reads only the first rows of its group.
+      if (member.disjoint && owners.size() == 1 &&
+          (first.exact_rows ? first.high <= budget : !rows_.front().starts_group))
+        ++cleared;
+    }
+  }
+  if (!accused && !whole_group_cleared && cleared < subject_.members.size() &&
+      stretch.suspect.buffers + descent_ > subject_.budget) {
+    stretch.doubtful = true;
+    record(std::move(stretch));
+  }
+  const auto opening_cost = rows_.front().starts_group ? rows_.front().first_cost() : 0;
+  const auto closing_cost = closing != nullptr ? closing->first_cost() : 0;
+  if (rows_.front().starts_group)
+    resolve_gap(rows_.front(), carried_ + std::max<std::int64_t>(0, outside - closing_cost));
+  carried_ = std::max<std::int64_t>(0, outside - opening_cost);
+}
+
+// What neither neighbour pays of the dead entries between two groups belongs to ranges that have no live row.
+void Narrower::resolve_gap(const WalkedRow& row, std::int64_t explained) {
+  const auto left = row.first_cost() - explained;
+  if (!over(left)) return;
+  record({.suspect = {.after = before_.key,
+                      .through = row.position.key,
+                      .buffers = left,
+                      .unusable_entries = (row.effort.unusable + row.healed.unusable) * left /
+                                          std::max<std::int64_t>(1, row.first_cost()),
+                      .from = before_,
+                      .rows = 1,
+                      .leaves_now = row.effort.index_buffers,
+                      .surviving = row.effort.unusable},
+          .first = first_number_,
+          .last = first_number_});
+}
+
+void Narrower::record(Found found) {
+  found.suspect.buffers_now = std::max(found.suspect.buffers, subject_.budget + 1);
+  const auto within = [](const Found& inner, const Found& outer) {
+    return outer.first <= inner.first && inner.last <= outer.last;
+  };
+  std::erase_if(found_, [&](const Found& old) { return old.doubtful && found.suspect.owner && within(old, found); });
+  for (auto& old : found_) {
+    if (found.doubtful && old.suspect.owner && within(found, old)) return;
+    if (found.suspect.owner && old.suspect.owner && old.suspect.owner->params == found.suspect.owner->params) {
+      if (found.suspect.buffers > old.suspect.buffers) old = std::move(found);
+      return;
+    }
+    if (found.suspect.owner || old.suspect.owner || found.first > old.last || old.first > found.last) continue;
+    const auto after = found.first < old.first ? found.suspect.after : old.suspect.after;
+    const auto through = found.last > old.last ? found.suspect.through : old.suspect.through;
+    if (found.suspect.buffers > old.suspect.buffers) old.suspect = found.suspect;
+    old = {old.suspect, std::min(old.first, found.first), std::max(old.last, found.last),
+           old.doubtful && found.doubtful};
+    old.suspect.after = after;
+    old.suspect.through = through;
+    return;
+  }
+  found_.push_back(std::move(found));
+}
+
+std::vector<Suspect> Narrower::take() {
+  std::vector<Suspect> settled;
+  std::erase_if(found_, [&](const Found& found) {
+    const bool behind = rows_.empty() || found.last < first_number_;
+    if (behind) settled.push_back(found.suspect);
+    return behind;
+  });
+  return settled;
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "sweep/subject.hpp"
+#include "sweep/window.hpp"
+
+namespace scanbound::sweep {
+
+/// What the real selector did on one range.
+struct OwnerCost {
+  std::int64_t buffers = 0;
+  std::int64_t live = 0;
+  std::int64_t unusable = 0;
+  std::int64_t page_turns = 0;  ///< From leaf to leaf; at most one too few.
+  bool cancelled = false;
+  std::int64_t rows = 0;  ///< Those that passed the LIMIT.
+};
+
+/// Finds the ranges over budget among consecutive rows of an index. It does no I/O but through `probe`.
+///
+/// No range leaves its *group*, a run of equal leading keys, or has more than `fetch` live rows. So it costs at most
+/// what some `fetch` consecutive rows of a group do, with the dead entries on either side: a *stretch*.
+class Narrower {
+ public:
+  /// No value where the selector could not be run.
+  using Probe = std::function<std::optional<OwnerCost>(const Member&, const sql::Values& params)>;
+
+  /// `descent` bounds the buffers that it takes to reach a leaf.
+  Narrower(const Subject& subject, std::int64_t descent, Position start, Probe probe)
+      : subject_(subject), descent_(descent), probe_(std::move(probe)), before_(std::move(start)) {}
+
+  void add(WalkedRow row);
+
+  /// No more rows follow.
+  void finish();
+
+  /// Those that later rows cannot change.
+  std::vector<Suspect> take();
+
+ private:
+  struct Found {
+    Suspect suspect;
+    std::int64_t first = 0;  // The numbers of its rows.
+    std::int64_t last = 0;
+    bool doubtful = false;  // It may be no more than a neighbour's dead entries.
+  };
+  struct Estimate {
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    std::int64_t unusable = 0;
+    bool exact_rows = false;  // The probe read this stretch's rows, and no others.
+  };
+
+  [[nodiscard]] bool over(std::int64_t buffers) const { return buffers + descent_ > subject_.budget; }
+  [[nodiscard]] Found describe(const WalkedRow* closing) const;
+  [[nodiscard]] std::vector<sql::Values> owners_of(std::size_t member, const Found& stretch) const;
+  [[nodiscard]] Estimate estimate(const Member& member, const OwnerCost& probed, const WalkedRow* closing) const;
+  void resolve(const WalkedRow* closing);
+  void resolve_gap(const WalkedRow& row, std::int64_t explained);
+  void record(Found found);
+  void trim(std::size_t size);
+
+  const Subject& subject_;
+  std::int64_t descent_;
+  Probe probe_;
+  Position before_;                // The row before rows_.front().
+  std::int64_t first_number_ = 0;  // That of rows_.front().
+  std::deque<WalkedRow> rows_;     // Of one group.
+  std::int64_t sum_ = 0;           // The cost of the last `fetch` of them.
+  bool hot_ = false;               // That has been over budget.
+  std::int64_t carried_ = 0;       // What the last group's owner was seen to pay of the dead entries after it.
+  std::vector<Found> found_;
+};
+
+}  // namespace scanbound::sweep

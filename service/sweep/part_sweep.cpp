@@ -1,0 +1,254 @@
+#include "sweep/part_sweep.hpp"
+
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "judge/buffers.hpp"
+#include "judge/row_limit.hpp"
+#include "judge/stretches.hpp"
+#include "postgres/probe.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::int64_t largest_window = 8192;
+
+/// A range that is close to its limit holds at least this many consecutive samples.
+constexpr std::int64_t samples_when_close = 3;
+
+std::int64_t stride_for(const Subject& subject) {
+  auto close = static_cast<double>(subject.fetch);
+  for (const auto& member : subject.members)
+    close = std::min(close, member.selector->limits.warn_at * static_cast<double>(member.selector->limits.rows));
+  return std::max<std::int64_t>(1, static_cast<std::int64_t>(close) / samples_when_close);
+}
+
+void note_once(Sweep& sweep, const std::string& why) {
+  if (!std::ranges::contains(sweep.not_shown, why)) sweep.not_shown.push_back(why);
+}
+
+// Keeps the `most` that are greatest by `figure`, in that order. False if one had to go.
+bool keep_greatest(auto& list, auto item, auto figure, std::size_t most) {
+  const auto place = std::ranges::upper_bound(list, std::invoke(figure, item), std::greater{}, figure);
+  list.insert(place, std::move(item));
+  if (list.size() <= most) return true;
+  list.pop_back();
+  return false;
+}
+
+// The second walk is matched with the first by each row's place in the table.
+void add_healed(const Window& window, std::vector<WalkedRow>& rows) {
+  std::int64_t pages = 0;
+  auto entries = window.effort.unusable;
+  for (auto& row : rows) {
+    const auto first = window.heap_before.find(row.position.row.value_or(""));
+    if (first != window.heap_before.end())
+      row.healed.heap_buffers = std::max<std::int64_t>(0, first->second - row.effort.heap_buffers);
+    pages += row.healed.heap_buffers;
+    entries -= row.effort.unusable;
+  }
+  for (auto& row : rows) {
+    if (row.healed.heap_buffers == 0) continue;
+    row.healed.unusable = std::max<std::int64_t>(0, entries) * row.healed.heap_buffers / pages;
+    row.healed.index_buffers = row.effort.index_buffers;  // Marking reads a leaf a second time.
+  }
+}
+
+}  // namespace
+
+std::optional<OwnerCost> probe_owner(postgres::Link& link, const Subject& subject, const Member& member,
+                                     const sql::Values& params) {
+  const auto evidence = postgres::probe_once({link, *member.contract, member.role, subject.server}, *member.selector,
+                                             subject.lookup, params);
+  if (evidence.failure && evidence.failure->cause != Cause::statement_failed)
+    throw postgres::Error(evidence.failure->cause, evidence.failure->detail);
+  const Range range(*member.selector, &subject.index(), evidence);
+  const auto cost = measure_cost(range, subject.server.block_size);
+  if (!cost) return std::nullopt;
+  OwnerCost owner{*buffers_of(range, PlanMode::generic, cost), cost->live.value_or(0), cost->unusable.value_or(0),
+                  cost->total.index_buffers, evidence.generic.ending != Ending::finished};
+  owner.rows = rows_at_limit(*evidence.generic.plan, range.generic).value_or(0);
+  for (std::size_t i = 0; i < evidence.generic.walks.size(); ++i) {
+    owner.page_turns -=
+        evidence.generic.walks[i].descents *
+        (1 + levels_above_leaves(subject.index().parts[i].pages, entries_per_page(range, subject.server.block_size)));
+  }
+  return owner;
+}
+
+PartSweep::PartSweep(postgres::Link& link, const Subject& subject, const IndexPart& part, Cursor& cursor)
+    : link_(link),
+      subject_(subject),
+      part_(part),
+      cursor_(cursor),
+      walker_(link, subject, part),
+      descent_(2 + std::bit_width(static_cast<std::uint64_t>(part.pages))),  // An inner page has at least two children.
+      size_(subject.fetch),
+      stride_(stride_for(subject)),
+      runs_(subject.members.size()) {}
+
+// Smaller and smaller windows come up to the place that takes so long.
+std::optional<Window> PartSweep::read_or_shrink() {
+  for (;; size_ = std::max<std::int64_t>(1, std::min(size_ / 4, subject_.fetch))) {
+    try {
+      const auto started = postgres::Clock::now();
+      auto window = walker_.read(cursor_.position, size_, stride_ - rows_walked_ % stride_, stride_);
+      resize(window, postgres::seconds_since(started));
+      return window;
+    } catch (const postgres::Error& error) {
+      if (!error.cancelled() && error.cause != Cause::deadline) throw;
+      // A lock that keeps the window waiting says nothing of the index.
+      walker_.require_unlocked();
+    }
+    note_once(cursor_.sweep, "a window ran out of time, and took its first measurement with it");
+    if (cautious_rows_ <= 0 && size_ <= subject_.fetch && cursor_.sweep.gaps.size() < max_gaps) {
+      cursor_.sweep.gaps.push_back({part_.sql_name, cursor_.position.key, cursor_.position.key});
+      in_gap_ = true;
+    }
+    if (size_ <= subject_.fetch) cautious_rows_ = size_;
+    if (size_ == 1) return std::nullopt;
+  }
+}
+
+void PartSweep::resize(const Window& window, double seconds) {
+  if (std::exchange(in_gap_, in_gap_ && cautious_rows_ > window.rows))
+    cursor_.sweep.gaps.back().through = window.last ? sql::Values() : window.end.key;
+  cautious_rows_ -= window.rows;
+  if (cautious_rows_ > 0) return;
+  // Two windows in a row must stay within budget, or each would be narrowed down; and within a tenth of the deadline.
+  const double allowed_extra = static_cast<double>(subject_.budget - subject_.fetch - descent_) / 3;
+  const double room = std::min({4.0, allowed_extra / static_cast<double>(window.effort.extra() + 1),
+                                std::chrono::duration<double>(subject_.time).count() / 10 / seconds});
+  size_ = std::clamp<std::int64_t>(std::llround(static_cast<double>(size_) * room), subject_.fetch,
+                                   std::max(subject_.fetch, largest_window));
+}
+
+// False where there is no later place to go on from.
+bool PartSweep::skip() {
+  end_narrowing();
+  recent_.clear();
+  auto& gaps = cursor_.sweep.gaps;
+  if (std::exchange(in_gap_, false)) gaps.pop_back();
+  gaps.push_back({part_.sql_name, cursor_.position.key, {}, true});
+  if (gaps.size() >= max_gaps) return false;
+  for (const auto& place : walker_.places_after(cursor_.position)) {
+    try {
+      const auto window = walker_.read(place, 1, 2, 2);
+      // The dead entries that this one row came after are part of the gap.
+      if (window.rows == 0) return false;
+      gaps.back().through = (cursor_.position = window.end).key;
+      ++cursor_.sweep.live_rows;
+      cautious_rows_ = 0;
+      size_ = subject_.fetch;
+      return true;
+    } catch (const postgres::Error& error) {
+      if (!error.cancelled() && error.cause != Cause::deadline) throw;
+    }
+  }
+  return false;
+}
+
+void PartSweep::end_run(std::size_t member) {
+  auto run = std::exchange(runs_[member], {});
+  if (run.samples < samples_when_close) return;
+  const auto same = [&](const Candidate& known) {
+    return known.owner.params == run.owner.params && known.owner.contract == run.owner.contract;
+  };
+  if (std::ranges::none_of(cursor_.candidates, same))
+    keep_greatest(cursor_.candidates, std::move(run), &Candidate::samples, max_candidates);
+}
+
+void PartSweep::count_samples(const Window& window) {
+  for (std::size_t m = 0; m < runs_.size(); ++m) {
+    const auto& member = subject_.members[m];
+    if (!member.names_owners || member.selector->overflow == Overflow::page) continue;
+    for (const auto& owners : window.samples) {
+      if (runs_[m].samples > 0 && runs_[m].owner.params != owners[m]) end_run(m);
+      if (runs_[m].samples++ == 0) runs_[m].owner = {member.contract->name, member.selector->name, owners[m]};
+    }
+    if (window.last) end_run(m);
+  }
+}
+
+void PartSweep::collect() {
+  for (auto& suspect : narrower_->take()) {
+    suspect.part = part_.sql_name;
+    auto& suspects = cursor_.sweep.suspects;
+    // A pass that resumes walks its last windows again.
+    if (std::ranges::any_of(suspects, [&](const Suspect& known) { return same_stretch(known, suspect); })) continue;
+    if (!keep_greatest(suspects, std::move(suspect), &Suspect::buffers, max_suspects))
+      note_once(cursor_.sweep, "only the 1,000 worst stretches are listed");
+  }
+}
+
+void PartSweep::narrow(Window& window) {
+  if (std::exchange(window.narrowed, true)) return;
+  if (!narrower_) {
+    narrower_.emplace(subject_, descent_, window.start, [this](const Member& member, const sql::Values& params) {
+      const auto cost = probe_owner(link_, subject_, member, params);
+      cursor_.sweep.buffers += cost ? cost->buffers : 0;
+      return cost;
+    });
+  }
+  std::vector<WalkedRow> rows;
+  try {
+    rows = walker_.read_rows(window.start, window.rows + (window.last ? 1 : 0));
+  } catch (const postgres::Error& error) {
+    if (!error.cancelled() && error.cause != Cause::deadline) throw;
+    if (cursor_.sweep.gaps.size() < max_gaps)
+      cursor_.sweep.gaps.insert(cursor_.sweep.gaps.begin(),
+                                {part_.sql_name, window.start.key, window.last ? sql::Values() : window.end.key});
+    note_once(cursor_.sweep, "a costly window could not be narrowed down in time");
+    return end_narrowing();
+  }
+  add_healed(window, rows);
+  for (auto& row : rows) {
+    cursor_.sweep.buffers += row.effort.buffers();
+    narrower_->add(std::move(row));
+  }
+  collect();
+}
+
+void PartSweep::end_narrowing() {
+  if (!narrower_) return;
+  narrower_->finish();
+  collect();
+  narrower_.reset();
+}
+
+bool PartSweep::step() {
+  auto read = read_or_shrink();
+  if (!read) return skip();
+  auto& window = recent_.emplace_back(std::move(*read));
+  cursor_.position = window.end;
+  cursor_.sweep.live_rows += window.rows;
+  cursor_.sweep.buffers += window.effort.buffers();
+  rows_walked_ += window.rows;
+  count_samples(window);
+  std::int64_t extra = 0;
+  std::int64_t measured = 0;
+  std::int64_t rows = 0;
+  for (const auto& each : recent_) {
+    extra += each.effort.extra();
+    measured += each.effort.buffers();
+    rows += each.rows;
+  }
+  cursor_.worst_extra = std::max(cursor_.worst_extra, descent_ + extra);
+  const bool last = window.last;
+  if (descent_ + std::min(measured, subject_.fetch + extra) > subject_.budget) {
+    for (auto& each : recent_) narrow(each);
+  }
+  if (last || !window.narrowed) end_narrowing();
+  for (; rows - recent_.front().rows >= subject_.fetch; recent_.pop_front()) rows -= recent_.front().rows;
+  return !last;
+}
+
+Cursor PartSweep::checkpoint() const {
+  auto cursor = cursor_;
+  if (!recent_.empty()) cursor.position = recent_.front().start;
+  for (const auto& window : recent_) cursor.sweep.live_rows -= window.rows;
+  return cursor;
+}
+
+}  // namespace scanbound::sweep

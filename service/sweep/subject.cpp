@@ -1,0 +1,130 @@
+#include "sweep/subject.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+#include <utility>
+
+#include "embedded/queries.hpp"
+#include "judge/row_limit.hpp"
+#include "postgres/catalog.hpp"
+#include "postgres/execution.hpp"
+#include "postgres/range_scan.hpp"
+#include "postgres/server.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+// The argument is that a read costs no more than the stretch of index that it walks, and that stretch's heap pages.
+std::optional<std::string> why_not_bounded(const Range& range, std::int64_t block_size) {
+  const auto& index = *range.index;
+  const auto& nodes = range.evidence.generic.plan->nodes;
+  if (!range.generic.sound()) return "its plan is not one ordered scan of the index";
+  if (judge_row_limit(range).verdict != Verdict::holds) return "its LIMIT was not shown to bound it";
+  if (index.row_security) return "row-level security can make it walk rows that it does not count";
+  const auto top = *range.generic.limit;
+  const auto end = range.evidence.generic.plan->subtree_end(top);
+  if (std::any_of(&nodes[top], &nodes[end - 1] + 1, [](auto& node) { return !node.filter.empty(); }) ||
+      range.generic.filters_inside_index)
+    return "a Filter can make it walk more rows than its LIMIT";
+  if (range.generic.reads_a_list) return "its = ANY reads several stretches";
+  const auto reads_more = [](auto& node) { return !node.relation.empty() || node.type == "Function Scan"; };
+  if (std::cmp_greater(std::ranges::count_if(nodes, reads_more), range.generic.scans.size()))
+    return "it also reads other rows";
+  const bool index_only = nodes[range.generic.scans.front()].type == "Index Only Scan";
+  for (const auto& part : index.parts) {
+    if (!index_only && part.has_toasted_values) return "the table has values in TOAST, which a sweep does not fetch";
+    // A page of the visibility map has two bits for each heap page.
+    if (index_only && part.table_pages > 4 * (block_size - 24))
+      return "its index-only scan may read visibility map pages again and again";
+  }
+  return std::nullopt;
+}
+
+void add_member(const postgres::Subject& owner, const Selector& selector, Subject& subject) {
+  auto& member = subject.members.emplace_back(&owner.contract, &selector, owner.role);
+  member.names_owners = selector.params.size() == selector.arity() &&
+                        std::ranges::all_of(selector.params, [](auto& each) { return each.from.has_value(); });
+  const bool first = subject.members.size() == 1;
+  subject.budget = first ? selector.limits.buffer_budget() : std::min(subject.budget, selector.limits.buffer_budget());
+  subject.time = first ? selector.limits.time : std::min(subject.time, selector.limits.time);
+  subject.fetch = std::max(subject.fetch, selector.limits.fetch());
+  if (!subject.lookup.facts) return;
+  std::optional<std::string> why;
+  std::size_t fixed_keys = 0;
+  try {
+    // A generic plan is the same for any parameters, unless they prune it.
+    RangeEvidence evidence{.params =
+                               selector.samples.empty() ? sql::Values(selector.arity()) : selector.samples.front()};
+    postgres::Transaction transaction(owner.link.connection(), std::max(selector.limits.time, postgres::catalog_limit),
+                                      owner.identity(selector.resolve(owner.contract.settings, evidence.params))
+                                          .with(postgres::plan_mode_setting(PlanMode::generic))
+                                          .with({{"enable_partition_pruning", "off"}}));
+    evidence.generic.plan = postgres::explain(
+        transaction, transaction.prepare(postgres::wrapped_statement(selector), selector.bind(evidence.params)), false);
+    const Range range(selector, &subject.index(), evidence);
+    why = why_not_bounded(range, owner.server.block_size);
+    fixed_keys = range.generic.sound() ? range.generic.fixed_keys : selector.range.size() - 1;
+    member.disjoint = range.generic.sound() && range.generic.only_equalities &&
+                      !evidence.generic.plan->nodes[range.generic.scans.front()].backward;
+  } catch (const postgres::Error& error) {
+    if (error.sqlstate.empty()) throw;
+    why = fmt::format("it could not be planned ({})", error.what());
+  }
+  subject.group_keys = std::min(first ? subject.index().keys.size() : subject.group_keys, fixed_keys);
+  if (why) subject.not_shown.push_back(fmt::format("{}.{}: {}", owner.contract.name, selector.name, *why));
+}
+
+bool confined_to_one_partition(postgres::Link& link, const Subject& subject) {
+  const auto& index = subject.index();
+  if (index.parts.size() <= 1) return true;
+  const auto fixed = std::span(index.key_columns).first(subject.group_keys);
+  return std::ranges::all_of(
+      observe(link, embedded::queries::partition_columns, {std::to_string(index.table_oid)}).all(),
+      [&](const auto& column) {
+        return column.maybe_text("name") && std::ranges::contains(fixed, column.text("name"));
+      });
+}
+
+}  // namespace
+
+postgres::Identity walking_identity(const postgres::Subject& contract, const IndexFacts& index) {
+  // Keys go to the client and back, so they are printed in forms that lose nothing.
+  auto identity = contract.identity_for_any_range()
+                      .with(postgres::walking_settings())
+                      .with(postgres::plan_mode_setting(PlanMode::generic))
+                      .with({{"enable_tidscan", "on"},
+                             {"enable_nestloop", "on"},
+                             {"row_security", "off"},
+                             {"extra_float_digits", "1"},
+                             {"DateStyle", "ISO"}});
+  // A policy would hide rows, which would then pass for dead entries. With row_security off, that is an error instead.
+  if (index.row_security) identity.role.reset();
+  return identity;
+}
+
+std::vector<Subject> read_subjects(postgres::Link& link, const std::vector<Contract>& contracts) {
+  std::vector<Subject> subjects;
+  const auto server = postgres::read_server(link);
+  for (const auto& contract : contracts) {
+    const auto role = postgres::read_role(link, contract.role);
+    const postgres::Subject owner{link, contract, role, server};
+    postgres::Catalog catalog(link, owner.identity_for_any_range(), server);
+    for (const auto& selector : contract.selectors) {
+      const auto& lookup = catalog.look_up(selector.index);
+      const auto& name = lookup.facts ? lookup.facts->sql_name : selector.index;
+      auto subject = std::ranges::find(subjects, name, &Subject::name);
+      if (subject == subjects.end()) {
+        subject = subjects.insert(
+            subject,
+            {lookup, name, server, lookup.facts ? walking_identity(owner, *lookup.facts) : postgres::Identity{}});
+      }
+      add_member(owner, selector, *subject);
+    }
+  }
+  for (auto& subject : subjects)
+    subject.one_partition = !subject.lookup.facts || confined_to_one_partition(link, subject);
+  return subjects;
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "postgres/subject.hpp"
+
+namespace scanbound::sweep {
+
+/// A selector that reads the index.
+struct Member {
+  const Contract* contract = nullptr;
+  const Selector* selector = nullptr;
+  RoleFacts role;
+  bool names_owners = false;  ///< Every parameter has a `from`.
+  bool disjoint = false;      ///< It reads the first rows of a run of equal keys, so its ranges do not nest.
+};
+
+/// One range index, and what the sweep's argument needs to know of the selectors on it.
+struct Subject {
+  IndexLookup lookup;
+  std::string name;  ///< As the first contract has it.
+  ServerFacts server;
+  postgres::Identity identity;
+  std::vector<Member> members;
+  std::size_t group_keys = 0;  ///< Every range has one value in each of this many leading keys.
+  bool one_partition = true;   ///< No range spans partitions.
+  std::vector<std::string> not_shown;
+  // The strictest of the members' limits.
+  std::int64_t budget = 0;
+  std::int64_t fetch = 0;
+  Duration time{};
+
+  [[nodiscard]] const IndexFacts& index() const { return *lookup.facts; }
+};
+
+/// Plans the selectors, and runs none: that would mark dead entries before they are measured. Throws Error.
+std::vector<Subject> read_subjects(postgres::Link& link, const std::vector<Contract>& contracts);
+
+/// For walking `index`, which `contract` reads.
+postgres::Identity walking_identity(const postgres::Subject& contract, const IndexFacts& index);
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "contract/contract.hpp"
+#include "sweep/cursor.hpp"
+
+namespace scanbound::sweep {
+
+struct SweepOptions {
+  std::stop_token stop;
+  std::optional<std::int64_t> buffers_per_second;
+  std::vector<Cursor> resume;  ///< From `on_progress` of a pass that was cut short.
+  Duration progress_every{100};
+  std::function<void(const std::vector<Cursor>&)> on_progress;
+};
+
+/// One pass over every range index of the contracts. An index that cannot be swept says so, and the others go on.
+/// Throws Error if the server cannot be reached, or is lost; and so on a stop request.
+std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const std::string& dsn,
+                             const SweepOptions& options = {});
+
+}  // namespace scanbound::sweep

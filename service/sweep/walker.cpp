@@ -1,0 +1,249 @@
+#include "sweep/walker.hpp"
+
+#include <fmt/ranges.h>
+
+#include <utility>
+
+#include <sstream>
+
+#include "embedded/queries.hpp"
+#include "postgres/execution.hpp"
+#include "postgres/range_scan.hpp"
+#include "postgres/timed_transaction.hpp"
+#include "sql/token.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+using postgres::Error;
+using postgres::Fetched;
+using postgres::Transaction;
+
+constexpr std::int64_t max_window_bytes = 64 << 20;
+
+/// So few dead entries in a window are not worth placing. The bound's allowance for the descent covers them.
+constexpr int negligible_entries = 4;
+
+std::int64_t number(const Fetched& rows, std::size_t row, std::size_t column) {
+  return sql::whole_number(rows.at(row, column).value_or("")).value_or(0);
+}
+
+std::string counter(const char* function, Oid relation) {
+  return fmt::format("pg_catalog.pg_stat_get_xact_{}({}::oid)", function, relation);
+}
+
+/// The three counters, from `column` on. `unusable` still includes the live rows.
+Effort effort_at(const Fetched& rows, std::size_t row, std::size_t column) {
+  return {number(rows, row, column), number(rows, row, column + 1), number(rows, row, column + 2)};
+}
+
+}  // namespace
+
+Walker::Walker(postgres::Link& link, const Subject& subject, const IndexPart& part)
+    : link_(link),
+      subject_(subject),
+      part_(part),
+      table_(fmt::format("ONLY {} AS {}", part.table_sql_name, sql::quote_name(subject.index().table))) {
+  link.connection().drop_statements_older_than(Duration(0), postgres::Clock::now() + postgres::patience);
+  Transaction transaction(link.connection(), postgres::catalog_limit, subject.identity);
+  for (const auto& key : transaction.query(embedded::queries::key_comparisons, {std::to_string(part.oid)}).all()) {
+    const auto& expression = subject.index().keys.at(keys_.size());
+    const auto collation = key.maybe_text("collation") ? " COLLATE " + key.text("collation") : "";
+    keys_.push_back({fmt::format("(({}){})", expression, collation), collation, key.text("equals"), key.text("before"),
+                     key.text("after"), key.text("at_or_after"), key.flag("nulls_last"), key.flag("not_null")});
+  }
+  if (keys_.empty()) throw Error(Cause::index_missing, "it was rebuilt or dropped during the sweep");
+  order_by_ = postgres::read_index_order(transaction, subject.index(), false).order_by;
+}
+
+std::string Walker::counters() const {
+  return fmt::format("{}, {}, {}", counter("tuples_returned", part_.oid), counter("blocks_fetched", part_.oid),
+                     counter("blocks_fetched", part_.table_oid));
+}
+
+// $1 is the position's row, which comes first if it is still there, and $2 the LIMIT.
+std::string Walker::entries(const Position& from, std::int64_t rows, const std::string& outputs,
+                            sql::Values& params) const {
+  params.insert(params.begin(), {from.row, std::to_string(rows + (from.row ? 1 : 0))});
+  const auto& predicate = subject_.index().predicate;
+  auto conditions = conditions_after(keys_, from, "$1::tid", params);
+  if (conditions.empty()) conditions.emplace_back("false");
+  for (auto& each : conditions) {
+    each = fmt::format("(SELECT {} FROM {} WHERE {} AND {} ORDER BY {} LIMIT $2)", outputs, table_, each,
+                       predicate.empty() ? "true" : predicate, order_by_);
+  }
+  return conditions.size() == 1 ? conditions.front()
+                                : fmt::format("({} LIMIT $2)", fmt::join(conditions, " UNION ALL "));
+}
+
+std::string Walker::keys_and_owners() const {
+  std::vector<std::string> outputs;
+  for (const auto& key : keys_) outputs.push_back(fmt::format("{} AS scanbound_{}", key.expression, outputs.size()));
+  for (const auto& member : subject_.members) {
+    if (!member.names_owners) continue;
+    for (const auto& parameter : member.selector->params)
+      outputs.push_back(fmt::format("({}\n)::text AS scanbound_{}", *parameter.from, outputs.size()));
+  }
+  return fmt::format("{}", fmt::join(outputs, ", "));
+}
+
+void Walker::read_keys_and_owners(const Fetched& rows, std::size_t row, std::size_t column, sql::Values& key,
+                                  Owners& owners) const {
+  key.resize(keys_.size());
+  for (auto& value : key) value = rows.at(row, column++);
+  for (const auto& member : subject_.members) {
+    for (auto& value : owners.emplace_back(member.names_owners ? member.selector->params.size() : 0))
+      value = rows.at(row, column++);
+  }
+}
+
+void Walker::require_ordered(const postgres::Step& step) {
+  if (ordered_.contains(step.statement)) return;
+  Transaction transaction(link_.connection(), std::max(subject_.time, postgres::catalog_limit), subject_.identity);
+  for (const auto& node :
+       postgres::explain(transaction, transaction.prepare(step.statement, step.params), false).nodes) {
+    if (node.type.ends_with("Sort") ||
+        (node.relation == part_.table && node.type != "Tid Scan" && node.index != part_.name)) {
+      throw Error(Cause::wrong_index, fmt::format("the planner would walk it by a {}{}", node.type,
+                                                  node.index.empty() ? "" : " of " + node.index));
+    }
+  }
+  ordered_.insert(step.statement);
+}
+
+std::vector<Fetched> Walker::run(std::vector<postgres::Step> steps) {
+  auto& connection = link_.connection();
+  postgres::TimedTransaction transaction(connection, postgres::TimedTransaction::Kind::one_snapshot,
+                                         postgres::Clock::now() + subject_.time, postgres::patience);
+  transaction.arm(subject_.identity.as_settings());
+  for (auto& step : steps) transaction.queue(std::move(step));
+  transaction.queue({"ROLLBACK"});
+  try {
+    auto results = transaction.send(max_window_bytes);
+    results.erase(results.begin(), results.end() - 1 - std::ssize(steps));
+    return results;
+  } catch (const postgres::TooLarge&) {
+    throw Error(Cause::statement_failed, "the keys and owners of one window take more than 64 MiB");
+  } catch (const Error&) {
+    connection.roll_back(postgres::Clock::now() + postgres::patience);
+    throw;
+  }
+}
+
+void Walker::require_unlocked() {
+  Transaction(link_.connection(), postgres::catalog_limit, subject_.identity)
+      .query(fmt::format("SELECT FROM {} WHERE false", table_));
+}
+
+Window Walker::read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride) {
+  postgres::Step step{.counts = true};
+  const auto heap = counter("blocks_fetched", part_.table_oid);
+  // The counters start from the position's own row, so that the way there is not charged to the next.
+  const auto walk = entries(
+      from, rows, fmt::format("ctid, {}, CASE WHEN ctid = $1::tid THEN ARRAY[{}] END", heap, counters()), step.params);
+  step.params.insert(step.params.end(), {std::to_string(first_sample), std::to_string(stride)});
+  step.statement =
+      fmt::format(fmt::runtime(embedded::queries::sweep_window), fmt::arg("counters", counters()),
+                  fmt::arg("entries", walk), fmt::arg("table", table_), fmt::arg("keys_and_owners", keys_and_owners()),
+                  fmt::arg("negligible", negligible_entries), fmt::arg("first_sample", step.params.size() - 1),
+                  fmt::arg("stride", step.params.size()));
+  require_ordered(step);
+  const auto answer = std::move(run({std::move(step)}).front());
+  enum Column : std::uint8_t {
+    found,
+    anchored,
+    first_counter,
+    heap_after_last = 5,
+    heap_before,
+    is_last,
+    row_id,
+    first_key
+  };
+  Window window{.start = from,
+                .end = from,
+                .rows = number(answer, 0, found) - number(answer, 0, anchored),
+                .effort = effort_at(answer, 0, first_counter)};
+  window.last = number(answer, 0, found) < rows + (from.row ? 1 : 0);
+  window.effort.unusable = std::max<std::int64_t>(0, window.effort.unusable - window.rows);
+  if (window.last) window.heap_before[""] = number(answer, 0, heap_after_last);
+  for (std::size_t row = 0; row < answer.size(); ++row) {
+    std::istringstream pairs{std::string(answer.at(row, heap_before).value_or(""))};
+    for (std::string place; pairs >> place;) pairs >> window.heap_before[place];
+    if (!answer.at(row, row_id)) continue;
+    Position position{.row = sql::Value(answer.at(row, row_id))};
+    Owners owners;
+    read_keys_and_owners(answer, row, first_key, position.key, owners);
+    if (answer.at(row, is_last) == "t") {
+      window.end = std::move(position);
+    } else {
+      window.samples.push_back(std::move(owners));
+    }
+  }
+  return window;
+}
+
+std::vector<WalkedRow> Walker::read_rows(const Position& from, std::int64_t rows) {
+  // The index's own equality decides, since equal values may be spelt differently.
+  std::string same_group = "true";
+  for (std::size_t i = 0; i < subject_.group_keys; ++i) {
+    same_group += fmt::format(
+        " AND coalesce(scanbound_{0} OPERATOR({1}) lag(scanbound_{0}) OVER (), scanbound_{0} IS NULL AND "
+        "lag(scanbound_{0}) OVER () IS NULL)",
+        i, keys_[i].equals);
+  }
+  postgres::Step step{.counts = true};
+  const auto walk =
+      entries(from, rows, fmt::format("ctid, ctid = $1::tid, {}, {}", counters(), keys_and_owners()), step.params);
+  step.statement = fmt::format("SELECT {}, * FROM {} AS entry", same_group, walk);
+  require_ordered(step);
+  const postgres::Step read_counters{"SELECT " + counters()};
+  const auto results = run({read_counters, std::move(step), read_counters});
+  const auto& answer = results[1];
+  enum Column : std::uint8_t { continues_group, row_id, is_anchor, first_counter, first_key = 6 };
+  std::vector<WalkedRow> walked;
+  auto before = effort_at(results[0], 0, 0);
+  const auto since_before = [&](const Effort& now, std::int64_t live) {
+    return Effort{std::max<std::int64_t>(0, now.unusable - before.unusable - live),
+                  now.index_buffers - before.index_buffers, now.heap_buffers - before.heap_buffers};
+  };
+  for (std::size_t row = 0; row < answer.size(); before = effort_at(answer, row++, first_counter)) {
+    if (answer.at(row, is_anchor) == "t") continue;
+    auto& each = walked.emplace_back(Position{.row = sql::Value(answer.at(row, row_id))});
+    read_keys_and_owners(answer, row, first_key, each.position.key, each.owners);
+    each.starts_group =
+        row == 0 ? !from.row || !std::equal(from.key.begin(),
+                                            from.key.begin() + static_cast<std::ptrdiff_t>(subject_.group_keys),
+                                            each.position.key.begin())
+                 : answer.at(row, continues_group) != "t";
+    each.effort = since_before(effort_at(answer, row, first_counter), 1);
+  }
+  if (std::cmp_less(answer.size(), rows + (from.row ? 1 : 0)))
+    walked.push_back({.starts_group = true, .effort = since_before(effort_at(results[2], 0, 0), 0)});
+  return walked;
+}
+
+std::vector<Position> Walker::places_after(const Position& stuck) {
+  std::vector<Position> places;
+  for (const auto length : {subject_.group_keys, std::size_t{1}}) {
+    if (length == 0 || length > stuck.key.size() || (!places.empty() && places.back().key.size() == length)) continue;
+    places.push_back({{stuck.key.begin(), stuck.key.begin() + static_cast<std::ptrdiff_t>(length)}});
+  }
+  Transaction transaction(link_.connection(), postgres::catalog_limit, subject_.identity);
+  const auto statistics = transaction.query(embedded::queries::leading_values, {std::to_string(part_.oid)});
+  if (statistics.empty()) return places;
+  const auto& key = keys_.front();
+  const auto type = statistics.front().text("type");
+  const auto value = fmt::format("(value::{}{})", type, key.collation);
+  const bool from_null = !stuck.key.empty() && !stuck.key.front();
+  if (from_null && key.nulls_last) return places;
+  const auto later =
+      transaction.query(fmt::format("SELECT value FROM unnest($1::text[]) AS value WHERE ({0} OPERATOR({1}) $2::{2}) "
+                                    "IS NOT FALSE ORDER BY {0} USING OPERATOR({3})",
+                                    value, key.after, type, key.before),
+                        {statistics.front().text("sample"), stuck.key.empty() ? sql::Value() : stuck.key.front()});
+  // Each failed try costs a whole deadline, so the steps grow.
+  for (std::size_t i = 0; i < later.size(); i = 2 * i + 1) places.push_back({{sql::Value(later.at(i, 0))}});
+  return places;
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+
+#include "postgres/pipeline.hpp"
+#include "sweep/keyset.hpp"
+#include "sweep/subject.hpp"
+#include "sweep/window.hpp"
+
+namespace scanbound::sweep {
+
+/// Reads windows of one physical index. Each is one read-only transaction under the deadline, and runs only if it
+/// plans as ordered scans of that index. Every call throws Error.
+class Walker {
+ public:
+  Walker(postgres::Link& link, const Subject& subject, const IndexPart& part);
+
+  /// Up to `rows` live rows, with the owners of row number `first_sample` (from 1) and of every `stride`th after it.
+  Window read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride);
+
+  /// The same rows, one by one.
+  std::vector<WalkedRow> read_rows(const Position& from, std::int64_t rows);
+
+  /// Places to go on from, nearest first, if what follows `stuck` cannot be walked in time.
+  std::vector<Position> places_after(const Position& stuck);
+
+  /// Throws Error with Cause::table_locked if a lock keeps readers out.
+  void require_unlocked();
+
+ private:
+  [[nodiscard]] std::string counters() const;
+  [[nodiscard]] std::string entries(const Position& from, std::int64_t rows, const std::string& outputs,
+                                    sql::Values& params) const;
+  [[nodiscard]] std::string keys_and_owners() const;
+  void read_keys_and_owners(const postgres::Fetched& rows, std::size_t row, std::size_t column, sql::Values& key,
+                            Owners& owners) const;
+  void require_ordered(const postgres::Step& step);
+  std::vector<postgres::Fetched> run(std::vector<postgres::Step> steps);
+
+  postgres::Link& link_;
+  const Subject& subject_;
+  const IndexPart& part_;
+  std::string table_;
+  std::vector<Key> keys_;
+  std::string order_by_;
+  std::set<std::string> ordered_;  // The statements whose plans have been seen.
+};
+
+}  // namespace scanbound::sweep
