@@ -26,6 +26,7 @@ endfunction()
 embed(queries queries/scanbound/*.sql)
 embed(reference contracts/memory.yaml queries/memory/*.sql)
 embed(state queries/state/*.sql)
+embed(page service/page/*.html service/page/*.css service/page/*.js)
 embed(story queries/demo/*.sql)
 
 # One library per folder. Dependencies run one way, from the top of this list to its end.
@@ -49,7 +50,7 @@ module(enforce PUBLIC scanbound_postgres)
 module(sweep PUBLIC scanbound_postgres)
 module(report PUBLIC scanbound_enforce PRIVATE Boost::json nlohmann_json::nlohmann_json prometheus-cpp::core)
 module(maintain PUBLIC scanbound_report scanbound_sweep PRIVATE nlohmann_json::nlohmann_json SQLite::SQLite3)
-module(daemon PUBLIC scanbound_maintain PRIVATE Boost::json Boost::url spdlog::spdlog OpenSSL::Crypto prometheus-cpp::core)
+module(daemon PUBLIC scanbound_maintain PRIVATE Boost::json Boost::url spdlog::spdlog OpenSSL::SSL prometheus-cpp::core)
 module(demo PUBLIC scanbound_report scanbound_sweep)
 module(cli PUBLIC scanbound_daemon scanbound_demo)
 

@@ -3,7 +3,10 @@ SELECT nullif(indcollation[n], 0)::pg_catalog.regcollation AS collation, indopti
        coalesce((SELECT attnotnull FROM pg_catalog.pg_attribute WHERE attrelid = indrelid AND attnum = indkey[n])
                 AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = indrelid AND contype = 'n' AND NOT convalidated),
                 false) AS not_null,
+       (SELECT '::' || pg_catalog.format_type(atttypid, NULL) FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type AS t ON t.oid = atttypid
+        WHERE attrelid = indexrelid AND attnum = n + 1 AND typtype = 'c') AS cast,
        operators[3] AS equals,
+       operators[CASE WHEN indoption[n] & 1 = 1 THEN 4 ELSE 2 END] AS at_or_before,
        operators[CASE WHEN indoption[n] & 1 = 1 THEN 5 ELSE 1 END] AS before,
        operators[CASE WHEN indoption[n] & 1 = 1 THEN 1 ELSE 5 END] AS after,
        operators[CASE WHEN indoption[n] & 1 = 1 THEN 2 ELSE 4 END] AS at_or_after

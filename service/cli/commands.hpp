@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "daemon/config.hpp"
 #include "judge/report.hpp"
 
 // Each command returns its exit code, or throws what should be shown to the user.
 namespace scanbound::cli {
-
-inline constexpr const char* default_listen = "127.0.0.1:10199";
 
 struct CheckOptions {
   std::vector<std::filesystem::path> contracts;
@@ -44,7 +43,9 @@ int apply(const ApplyOptions& options);
 struct ServeOptions {
   std::vector<std::filesystem::path> contracts;
   std::string interval = "30s";
-  std::int64_t buffers_per_second = 2000;
+  std::filesystem::path config;
+  std::string log_format = "text";
+  std::int64_t buffers_per_second = daemon::default_sweep_rate;
   bool no_sweep = false;
   std::filesystem::path token_file;
   std::filesystem::path read_token_file;
@@ -52,7 +53,7 @@ struct ServeOptions {
   std::optional<std::string> forget_dsn;
   JobFlags jobs;
   std::filesystem::path state;
-  std::string listen = default_listen;
+  std::string listen = daemon::default_listen;
 };
 int serve(const ServeOptions& options);
 
@@ -76,7 +77,7 @@ int forget(const ForgetOptions& options);
 struct DemoOptions {
   std::filesystem::path pg_bin;
   bool serve = false;
-  std::string listen = default_listen;
+  std::string listen = daemon::default_listen;
 };
 int demo(const DemoOptions& options);
 

@@ -38,11 +38,13 @@ int demo(const DemoOptions& options) try {
     fmt::print("\nServing until Ctrl-C. To try things on the database:\n  {} \"{}\"\n",
                (options.pg_bin / "psql").string(), cluster.dsn());
     std::fflush(stdout);
-    daemon::serve({.target = {.contracts = {contract},
+    daemon::serve([&] {
+      return daemon::Config{{{.contracts = {contract},
                               .dsn = cluster.dsn("scanbound"),
                               .interval = Duration(5000),
-                              .sweep_rate = 20'000},
-                   .listen = options.listen});
+                              .sweep_rate = 20'000}},
+                            options.listen};
+    });
     catch_signals();  // The daemon took them over; a second Ctrl-C must not cut the clean-up short.
   }
   server = 0;

@@ -151,7 +151,7 @@ class CommandLine {
   void add_serve() {
     auto [command, options] =
         add("serve", "Check on an interval, and serve health, metrics, reports, reads and forgets", cli::serve);
-    add_contracts(command, options.contracts);
+    add_contracts(command, options.contracts)->required(false);
     add_dsn(command, options.dsn);
     add_optional(command, "--forget-dsn", options.forget_dsn, "The connection for forgets; without it there are none");
     add_jobs(command, options.jobs, "The connection for jobs; without it there are none");
@@ -164,6 +164,17 @@ class CommandLine {
         ->check(CLI::ExistingPath);
     command.add_option("--read-token-file", options.read_token_file, "A file with a token for reports and reads only")
         ->check(CLI::ExistingPath);
+    command.add_option("--log-format", options.log_format, "How to write the log")
+        ->check(CLI::IsMember({"text", "json"}))
+        ->capture_default_str();
+    const auto flags = command.get_options([&](const CLI::Option* option) { return option != command.get_help_ptr(); });
+    auto* config =
+        command.add_option("--config", options.config, "A file with many targets, in place of all other arguments")
+            ->type_name("FILE");
+    command.parse_complete_callback([=] {
+      if (!config->empty() && !std::ranges::all_of(flags, &CLI::Option::empty))
+        throw CLI::ValidationError("--config takes the place of all other arguments");
+    });
     command.footer("Example: scanbound serve contracts/memory.yaml --dsn service=app --interval 1min");
   }
 

@@ -1,28 +1,39 @@
+#include "daemon/serve.hpp"
+
 #include <csignal>
 
 #include "cli/commands.hpp"
 #include "cli/job_flags.hpp"
 #include "contract/load.hpp"
-#include "daemon/serve.hpp"
 
 namespace scanbound::cli {
+namespace {
+
+daemon::Config config_of(const ServeOptions& options) {
+  if (!options.config.empty()) return daemon::load_config(options.config);
+  if (options.contracts.empty()) throw std::invalid_argument("name the contracts to serve, or a file with --config");
+  const auto interval = parse_duration(options.interval);
+  if (interval < daemon::least_interval) throw std::invalid_argument("--interval must be at least 100ms");
+  return {.targets = {{.contracts = load_contracts(options.contracts),
+                       .dsn = options.dsn,
+                       .forget_dsn = options.forget_dsn,
+                       .maintenance =
+                           options.jobs.dsn ? std::optional(job_options(options.jobs, options.dsn)) : std::nullopt,
+                       .interval = interval,
+                       .sweep_rate = options.no_sweep ? 0 : options.buffers_per_second}},
+          .listen = options.listen,
+          .token_file = options.token_file,
+          .read_token_file = options.read_token_file,
+          .state = options.state,
+          .log_format = options.log_format == "json" ? daemon::LogFormat::json : daemon::LogFormat::text};
+}
+
+}  // namespace
 
 int serve(const ServeOptions& options) {
-  const auto interval = parse_duration(options.interval);
-  if (interval < Duration(100)) throw std::invalid_argument("--interval must be at least 100ms");
-  // A monitor outlives its terminal, and the reader of its log.
-  for (const int signal : {SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
-  daemon::serve({.target = {.contracts = load_contracts(options.contracts),
-                            .dsn = options.dsn,
-                            .forget_dsn = options.forget_dsn,
-                            .maintenance =
-                                options.jobs.dsn ? std::optional(job_options(options.jobs, options.dsn)) : std::nullopt,
-                            .interval = interval,
-                            .sweep_rate = options.no_sweep ? 0 : options.buffers_per_second},
-                 .listen = options.listen,
-                 .token_file = options.token_file,
-                 .read_token_file = options.read_token_file,
-                 .state = options.state});
+  // A monitor outlives the reader of its log, a reload that comes before it is ready, and a limit on its files' size.
+  for (const int signal : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  daemon::serve([&] { return config_of(options); });
   return 0;
 }
 

@@ -30,6 +30,8 @@ struct Limits {
   /// The statement's LIMIT: the extra row is how an overflow shows.
   [[nodiscard]] std::int64_t fetch() const { return rows + 1; }
   [[nodiscard]] std::int64_t buffer_budget() const { return buffers.value_or(2 * fetch() + index_buffer_allowance); }
+
+  bool operator==(const Limits&) const = default;
 };
 
 struct Setting {
@@ -41,12 +43,16 @@ struct Setting {
 
   /// Whether the setting steers the choice of plan, rather than what the statement means.
   [[nodiscard]] bool steers_planner() const;
+
+  bool operator==(const Setting&) const = default;
 };
 using Settings = std::vector<Setting>;
 
 struct Parameter {
   std::string name;
   std::optional<std::string> from;
+
+  bool operator==(const Parameter&) const = default;
 };
 
 enum class Overflow : std::uint8_t { refuse, page };
@@ -55,6 +61,8 @@ enum class Overflow : std::uint8_t { refuse, page };
 struct Chunk {
   sql::Statement statement;
   std::string index;
+
+  bool operator==(const Chunk&) const = default;
 };
 
 struct Selector {
@@ -82,12 +90,16 @@ struct Selector {
 
   /// `settings`, with each value that names a parameter replaced by this range's.
   [[nodiscard]] Settings resolve(Settings settings, const sql::Values& range_params) const;
+
+  bool operator==(const Selector&) const = default;
 };
 
 /// A read or a forget: selectors that run together, on the same parameters.
 struct Operation {
   std::string name;
   std::vector<std::size_t> selectors;  ///< Positions in Contract::selectors.
+
+  bool operator==(const Operation&) const = default;
 };
 
 struct Contract {
@@ -99,6 +111,8 @@ struct Contract {
   std::vector<Operation> reads;
   std::vector<Operation> forgets;
   std::vector<std::string> also_maintain;
+
+  bool operator==(const Contract&) const = default;
 };
 
 template <class Item>

@@ -243,16 +243,8 @@ void require_chunks_in_forgets(const Contract& contract, const std::vector<YamlV
 }  // namespace
 
 Contract load_contract(const std::filesystem::path& file) {
-  const auto root = YamlValue::load(file);
-  // The format comes first: a later format's keys are not typing mistakes.
-  for (const auto& entry : root.entries(100)) {
-    if (entry.key() == "format" && entry.integer(1, 1'000'000) != 1) {
-      entry.fail("this release reads only format 1", "upgrade Scanbound");
-    }
-  }
-  const auto fields =
-      root.fields({"format", "name", "limits", "role", "settings", "selectors", "reads", "forgets", "also_maintain"});
-  std::ignore = fields.require("format", "1");
+  const auto fields = YamlValue::load(file).fields_of_format_1(
+      {"format", "name", "limits", "role", "settings", "selectors", "reads", "forgets", "also_maintain"});
   const auto name = fields.require("name", "my_contract");
   Contract contract{.name = checked_name(name, name.text()), .limits = read_limits(fields.find("limits"), {}, true)};
   if (const auto* role = fields.find("role")) contract.role = checked_name(*role, role->text());

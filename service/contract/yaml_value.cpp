@@ -146,6 +146,22 @@ double YamlValue::number(double least, double most) const {
   fail_type(fmt::format("a number from {} to {}", least, most), "it in digits, with a point for decimals");
 }
 
+bool YamlValue::boolean() const {
+  const auto word = choice({"true", "false", "yes", "no", "on", "off"});
+  return word == "true" || word == "yes" || word == "on";
+}
+
+YamlFields YamlValue::fields_of_format_1(const std::vector<std::string>& known) const {
+  // The format comes first: a later format's keys are not typing mistakes.
+  for (const auto& entry : entries(100)) {
+    if (entry.key() == "format" && entry.integer(1, 1'000'000) != 1)
+      entry.fail("this release reads only format 1", "upgrade Scanbound");
+  }
+  auto all = fields(known);
+  std::ignore = all.require("format", "1");
+  return all;
+}
+
 std::int64_t YamlValue::bytes(std::int64_t most) const {
   auto written = node_->yaml.IsScalar() ? lower(text()) : "";
   std::erase(written, ' ');

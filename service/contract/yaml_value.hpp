@@ -27,6 +27,7 @@ class YamlValue {
   [[nodiscard]] std::optional<std::string> text_or_null() const;
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;
   [[nodiscard]] double number(double least, double most) const;
+  [[nodiscard]] bool boolean() const;
   [[nodiscard]] Duration duration() const;
   /// `65536`, `64 kB` or `16MiB`. As in PostgreSQL, each unit is 1,024 of the last.
   [[nodiscard]] std::int64_t bytes(std::int64_t most) const;
@@ -37,6 +38,9 @@ class YamlValue {
   [[nodiscard]] std::vector<YamlValue> entries(std::size_t most) const;
   /// A mapping with no key outside `known`.
   [[nodiscard]] YamlFields fields(const std::vector<std::string>& known) const;
+
+  /// The same for a whole file, which must have `format: 1`.
+  [[nodiscard]] YamlFields fields_of_format_1(const std::vector<std::string>& known) const;
 
   [[noreturn]] void fail(std::string_view message, std::string_view hint = {}) const;
   /// The same, for a fault at `offset` within this value's text.

@@ -27,11 +27,10 @@ std::optional<Response> Access::refuse(const Request& request, Right needed) con
   }
   const bool configured = token || read_token;
   if (!configured && on_loopback && needed == Right::reports) return std::nullopt;
-  return error_response(
-      401,
-      configured ? "a valid bearer token is needed"
-                 : "without --token-file or --read-token-file, only reports can be read, and only on loopback",
-      {{"WWW-Authenticate", "Bearer"}});
+  return error_response(401,
+                        configured ? "a valid bearer token is needed"
+                                   : "without a token file, only reports can be read, and only on loopback",
+                        {{"WWW-Authenticate", "Bearer"}});
 }
 
 std::optional<std::string> read_token(const std::filesystem::path& file) {

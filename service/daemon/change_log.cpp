@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "daemon/log.hpp"
 #include "report/finding_text.hpp"
 
 namespace scanbound::daemon {
@@ -12,10 +11,10 @@ namespace scanbound::daemon {
 void ChangeLog::record(const Report& report, Duration interval) {
   const bool slow = std::chrono::duration<double>(report.seconds) > 2 * interval;
   if (!std::exchange(slow_, slow) && slow)
-    log_warning(fmt::format("the check took {:.1f} s, so reports expire before the next one ends: raise --interval",
-                            report.seconds));
+    log_.warning(fmt::format("the check took {:.1f} s, so reports expire before the next one ends: raise --interval",
+                             report.seconds));
   if (std::exchange(status_, report.status) != report.status)
-    log_info(fmt::format("status is {}", name_of(report.status)));
+    log_.info(fmt::format("status is {}", name_of(report.status)));
   decltype(open_) open;
   for (const auto& finding : report.findings) {
     if (finding.status == Status::ok) continue;
@@ -23,7 +22,7 @@ void ChangeLog::record(const Report& report, Duration interval) {
     const auto reason = finding.cause == Cause::connection_failed ? finding.detail : "";
     const auto key =
         *open.insert({finding.cause, {finding.contract, finding.selector, finding.read, finding.forget, reason}}).first;
-    if (!open_.contains(key)) log_warning(fmt::format("{} ({})", finding_headline(finding), finding.detail));
+    if (!open_.contains(key)) log_.warning(fmt::format("{} ({})", finding_headline(finding), finding.detail));
   }
   open_ = std::move(open);
 }

@@ -3,8 +3,6 @@
 #include <future>
 #include <utility>
 
-#include "daemon/log.hpp"
-
 namespace scanbound::daemon {
 
 void Checker::start() {
@@ -39,7 +37,7 @@ std::shared_ptr<const Report> Checker::request_and_wait(const std::vector<RangeN
 
 void Checker::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (!stop.stop_requested()) {
+  for (int failures = 0; !stop.stop_requested();) {
     auto waiting = std::exchange(waiting_, {});
     const auto more_ranges = std::exchange(more_ranges_, {});
     lock.unlock();
@@ -47,12 +45,14 @@ void Checker::run(const std::stop_token& stop) {
     try {
       report = std::make_shared<const Report>(check_(stop, more_ranges));
     } catch (const std::exception& error) {
-      log_warning(std::string("the check failed: ") + error.what());  // The board turns unknown by itself.
+      log_.warning(std::string("the check failed: ") + error.what());  // The board turns unknown by itself.
     }
     for (const auto& then : std::exchange(waiting, {})) then(stop.stop_requested() ? nullptr : report);
+    // The pause stays under three intervals, so that the reason for the failure does not expire.
+    failures = report && report->server ? 0 : std::min(failures + 1, 3);
     report.reset();
     lock.lock();
-    asked_.wait_for(lock, stop, interval_, [this] { return !waiting_.empty(); });
+    asked_.wait_for(lock, stop, interval_ + failures * interval_ / 2, [this] { return !waiting_.empty(); });
   }
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <thread>
 
+#include "daemon/log.hpp"
 #include "judge/report.hpp"
 
 namespace scanbound::daemon {
@@ -18,7 +19,7 @@ class Checker {
   /// Gets null if the check was not made.
   using Then = std::function<void(std::shared_ptr<const Report>)>;
 
-  Checker(Duration interval, Check check) : interval_(interval), check_(std::move(check)) {}
+  Checker(Duration interval, const Log& log, Check check) : interval_(interval), log_(log), check_(std::move(check)) {}
   ~Checker() { stop(); }
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
@@ -35,6 +36,7 @@ class Checker {
   void run(const std::stop_token& stop);
 
   Duration interval_;
+  const Log& log_;
   Check check_;
   std::mutex mutex_;
   std::condition_variable_any asked_;

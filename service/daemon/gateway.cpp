@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "daemon/call.hpp"
-#include "daemon/log.hpp"
 #include "enforce/operations.hpp"
 
 namespace scanbound::daemon {
@@ -28,9 +27,9 @@ bool offers(const Contract& contract, CallKind kind, std::string_view name) {
 
 }  // namespace
 
-Gateway::Gateway(const std::vector<Contract>& contracts, const std::string& dsn,
-                 const std::optional<std::string>& forget_dsn, Traffic& traffic)
-    : contracts_(contracts), traffic_(traffic), read_pool_(dsn, read_workers) {
+Gateway::Gateway(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
+                 const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Log& log)
+    : contracts_(contracts), traffic_(traffic), log_(log), read_pool_(dsn, read_workers) {
   if (forget_dsn) forget_pool_.emplace(*forget_dsn, 2);
   for (std::size_t i = 0; i < contracts.size(); ++i) {
     readers_.emplace_back(contracts[i], read_pool_);
@@ -56,7 +55,8 @@ std::vector<std::pair<std::size_t, std::string_view>> Gateway::candidates(CallKi
 
 void Gateway::call(CallKind kind, std::string_view name, std::string_view body, Reply reply) {
   const auto asked_at = postgres::Clock::now();
-  if (kind == CallKind::forget && !forget_pool_) return reply(error_response(403, "forgets need --forget-dsn"));
+  if (kind == CallKind::forget && !forget_pool_)
+    return reply(error_response(403, "forgets need --forget-dsn, or forget_dsn in the configuration"));
   const auto found = candidates(kind, name);
   if (found.empty()) return reply(error_response(404, fmt::format("there is no such {}", name_of(kind))));
   if (found.size() > 1) return reply(error_response(400, "several contracts have this name: write CONTRACT.NAME"));
@@ -75,9 +75,9 @@ void Gateway::call(CallKind kind, std::string_view name, std::string_view body, 
     if (kind == CallKind::read) return render(readers_[position].read(operation, call.params, asked_at));
     if (!call.confirm) return render(forgetters_[position].count(operation, call.params, false));
     auto rendered = render(forgetters_[position].forget(operation, call.params));
-    const auto log = rendered.result == Result::deleted ? log_info : log_warning;
-    log(fmt::format("forget {}.{}: {}", contracts_[position].name, operation.name,
-                    rendered.json.substr(0, rendered.json.size() - 1)));
+    log_.write(rendered.result != Result::deleted,
+               fmt::format("forget {}.{}: {}", contracts_[position].name, operation.name,
+                           rendered.json.substr(0, rendered.json.size() - 1)));
     return rendered;
   };
   submit(kind, contract, operation, std::move(work), std::move(reply));

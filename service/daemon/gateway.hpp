@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/log.hpp"
 #include "daemon/message.hpp"
 #include "daemon/traffic.hpp"
 #include "daemon/work_queue.hpp"
@@ -15,8 +16,8 @@ class Gateway {
   static constexpr std::size_t max_waiting_reads = 256;
   static constexpr std::size_t max_waiting_forgets = 16;
 
-  Gateway(const std::vector<Contract>& contracts, const std::string& dsn, const std::optional<std::string>& forget_dsn,
-          Traffic& traffic);
+  Gateway(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
+          const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Log& log);
 
   /// Never blocks. `name` may be CONTRACT.NAME, and must be where contracts share it.
   void call(CallKind kind, std::string_view name, std::string_view body, Reply reply);
@@ -35,6 +36,7 @@ class Gateway {
 
   const std::vector<Contract>& contracts_;
   Traffic& traffic_;
+  const Log& log_;
   postgres::Pool read_pool_;
   std::optional<postgres::Pool> forget_pool_;
   std::deque<enforce::Reader> readers_;

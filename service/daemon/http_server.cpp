@@ -5,6 +5,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -31,22 +32,62 @@ Response refusal(http::status status) {
   return {static_cast<unsigned>(status), "text/plain", std::string(http::obsolete_reason(status)) + "\n"};
 }
 
+/// A socket, with or without TLS: one type, so that Beast is compiled once.
+struct Stream {
+  using executor_type = tcp::socket::executor_type;
+  executor_type get_executor() { return socket.get_executor(); }
+
+  template <class Buffers, class Handler>
+  void async_read_some(const Buffers& buffers, Handler&& handler) {
+    tls ? tls->async_read_some(buffers, std::forward<Handler>(handler))
+        : socket.async_read_some(buffers, std::forward<Handler>(handler));
+  }
+
+  template <class Buffers, class Handler>
+  void async_write_some(const Buffers& buffers, Handler&& handler) {
+    tls ? tls->async_write_some(buffers, std::forward<Handler>(handler))
+        : socket.async_write_some(buffers, std::forward<Handler>(handler));
+  }
+
+  tcp::socket socket;
+  std::shared_ptr<TlsContext> context;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls;
+};
+
+struct Shared {
+  HttpServer::Handler handler;
+  std::atomic<std::size_t> clients = 0;  // A worker that holds a reply may be a client's last owner.
+  std::size_t writing = 0;
+};
+
 class Client : public std::enable_shared_from_this<Client> {
  public:
-  Client(tcp::socket socket, const HttpServer::Handler& handler, std::atomic<std::size_t>& count)
-      : socket_(std::move(socket)), timer_(socket_.get_executor()), handler_(handler), count_(count) {
-    ++count_;
+  Client(tcp::socket socket, Shared& shared)
+      : stream_{std::move(socket), shared.handler.tls()}, timer_(stream_.get_executor()), shared_(shared) {
+    ++shared_.clients;
   }
-  ~Client() { --count_; }
+  ~Client() { --shared_.clients; }
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
+  void start() {
+    const bool crowded = shared_.clients > max_connections;
+    if (!stream_.context) return crowded ? write(refusal(http::status::service_unavailable), false) : read();
+    if (crowded) return;
+    start_clock();
+    stream_.tls.emplace(stream_.socket, *stream_.context)
+        .async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
+          if (!error) self->read();
+        });
+  }
+
+ private:
   void read() {
     parser_.emplace();
     parser_->header_limit(max_header_bytes);
     parser_->body_limit(max_body_bytes);
     start_clock();
-    http::async_read(socket_, buffer_, *parser_,
+    http::async_read(stream_, buffer_, *parser_,
                      [self = shared_from_this()](error_code error, std::size_t) { self->answer(error); });
   }
 
@@ -60,23 +101,24 @@ class Client : public std::enable_shared_from_this<Client> {
     response_.prepare_payload();
     if (head_only) response_.body().clear();
     start_clock();
-    http::async_write(socket_, response_, [self = shared_from_this(), keep_alive](error_code error, std::size_t) {
+    ++shared_.writing;
+    http::async_write(stream_, response_, [self = shared_from_this(), keep_alive](error_code error, std::size_t) {
+      --self->shared_.writing;
       if (!error && keep_alive) self->read();
     });
   }
 
- private:
   void start_clock() {
     timer_.expires_after(exchange_limit);
     timer_.async_wait([weak = weak_from_this()](error_code cancelled) {
-      if (const auto self = weak.lock(); self && !cancelled) std::ignore = self->socket_.close(cancelled);
+      if (const auto self = weak.lock(); self && !cancelled) std::ignore = self->stream_.socket.close(cancelled);
     });
   }
 
   void answer(error_code error) {
     if (error == http::error::header_limit) return write(refusal(http::status::request_header_fields_too_large), false);
     if (error == http::error::body_limit) return write(refusal(http::status::payload_too_large), false);
-    if (error && (!parser_->got_some() || !socket_.is_open())) return;
+    if (error && (!parser_->got_some() || !stream_.socket.is_open())) return;
     auto& request = parser_->get();
     const auto url = boost::urls::parse_origin_form(request.target());
     if (error || !url) return write(refusal(http::status::bad_request), false);
@@ -89,18 +131,17 @@ class Client : public std::enable_shared_from_this<Client> {
     if (const auto target = query.find("target"); target != query.end()) plain.target = (*target).value;
     timer_.cancel();  // The contract limits the wait for an answer.
     const bool keep_alive = request.keep_alive() && request.version() == 11;
-    handler_(plain,
-             [self = shared_from_this(), executor = socket_.get_executor(), keep_alive, head](Response response) {
-               asio::dispatch(executor, [=, response = std::move(response)]() mutable {
-                 self->write(std::move(response), keep_alive, head);
-               });
-             });
+    shared_.handler.answer(
+        plain, [self = shared_from_this(), executor = stream_.get_executor(), keep_alive, head](Response response) {
+          asio::dispatch(executor, [=, response = std::move(response)]() mutable {
+            self->write(std::move(response), keep_alive, head);
+          });
+        });
   }
 
-  tcp::socket socket_;
+  Stream stream_;
   asio::steady_timer timer_;
-  const HttpServer::Handler& handler_;
-  std::atomic<std::size_t>& count_;  // A worker that holds a reply may be the last owner.
+  Shared& shared_;
   boost::beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> response_;
@@ -121,25 +162,34 @@ tcp::endpoint resolve(asio::io_context& context, const std::string& listen) {
 struct HttpServer::State {
   void accept() {
     acceptor.async_accept([this](error_code error, tcp::socket socket) {
+      if (!acceptor.is_open()) return;
       if (error) {
         // Out of descriptors, most likely: trying again at once would spin.
         pause.expires_after(std::chrono::milliseconds(100));
         return pause.async_wait([this](error_code) { accept(); });
       }
       std::ignore = socket.set_option(tcp::no_delay(true), error);
-      const auto client = std::make_shared<Client>(std::move(socket), handler, clients);
-      clients > max_connections ? client->write(refusal(http::status::service_unavailable), false) : client->read();
+      std::make_shared<Client>(std::move(socket), shared)->start();
       accept();
     });
   }
 
-  // The context owns the clients, which use these two.
-  Handler handler;
-  std::atomic<std::size_t> clients = 0;
+  void await_signal() {
+    signals.async_wait([this](error_code error, int signal) {
+      if (signal == SIGHUP) {
+        shared.handler.on_hangup();
+        return await_signal();
+      }
+      std::ignore = acceptor.close(error);
+      context.stop();
+    });
+  }
+
+  Shared shared;  // The context owns the clients, which use this.
   asio::io_context context{1};
   tcp::acceptor acceptor{context};
   asio::steady_timer pause{context};
-  asio::signal_set signals{context, SIGINT, SIGTERM};
+  asio::signal_set signals{context, SIGINT, SIGTERM, SIGHUP};
 };
 
 HttpServer::HttpServer(const std::string& listen) : state_(std::make_unique<State>()) {
@@ -159,15 +209,19 @@ std::string HttpServer::address() const { return (std::ostringstream() << state_
 bool HttpServer::on_loopback() const { return state_->acceptor.local_endpoint().address().is_loopback(); }
 
 void HttpServer::run(Handler handler) {
-  state_->handler = std::move(handler);
-  state_->signals.async_wait([this](error_code, int) { state_->context.stop(); });
+  state_->shared.handler = std::move(handler);
+  state_->await_signal();
   state_->accept();
   state_->context.run();
 }
 
 void HttpServer::flush() {
   state_->context.restart();
-  state_->context.poll();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  while (std::chrono::steady_clock::now() < deadline &&
+         (state_->context.poll_one() > 0 || state_->shared.writing > 0)) {
+    if (state_->shared.writing > 0) state_->context.run_one_until(deadline);
+  }
 }
 
 }  // namespace scanbound::daemon

@@ -3,13 +3,19 @@
 #include <memory>
 
 #include "daemon/message.hpp"
+#include "daemon/tls.hpp"
 
 namespace scanbound::daemon {
 
-/// HTTP/1.1 on one thread. The handler must not block.
+/// HTTP/1.1 on one thread.
 class HttpServer {
  public:
-  using Handler = std::function<void(const Request&, const Reply&)>;
+  /// None of these may block.
+  struct Handler {
+    std::function<void(const Request&, const Reply&)> answer;
+    std::function<std::shared_ptr<TlsContext>()> tls;  ///< For each new connection; null for plain HTTP.
+    std::function<void()> on_hangup;
+  };
 
   /// Listens on `HOST:PORT`, or throws std::runtime_error. Port 0 takes a free one.
   explicit HttpServer(const std::string& listen);
@@ -23,7 +29,7 @@ class HttpServer {
   /// Serves until SIGINT or SIGTERM.
   void run(Handler handler);
 
-  /// Then sends the replies that have come since, as far as their clients take them without a wait.
+  /// Then sends the replies that have come since, for at most 2 s.
   void flush();
 
  private:

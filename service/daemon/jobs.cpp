@@ -21,13 +21,13 @@ Jobs::Jobs(maintain::StateFile& state, const std::string& target, const std::opt
 
 void Jobs::note(const Job& job) {
   if (std::exchange(last_noted_, {job.id, job.state}) == std::pair{job.id, job.state}) return;
-  const auto log = job.state == JobState::failed ? log_warning : log_info;
-  log(fmt::format("job {} ({} {}) {}{}{}", job.id, name_of(job.action), job.object, name_of(job.state),
-                  job.message.empty() ? "" : ": ", job.message));
+  Log{job.target}.write(job.state == JobState::failed,
+                        fmt::format("job {} ({} {}) {}{}{}", job.id, name_of(job.action), job.object,
+                                    name_of(job.state), job.message.empty() ? "" : ": ", job.message));
 }
 
 Response Jobs::apply(std::string_view recommendation) {
-  if (!runner_) return error_response(403, "jobs need --maintenance-dsn");
+  if (!runner_) return error_response(403, "jobs need --maintenance-dsn, or maintenance_dsn in the configuration");
   const auto posting = board_.current(std::chrono::steady_clock::now());
   const auto& steps = posting->source->recommendations;
   const auto step = std::ranges::find(steps, recommendation, &Recommendation::id);
@@ -103,6 +103,8 @@ std::optional<Job> Jobs::find(std::string_view id) const {
   const auto number = sql::whole_number(id);
   return number ? journal_.find(*number) : std::nullopt;
 }
+
+bool Jobs::any_open() const { return runner_ && std::ranges::any_of(journal_.jobs(), &Job::open); }
 
 Response Jobs::list() const { return {.body = render_jobs(journal_.jobs())}; }
 

@@ -25,6 +25,8 @@ class Jobs {
   Response apply(std::string_view recommendation);
   Response cancel(std::string_view id);
 
+  [[nodiscard]] std::optional<Job> find(std::string_view id) const;
+  [[nodiscard]] bool any_open() const;
   [[nodiscard]] Response list() const;
   [[nodiscard]] Response show(std::string_view id) const;
 
@@ -35,7 +37,6 @@ class Jobs {
   void drain();
 
  private:
-  [[nodiscard]] std::optional<Job> find(std::string_view id) const;
   void run(std::int64_t id, const Recommendation& step, bool admitted);
   void note(const Job& job);
 

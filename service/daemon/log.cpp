@@ -3,23 +3,37 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <atomic>
+#include <boost/json/serialize.hpp>
+
 #include "report/finding_text.hpp"
 
 namespace scanbound::daemon {
 namespace {
 
-void write(spdlog::level::level_enum level, std::string_view message) {
-  static auto logger = [] {
-    spdlog::logger made("scanbound", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
-    return made;
-  }();
-  logger.log(level, spdlog::string_view_t(printable(message)));
+std::atomic<LogFormat> current_format = LogFormat::text;
+
+spdlog::logger logger_with(const char* pattern) {
+  spdlog::logger made("scanbound", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  made.set_pattern(pattern, spdlog::pattern_time_type::utc);
+  return made;
 }
 
 }  // namespace
 
-void log_info(std::string_view message) { write(spdlog::level::info, message); }
-void log_warning(std::string_view message) { write(spdlog::level::warn, message); }
+void set_log_format(LogFormat format) { current_format = format; }
+
+void Log::write(bool warn, std::string_view message) const {
+  static auto text = logger_with("%Y-%m-%dT%H:%M:%S.%eZ %l %v");
+  static auto json = logger_with(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})");
+  const auto level = warn ? spdlog::level::warn : spdlog::level::info;
+  if (current_format == LogFormat::text) {
+    return text.log(level, "{}{}", target.empty() || target == "default" ? "" : printable(target) + ": ",
+                    printable(message));
+  }
+  using boost::json::serialize;
+  json.log(level, R"("target":{},"message":{})", target.empty() ? "null" : serialize(std::string_view(target)),
+           serialize(std::string_view(printable(message))));
+}
 
 }  // namespace scanbound::daemon

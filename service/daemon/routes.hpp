@@ -1,11 +1,18 @@
 #pragma once
 
-#include "daemon/access.hpp"
-#include "daemon/target.hpp"
+#include "daemon/fleet.hpp"
 
 namespace scanbound::daemon {
 
-/// Never blocks.
-void route(const Request& request, Target& target, const Access& access, const Reply& reply);
+/// Answers requests, on one thread, and never blocks.
+struct Router {
+  explicit Router(Fleet& of) : fleet(of) {}
+
+  void route(const Request& request, const Reply& reply);
+
+  Fleet& fleet;
+  Exposition of_checks;
+  Exposition of_traffic;
+};
 
 }  // namespace scanbound::daemon

@@ -1,20 +1,12 @@
 #pragma once
 
-#include <filesystem>
+#include <functional>
 
-#include "daemon/target.hpp"
+#include "daemon/config.hpp"
 
 namespace scanbound::daemon {
 
-struct Options {
-  TargetOptions target;
-  std::string listen;
-  std::filesystem::path token_file;
-  std::filesystem::path read_token_file;
-  std::filesystem::path state;
-};
-
-/// Checks on an interval and serves, until a signal. Throws if it cannot start.
-void serve(const Options& options);
+/// Serves until SIGINT or SIGTERM. `load` is called at the start, and for each reload. Throws if it cannot start.
+void serve(const std::function<Config()>& load);
 
 }  // namespace scanbound::daemon

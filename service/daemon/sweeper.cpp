@@ -41,7 +41,7 @@ void Sweeper::run(const std::stop_token& stop) {
       watch_.update(saved.shown);
     }
   } catch (const maintain::StateError& error) {
-    log_warning(fmt::format("the sweep starts afresh: {}", error.what()));
+    Log{options_.target}.warning(fmt::format("the sweep starts afresh: {}", error.what()));
   }
   const auto on_progress = [&](const std::vector<sweep::Cursor>& now) {
     cursors = now;
@@ -59,7 +59,7 @@ void Sweeper::run(const std::stop_token& stop) {
       last_error.clear();
     } catch (const std::exception& error) {
       if (!stop.stop_requested() && std::exchange(last_error, error.what()) != error.what())
-        log_warning(fmt::format("the sweep is held up: {}", error.what()));
+        Log{options_.target}.warning(fmt::format("the sweep is held up: {}", error.what()));
     }
   }
 }

@@ -13,7 +13,7 @@ class Sweeper {
  public:
   struct Options {
     std::string target;
-    std::string dsn;
+    postgres::Dsn dsn;
     std::int64_t buffers_per_second = 0;
     Duration pause{};  ///< Between passes, and after a failure.
   };

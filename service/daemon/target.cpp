@@ -1,22 +1,20 @@
 #include "daemon/target.hpp"
 
-#include "postgres/dsn.hpp"
-
 namespace scanbound::daemon {
 
 Target::Target(TargetOptions options, maintain::StateFile& state)
     : options_(std::move(options)),
       board_(options_.name, options_.contracts, options_.interval),
       traffic_(options_.name, options_.contracts),
-      gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_),
+      gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_, log_),
       ledger_(state, options_.name),
       watch_(options_.contracts),
-      checker_(options_.interval,
+      checker_(options_.interval, log_,
                [this](const auto& stop, const auto& more_ranges) { return check(stop, more_ranges); }),
       sweeper_(options_.contracts, {options_.name, options_.dsn, options_.sweep_rate, options_.interval}, state, watch_,
                [this] { checker_.request({}, [](const auto&) {}); }),
       jobs_(state, options_.name, options_.maintenance, board_, checker_, traffic_) {
-  if (options_.maintenance) postgres::require_well_formed(options_.maintenance->dsn);
+  if (options_.maintenance) std::ignore = options_.maintenance->dsn.read();
 }
 
 void Target::start() {

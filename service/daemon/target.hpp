@@ -1,22 +1,13 @@
 #pragma once
 
 #include "daemon/change_log.hpp"
+#include "daemon/config.hpp"
 #include "daemon/gateway.hpp"
 #include "daemon/jobs.hpp"
 #include "daemon/sweeper.hpp"
 #include "maintain/ledger.hpp"
 
 namespace scanbound::daemon {
-
-struct TargetOptions {
-  std::string name = "default";
-  std::vector<Contract> contracts;
-  std::string dsn;
-  std::optional<std::string> forget_dsn;
-  std::optional<maintain::JobOptions> maintenance;
-  Duration interval{30'000};
-  std::int64_t sweep_rate = 0;  ///< In buffers per second; 0 for no sweeps.
-};
 
 /// One database, and everything that the daemon does on it.
 class Target {
@@ -36,6 +27,7 @@ class Target {
   void answer_later(std::function<Response()> answer, Reply reply);
 
   [[nodiscard]] const std::string& name() const { return options_.name; }
+  [[nodiscard]] const TargetOptions& options() const { return options_; }
   Board& board() { return board_; }
   Traffic& traffic() { return traffic_; }
   Gateway& gateway() { return gateway_; }
@@ -47,11 +39,12 @@ class Target {
   Report check(const std::stop_token& stop, const std::vector<RangeName>& more_ranges);
 
   TargetOptions options_;
+  Log log_{options_.name};
   Board board_;
   Traffic traffic_;
   Gateway gateway_;
   maintain::Ledger ledger_;
-  ChangeLog changes_;
+  ChangeLog changes_{log_};
   sweep::Watch watch_;
   Checker checker_;
   Sweeper sweeper_;

@@ -6,6 +6,8 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <atomic>
+
 namespace scanbound::daemon {
 namespace {
 
@@ -47,6 +49,8 @@ struct Traffic::State {
         {{"contract", contract.name}, {std::string(name_of(kind)), operation.name}, {"outcome", std::string(outcome)}});
   }
 
+  std::atomic<bool> changed = true;
+  SharedText text;
   prometheus::Registry registry;
   Families families[2];
   prometheus::Family<prometheus::Counter>& jobs;
@@ -73,14 +77,24 @@ void Traffic::record(CallKind kind, const Contract& contract, const Operation& o
   state_->families[static_cast<int>(kind)]
       .seconds.Add({{"contract", contract.name}, {std::string(name_of(kind)), operation.name}}, buckets)
       .Observe(seconds);
+  state_->changed = true;
 }
 
 void Traffic::record_turned_away(CallKind kind, const Contract& contract, const Operation& operation) {
   state_->counter(kind, contract, operation, "queue_full").Increment();
+  state_->changed = true;
 }
 
-void Traffic::record(const Job& job) { state_->counter(job.action, job.state).Increment(); }
+void Traffic::record(const Job& job) {
+  state_->counter(job.action, job.state).Increment();
+  state_->changed = true;
+}
 
-std::string Traffic::metrics() const { return prometheus::TextSerializer().Serialize(state_->registry.Collect()); }
+SharedText Traffic::metrics() {
+  if (state_->changed.exchange(false))
+    state_->text =
+        std::make_shared<const std::string>(prometheus::TextSerializer().Serialize(state_->registry.Collect()));
+  return state_->text;
+}
 
 }  // namespace scanbound::daemon

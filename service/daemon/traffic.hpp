@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "daemon/exposition.hpp"
 #include "judge/job.hpp"
 #include "report/outcome.hpp"
 
@@ -21,8 +22,8 @@ class Traffic {
   /// One that has ended.
   void record(const Job& job);
 
-  /// In Prometheus's text format.
-  [[nodiscard]] std::string metrics() const;
+  /// In Prometheus's text format: the same text, until something is recorded. For one thread only.
+  [[nodiscard]] SharedText metrics();
 
  private:
   struct State;

@@ -27,7 +27,7 @@ void unset_libpq_variables() {
 }  // namespace
 
 Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& settings, const Cluster* primary)
-    : bin_(std::move(bin)) {
+    : bin_(std::move(bin)), settings_(settings) {
   unset_libpq_variables();
   if (!bin_.empty()) bin_ = absolute(bin_);
   const std::vector<std::string> create =
@@ -36,16 +36,19 @@ Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& sett
                          : std::vector<std::string>{
                                bin_ / "pg_basebackup", "-D", data(), "-d", primary->dsn(), "-R", "-N", "-c", "fast"};
   if (Process(create, options(SIGTERM)).wait() != 0) fail(create.front());
+  start();
+}
 
-  std::vector<std::string> start{bin_ / "postgres", "-D", data(), "-k", folder_.path(), "-h", "", "-p", "5432", "-F"};
-  for (const auto& setting : settings) start.insert(start.end(), {"-c", setting});
-  server_.emplace(start, options(SIGQUIT));
+void Cluster::start() {
+  std::vector<std::string> command{bin_ / "postgres", "-D", data(), "-k", folder_.path(), "-h", "", "-p", "5432", "-F"};
+  for (const auto& setting : settings_) command.insert(command.end(), {"-c", setting});
+  server_.emplace(command, options(SIGQUIT));
   for (const auto deadline = postgres::Clock::now() + std::chrono::minutes(1);;) {
     try {
       const postgres::Connection ready(dsn());
       return;
     } catch (const postgres::Error&) {
-      if (!server_->running() || postgres::Clock::now() > deadline) fail(start.front());
+      if (!server_->running() || postgres::Clock::now() > deadline) fail(command.front());
       std::this_thread::sleep_for(Duration(20));
     }
   }

@@ -13,6 +13,10 @@ class Cluster {
   explicit Cluster(std::filesystem::path bin, const std::vector<std::string>& settings = {},
                    const Cluster* primary = nullptr);
 
+  /// Stops the server without a checkpoint, and keeps its files for `start`.
+  void crash() { server_.reset(); }
+  void start();
+
   [[nodiscard]] std::string dsn(const std::string& user = "postgres", const std::string& database = "postgres") const;
   [[nodiscard]] std::filesystem::path data() const { return folder_.path() / "data"; }
   [[nodiscard]] pid_t pid() const { return server_->pid(); }
@@ -22,6 +26,7 @@ class Cluster {
   [[noreturn]] void fail(const std::string& program) const;
 
   std::filesystem::path bin_;
+  std::vector<std::string> settings_;
   Scratch folder_{true};
   std::optional<Process> server_;
 };

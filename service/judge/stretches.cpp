@@ -88,6 +88,8 @@ Ruling judge_sweep(const Sweep& sweep, const IndexFacts* index, const std::vecto
                                .hint = sweep.failure->cause == Cause::missing_privilege
                                            ? "a sweep needs SELECT on the table and each of its partitions; under "
                                              "row-level security, the checking role needs BYPASSRLS too"
+                                       : sweep.failure->cause == Cause::wrong_index
+                                           ? "drop the other index if it is redundant, or declare it in the contract"
                                            : failure_finding(*sweep.failure).hint});
   }
   for (const auto* suspect : watched(sweep)) ruling.absorb(judge_suspect(sweep, *suspect, index, holders));

@@ -19,6 +19,7 @@ struct RangeName {
 struct Position {
   sql::Values key;
   std::optional<std::string> row;  ///< Its ctid.
+  sql::Values before_on_page;      ///< The ctids of the rows on its heap page that came before it.
 };
 
 /// A stretch of one physical index that was over budget.

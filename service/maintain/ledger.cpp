@@ -84,7 +84,7 @@ void Ledger::recall(postgres::Link& link, Evidence& evidence, const std::set<std
   evidence.ages = std::move(ages);
 }
 
-Report Ledger::check(const std::vector<Contract>& contracts, const std::string& dsn, postgres::CheckOptions options,
+Report Ledger::check(const std::vector<Contract>& contracts, const postgres::Dsn& dsn, postgres::CheckOptions options,
                      const std::set<std::string>& erased) {
   std::optional<std::string> failure;
   options.add_own = [&, others = std::move(options.add_own)](postgres::Link& link, Evidence& evidence) {

@@ -16,7 +16,7 @@ class Ledger {
 
   /// Checks, with each index's age, and with the maintenance that chunked forgets left to do. `erased` names the
   /// indexes of one that has just ended. A state file that fails becomes a finding.
-  Report check(const std::vector<Contract>& contracts, const std::string& dsn, postgres::CheckOptions options = {},
+  Report check(const std::vector<Contract>& contracts, const postgres::Dsn& dsn, postgres::CheckOptions options = {},
                const std::set<std::string>& erased = {});
 
   /// `{"checks": [...]}`, oldest first. Throws StateError.

@@ -7,10 +7,12 @@
 namespace scanbound::maintain {
 
 struct JobOptions {
-  std::string dsn;
-  std::string checking_dsn;  ///< Its role has pg_monitor, and sees the horizon.
+  postgres::Dsn dsn;
+  postgres::Dsn checking_dsn;  ///< Its role has pg_monitor, and sees the horizon.
   Duration time_limit = std::chrono::hours(6);
   Duration holder_wait{10'000};
+
+  bool operator==(const JobOptions&) const = default;
 };
 
 inline constexpr Duration time_to_exit{5000};

@@ -112,7 +112,7 @@ bool gather_layouts(const std::vector<Contract>& contracts, Link& link, const Re
 
 }  // namespace
 
-Report check(const std::vector<Contract>& contracts, const std::string& dsn, const CheckOptions& options) {
+Report check(const std::vector<Contract>& contracts, const Dsn& dsn, const CheckOptions& options) {
   const auto checked_at = std::chrono::system_clock::now();
   const auto started = Clock::now();
   Link link(dsn, options.stop);

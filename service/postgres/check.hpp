@@ -15,6 +15,6 @@ struct CheckOptions {
 };
 
 /// Gathers the evidence and judges it. Whatever the server does, the result is a report, in bounded time.
-Report check(const std::vector<Contract>& contracts, const std::string& dsn, const CheckOptions& options = {});
+Report check(const std::vector<Contract>& contracts, const Dsn& dsn, const CheckOptions& options = {});
 
 }  // namespace scanbound::postgres

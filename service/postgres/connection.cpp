@@ -16,8 +16,6 @@
 #include <pqxx/result>
 #include <random>
 
-#include "postgres/dsn.hpp"
-
 namespace scanbound::postgres {
 namespace {
 
@@ -36,12 +34,18 @@ Cause cause_of(std::string_view sqlstate) {
   return sqlstate == "55P03" ? Cause::table_locked : Cause::statement_failed;
 }
 
-PGconn* connect(const std::string& dsn) {
-  require_well_formed(dsn);
+PGconn* connect(const Dsn& way) {
+  const auto dsn = way.read();
+  const auto password = way.read_password();
   // What stands before dbname is a default that the connection string may override; what stands after it is not.
-  const char* const keys[] = {"connect_timeout", "fallback_application_name", "dbname", "client_encoding", nullptr};
-  const char* const values[] = {std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "3" : nullptr, "scanbound", dsn.c_str(),
-                                "UTF8", nullptr};
+  const char* const keys[] = {
+      "connect_timeout", "fallback_application_name", "dbname", "client_encoding", "password", nullptr};
+  const char* const values[] = {std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "3" : nullptr,
+                                "scanbound",
+                                dsn.c_str(),
+                                "UTF8",
+                                password.c_str(),
+                                nullptr};
   std::unique_ptr<PGconn, decltype(&PQfinish)> raw(PQconnectdbParams(keys, values, 1), PQfinish);
   if (PQstatus(raw.get()) != CONNECTION_OK) throw Error(Cause::connection_failed, one_line(PQerrorMessage(raw.get())));
   if (PQserverVersion(raw.get()) < oldest_server) {
@@ -113,7 +117,7 @@ struct Connection::Handle {
   int socket;  // A duplicate, so that an alarm can never hit a descriptor that libpq closed and something else reused.
 };
 
-Connection::Connection(const std::string& dsn, std::stop_token stop)
+Connection::Connection(const Dsn& dsn, std::stop_token stop)
     : handle_(std::make_unique<Handle>(connect(dsn))),
       stop_(std::move(stop)),
       server_version_(PQserverVersion(handle_->raw)) {

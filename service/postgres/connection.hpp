@@ -9,6 +9,7 @@
 
 #include "judge/deadline.hpp"
 #include "postgres/alarm.hpp"
+#include "postgres/dsn.hpp"
 #include "postgres/error.hpp"
 
 struct pg_conn;
@@ -59,9 +60,9 @@ using PreparedStatements = std::map<std::string, std::string>;
 /// One connection. Every call has a deadline of the client's own, past which the connection is given up.
 class Connection {
  public:
-  /// `dsn` is whatever libpq takes. Connecting gives up after 3 s per host, unless connect_timeout says otherwise.
+  /// Connecting gives up after 3 s per host, unless connect_timeout says otherwise.
   /// A stop request breaks off the call in progress.
-  explicit Connection(const std::string& dsn, std::stop_token stop = {});
+  explicit Connection(const Dsn& dsn, std::stop_token stop = {});
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;

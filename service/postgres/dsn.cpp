@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "contract/text_file.hpp"
 #include "postgres/error.hpp"
 
 namespace scanbound::postgres {
@@ -18,7 +19,15 @@ bool holds_stray_password(std::string_view key, std::string_view value) {
   return key != "password" && key != "sslpassword" && boost::icontains(value, "password=");
 }
 
-}  // namespace
+std::string read_line(const std::filesystem::path& file) try {
+  auto text = read_text_file(file);
+  text.erase(text.find_last_not_of('\n') + 1);
+  // An empty file is a secret that has not been written yet, and would let libpq's defaults in.
+  if (text.empty()) throw FileError(file, 0, "the file is empty");
+  return text;
+} catch (const FileError& error) {
+  throw Error(Cause::connection_failed, error.what());
+}
 
 void require_well_formed(const std::string& dsn) {
   if (dsn.find_first_of("=:@") == std::string::npos) return;  // Nothing, or a database's name.
@@ -38,5 +47,15 @@ void require_well_formed(const std::string& dsn) {
               "names, and write "
               "'host=... dbname=...' with spaces between, or postgresql://... with special characters percent-encoded");
 }
+
+}  // namespace
+
+std::string Dsn::read() const {
+  auto dsn = file.empty() ? text : read_line(file);
+  require_well_formed(dsn);
+  return dsn;
+}
+
+std::string Dsn::read_password() const { return password_file.empty() ? "" : read_line(password_file); }
 
 }  // namespace scanbound::postgres

@@ -10,7 +10,7 @@ namespace scanbound::postgres {
 /// few deadlines rather than one per selector.
 class Link {
  public:
-  Link(std::string dsn, std::stop_token stop) : dsn_(std::move(dsn)), stop_(std::move(stop)) {}
+  Link(Dsn dsn, std::stop_token stop) : dsn_(std::move(dsn)), stop_(std::move(stop)) {}
 
   /// Uses this connection, and opens no other.
   explicit Link(Connection& lent) : lent_(&lent) {}
@@ -24,7 +24,7 @@ class Link {
 
  private:
   Connection* lent_ = nullptr;
-  std::string dsn_;
+  Dsn dsn_;
   std::stop_token stop_;
   std::optional<Connection> connection_;
   std::optional<Error> refusal_;

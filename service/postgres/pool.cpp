@@ -4,7 +4,6 @@
 #include <mutex>
 #include <thread>
 
-#include "postgres/dsn.hpp"
 #include "postgres/transaction.hpp"
 
 namespace scanbound::postgres {
@@ -32,7 +31,7 @@ struct Pool::State {
     changed.notify_all();
   }
 
-  const std::string dsn;
+  const Dsn dsn;
   const std::size_t size;
   std::mutex mutex;
   std::condition_variable changed;
@@ -44,8 +43,8 @@ struct Pool::State {
   Clock::time_point failed_at;
 };
 
-Pool::Pool(std::string dsn, std::size_t size) : state_(std::make_shared<State>(std::move(dsn), size)) {
-  require_well_formed(state_->dsn);
+Pool::Pool(Dsn dsn, std::size_t size) : state_(std::make_shared<State>(std::move(dsn), size)) {
+  std::ignore = state_->dsn.read();
 }
 
 Pool::Lease Pool::acquire(Clock::time_point deadline) {

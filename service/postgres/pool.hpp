@@ -26,7 +26,7 @@ class Pool {
     std::unique_ptr<Connection> connection_;
   };
 
-  Pool(std::string dsn, std::size_t size);
+  Pool(Dsn dsn, std::size_t size);
 
   /// Throws Error if connecting fails, and with Cause::deadline if no connection is ready in time.
   Lease acquire(Clock::time_point deadline);

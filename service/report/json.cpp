@@ -245,11 +245,11 @@ std::string render_summary(const Report& report) {
 std::string render_recommendations(const Report& report) { return dump({{"recommendations", report.recommendations}}); }
 
 std::string render_health(const Report& report, const std::string& target) {
-  Json health{{"status", name_of(report.status)}};
-  auto& of_target = health["targets"][target];
-  of_target["status"] = name_of(report.status);
-  for (const auto& [name, status] : report.contracts) of_target["contracts"][name] = name_of(status);
-  return dump(health);
+  Json health;
+  health[target]["status"] = name_of(report.status);
+  for (const auto& [name, status] : report.contracts) health[target]["contracts"][name] = name_of(status);
+  const auto object = health.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return object.substr(1, object.size() - 2);
 }
 
 }  // namespace scanbound

@@ -119,6 +119,15 @@ std::string render_metrics(const Report& report, const std::string& target) {
   set_verdicts(gauges, report.selectors, "selector");
   set_verdicts(gauges, report.reads, "read");
   set_verdicts(gauges, report.forgets, "forget");
+  std::map<Labels, int> findings;
+  for (const auto& finding : report.findings) {
+    if (finding.status != Status::ok)
+      ++findings[{{"contract", finding.contract.value_or("")},
+                  {"cause", std::string(name_of(finding.cause))},
+                  {"status", std::string(name_of(finding.status))}}];
+  }
+  for (const auto& [labels, count] : findings)
+    gauges.set("scanbound_findings", "Findings that affect the status.", labels, count);
   set_figures(gauges, report);
   return gauges.text();
 }

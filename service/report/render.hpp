@@ -22,7 +22,7 @@ std::string render_summary(const Report& report);
 /// One test case for each clause of each selector, read and forget, and one for each contract's status.
 std::string render_junit(const Report& report);
 
-// These two carry no range keys.
+// These two carry no range keys. The first is one member of a JSON object: `"TARGET":{...}`.
 std::string render_health(const Report& report, const std::string& target);
 std::string render_metrics(const Report& report, const std::string& target);
 

@@ -46,6 +46,7 @@ struct Statement {
   std::vector<Source> sources;
 
   [[nodiscard]] bool locks_rows() const { return text != unlocked; }
+  bool operator==(const Statement& other) const { return text == other.text; }
 };
 
 /// Throws SyntaxError unless `text` is one query with balanced parentheses and no gap in its parameters.

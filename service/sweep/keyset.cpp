@@ -4,18 +4,23 @@
 
 namespace scanbound::sweep {
 
-std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position,
-                                          const std::string& row, sql::Values& params) {
+std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position, KeysetStyle style,
+                                          sql::Values& params) {
   const auto& values = position.key;
   if (values.empty()) return {"true"};
   std::vector<std::string> placeholders;
-  std::vector<std::string> same{"true"};  // same[n]: the first n keys are the position's.
+  std::vector<std::string> same{"true"};    // same[n]: the first n keys are the position's.
+  std::vector<std::string> prefix{"true"};  // The same, in the style that is asked for.
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i]) params.push_back(values[i]);
-    placeholders.push_back(fmt::format("${}", params.size()));
+    placeholders.push_back(fmt::format("${}{}", params.size(), keys[i].cast));
     same.push_back(
         fmt::format("{} AND {} {}", same.back(), keys[i].expression,
                     values[i] ? fmt::format("OPERATOR({}) {}", keys[i].equals, placeholders[i]) : "IS NULL"));
+    prefix.push_back(!style.by_bounds || !values[i]
+                         ? same.back()
+                         : fmt::format("{0} AND {1} OPERATOR({2}) {4} AND {1} OPERATOR({3}) {4}", same[i],
+                                       keys[i].expression, keys[i].at_or_after, keys[i].at_or_before, placeholders[i]));
   }
   // The last keys go into one row comparison, as far back as they run the same way and cannot be NULL.
   auto first = values.size() - 1;
@@ -25,23 +30,28 @@ std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Po
     std::vector<std::string> compared;
     for (auto i = first; i < values.size(); ++i) compared.push_back(keys[i].expression);
     conditions.push_back(
-        fmt::format("{} AND ({}) OPERATOR({}) ({})", same[first], fmt::join(compared, ", "),
+        fmt::format("{} AND ({}) OPERATOR({}) ({})", prefix[first], fmt::join(compared, ", "),
                     position.row ? keys[first].at_or_after : keys[first].after,
                     fmt::join(placeholders.begin() + static_cast<std::ptrdiff_t>(first), placeholders.end(), ", ")));
   } else if (position.row) {
-    conditions.push_back(same.back());
+    conditions.push_back(prefix.back());
   }
-  // Rows with equal keys are in the order of their places in the table.
-  if (position.row) conditions.back() += fmt::format(" AND (ctid >= {} OR ({}) IS NOT TRUE)", row, same.back());
+  // Rows with equal keys are in the order of their heap pages. Within a page, a HOT update hides that order.
+  if (position.row && !style.with_earlier_ties) {
+    params.insert(params.end(),
+                  {position.row->substr(0, position.row->find(',')) + ",0)", sql::array_text(position.before_on_page)});
+    conditions.back() += fmt::format(" AND (({}) IS NOT TRUE OR ctid >= ${}::tid AND ctid <> ALL (${}::tid[]))",
+                                     same.back(), params.size() - 1, params.size());
+  }
   for (auto i = first + 1; i-- > 0;) {
     const auto& key = keys[i];
     if (values[i] && i < first)
       conditions.push_back(
-          fmt::format("{} AND {} OPERATOR({}) {}", same[i], key.expression, key.after, placeholders[i]));
+          fmt::format("{} AND {} OPERATOR({}) {}", prefix[i], key.expression, key.after, placeholders[i]));
     if (values[i] && key.nulls_last && !key.not_null)
-      conditions.push_back(fmt::format("{} AND {} IS NULL", same[i], key.expression));
+      conditions.push_back(fmt::format("{} AND {} IS NULL", prefix[i], key.expression));
     if (!values[i] && !key.nulls_last)
-      conditions.push_back(fmt::format("{} AND {} IS NOT NULL", same[i], key.expression));
+      conditions.push_back(fmt::format("{} AND {} IS NOT NULL", prefix[i], key.expression));
   }
   return conditions;
 }

@@ -8,18 +8,26 @@ namespace scanbound::sweep {
 struct Key {
   std::string expression;  ///< With the index's collation.
   std::string collation;   ///< A COLLATE clause, or nothing.
+  std::string cast;        ///< For a parameter, where the server could not infer its type.
   std::string equals;
   std::string before;
+  std::string at_or_before;
   std::string after;
   std::string at_or_after;
   bool nulls_last = true;
   bool not_null = false;
 };
 
+struct KeysetStyle {
+  bool with_earlier_ties = false;  ///< The rows before the position's own that have the same key come too.
+  /// Pins the last fixed key between two bounds. It then stays in the ORDER BY, which fewer other indexes can serve.
+  bool by_bounds = false;
+};
+
 /// Conditions whose rows, taken in turn, are those from `position` on; its own row too, if that is still there. Each
 /// is one stretch of the index. A row comparison alone would lose NULLs, and cannot mix directions.
-/// The position's values are appended to `params`, and `row` is the SQL for its ctid.
-std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position,
-                                          const std::string& row, sql::Values& params);
+/// The values that they need are appended to `params`.
+std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position, KeysetStyle style,
+                                          sql::Values& params);
 
 }  // namespace scanbound::sweep

@@ -5,6 +5,7 @@
 namespace scanbound::sweep {
 namespace {
 
+constexpr std::int64_t uncertain_turns = 2;
 constexpr std::size_t max_owners = 8;       // Probed in one stretch, for each selector.
 constexpr std::int64_t plain_row_cost = 2;  // Its heap page, and a turn to the next leaf.
 
@@ -92,7 +93,8 @@ std::vector<sql::Values> Narrower::owners_of(std::size_t member, const Found& st
 }
 
 // The probe no longer meets the entries that the sweep marked, so what they cost is added back. Those before the
-// group's first row, or after its last, may be a neighbour's: the leaves that the probe crossed tell its share.
+// group's first row, or after its last, may be a neighbour's: they are put down to this owner only if its
+// probe crossed nearly all of their leaves, and they never clear it.
 Narrower::Estimate Narrower::estimate(const Member& member, const OwnerCost& probed, const WalkedRow* closing) const {
   const auto size = static_cast<std::int64_t>(rows_.size());
   const auto rows = std::min(size, member.selector->limits.fetch());
@@ -113,12 +115,11 @@ Narrower::Estimate Narrower::estimate(const Member& member, const OwnerCost& pro
     outside = {outside.unusable + edge->healed.unusable, 0, outside.heap_buffers + edge->healed.buffers()};
     leaves += edge->effort.index_buffers;
   }
-  const auto share = [&](std::int64_t of, std::int64_t turns) {
-    return turns <= 0 ? 0 : turns >= leaves ? of : of * turns / leaves;
-  };
-  first.high = first.low + share(outside.buffers(), std::max<std::int64_t>(0, turns_outside) + 2);
-  first.low += share(outside.buffers(), turns_outside - 1);
-  first.unusable += share(outside.unusable, turns_outside - 1);
+  first.high = first.low + outside.buffers();
+  if (turns_outside < 2 * uncertain_turns || turns_outside + uncertain_turns < leaves) return first;
+  const auto crossed = std::min(leaves, turns_outside - uncertain_turns + 1);
+  first.low += outside.buffers() * crossed / std::max<std::int64_t>(1, leaves);
+  first.unusable += outside.unusable * crossed / std::max<std::int64_t>(1, leaves);
   return first;
 }
 

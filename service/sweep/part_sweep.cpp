@@ -93,7 +93,9 @@ std::optional<Window> PartSweep::read_or_shrink() {
   for (;; size_ = std::max<std::int64_t>(1, std::min(size_ / 4, subject_.fetch))) {
     try {
       const auto started = postgres::Clock::now();
-      auto window = walker_.read(cursor_.position, size_, stride_ - rows_walked_ % stride_, stride_);
+      const bool quick = !recent_.empty() && recent_.back().few_ties && size_ >= 8 * stride_;
+      auto window = walker_.read(cursor_.position, size_, stride_ - rows_walked_ % stride_, stride_,
+                                 quick ? Walker::Ties::walk_again : Walker::Ties::filter);
       resize(window, postgres::seconds_since(started));
       return window;
     } catch (const postgres::Error& error) {

@@ -11,6 +11,7 @@
 #include "postgres/execution.hpp"
 #include "postgres/range_scan.hpp"
 #include "postgres/server.hpp"
+#include "sql/token.hpp"
 
 namespace scanbound::sweep {
 namespace {
@@ -41,6 +42,20 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
   return std::nullopt;
 }
 
+// No plan shows what a function reads.
+std::optional<std::string> function_that_may_read(postgres::Transaction& transaction, const sql::Statement& statement) {
+  const auto tokens = sql::tokenize(statement.text);
+  sql::Values names;
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens[i].is("(") && tokens[i - 1].is_name()) names.emplace_back(tokens[i - 1].value);
+  }
+  if (names.empty()) return std::nullopt;
+  const auto found = transaction.query(embedded::queries::reading_functions, {sql::array_text(names)});
+  return found.empty()
+             ? std::nullopt
+             : std::optional(fmt::format("it calls {}, which may read other rows", found.front().text("name")));
+}
+
 void add_member(const postgres::Subject& owner, const Selector& selector, Subject& subject) {
   auto& member = subject.members.emplace_back(&owner.contract, &selector, owner.role);
   member.names_owners = selector.params.size() == selector.arity() &&
@@ -64,6 +79,7 @@ void add_member(const postgres::Subject& owner, const Selector& selector, Subjec
         transaction, transaction.prepare(postgres::wrapped_statement(selector), selector.bind(evidence.params)), false);
     const Range range(selector, &subject.index(), evidence);
     why = why_not_bounded(range, owner.server.block_size);
+    if (!why) why = function_that_may_read(transaction, selector.statement);
     fixed_keys = range.generic.sound() ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = range.generic.sound() && range.generic.only_equalities &&
                       !evidence.generic.plan->nodes[range.generic.scans.front()].backward;

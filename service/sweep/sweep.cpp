@@ -28,7 +28,7 @@ void require_sweepable(const Subject& subject) {
 
 class Pass {
  public:
-  Pass(const std::vector<Contract>& contracts, const std::string& dsn, const SweepOptions& options)
+  Pass(const std::vector<Contract>& contracts, const postgres::Dsn& dsn, const SweepOptions& options)
       : options_(options), link_(dsn, options.stop) {
     link_.connection().keep_statements_unless_pooled(Clock::now() + postgres::patience);
     subjects_ = read_subjects(link_, contracts);
@@ -150,7 +150,7 @@ class Pass {
 
 }  // namespace
 
-std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const std::string& dsn,
+std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
                              const SweepOptions& options) {
   return Pass(contracts, dsn, options).run();
 }

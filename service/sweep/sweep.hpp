@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "contract/contract.hpp"
+#include "postgres/dsn.hpp"
 #include "sweep/cursor.hpp"
 
 namespace scanbound::sweep {
@@ -18,7 +19,7 @@ struct SweepOptions {
 
 /// One pass over every range index of the contracts. An index that cannot be swept says so, and the others go on.
 /// Throws Error if the server cannot be reached, or is lost; and so on a stop request.
-std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const std::string& dsn,
+std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
                              const SweepOptions& options = {});
 
 }  // namespace scanbound::sweep

@@ -21,6 +21,8 @@ using postgres::Transaction;
 
 constexpr std::int64_t max_window_bytes = 64 << 20;
 
+constexpr std::int64_t least_row_bytes = 28;
+
 /// So few dead entries in a window are not worth placing. The bound's allowance for the descent covers them.
 constexpr int negligible_entries = 4;
 
@@ -37,6 +39,18 @@ Effort effort_at(const Fetched& rows, std::size_t row, std::size_t column) {
   return {number(rows, row, column), number(rows, row, column + 1), number(rows, row, column + 2)};
 }
 
+// Those of the rows walked so far that share a heap page with `row`.
+sql::Values on_page_of(const std::string& row, const Position& from, std::string_view last_rows) {
+  auto rows = from.before_on_page;
+  std::istringstream words{std::string(last_rows)};
+  for (std::string word; words >> word;) rows.emplace_back(word);
+  const auto page = row.substr(0, row.find(',') + 1);
+  std::erase_if(rows, [&](const sql::Value& each) { return !each->starts_with(page) || each == row; });
+  std::ranges::sort(rows);
+  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  return rows;
+}
+
 }  // namespace
 
 Walker::Walker(postgres::Link& link, const Subject& subject, const IndexPart& part)
@@ -49,8 +63,9 @@ Walker::Walker(postgres::Link& link, const Subject& subject, const IndexPart& pa
   for (const auto& key : transaction.query(embedded::queries::key_comparisons, {std::to_string(part.oid)}).all()) {
     const auto& expression = subject.index().keys.at(keys_.size());
     const auto collation = key.maybe_text("collation") ? " COLLATE " + key.text("collation") : "";
-    keys_.push_back({fmt::format("(({}){})", expression, collation), collation, key.text("equals"), key.text("before"),
-                     key.text("after"), key.text("at_or_after"), key.flag("nulls_last"), key.flag("not_null")});
+    keys_.push_back({fmt::format("(({}){})", expression, collation), collation, key.text("cast"), key.text("equals"),
+                     key.text("before"), key.text("at_or_before"), key.text("after"), key.text("at_or_after"),
+                     key.flag("nulls_last"), key.flag("not_null")});
   }
   if (keys_.empty()) throw Error(Cause::index_missing, "it was rebuilt or dropped during the sweep");
   order_by_ = postgres::read_index_order(transaction, subject.index(), false).order_by;
@@ -62,11 +77,11 @@ std::string Walker::counters() const {
 }
 
 // $1 is the position's row, which comes first if it is still there, and $2 the LIMIT.
-std::string Walker::entries(const Position& from, std::int64_t rows, const std::string& outputs,
+std::string Walker::entries(const Position& from, std::int64_t rows, Ties ties, const std::string& outputs,
                             sql::Values& params) const {
   params.insert(params.begin(), {from.row, std::to_string(rows + (from.row ? 1 : 0))});
   const auto& predicate = subject_.index().predicate;
-  auto conditions = conditions_after(keys_, from, "$1::tid", params);
+  auto conditions = conditions_after(keys_, from, {ties == Ties::walk_again, by_bounds_}, params);
   if (conditions.empty()) conditions.emplace_back("false");
   for (auto& each : conditions) {
     each = fmt::format("(SELECT {} FROM {} WHERE {} AND {} ORDER BY {} LIMIT $2)", outputs, table_, each,
@@ -97,18 +112,42 @@ void Walker::read_keys_and_owners(const Fetched& rows, std::size_t row, std::siz
   }
 }
 
-void Walker::require_ordered(const postgres::Step& step) {
-  if (ordered_.contains(step.statement)) return;
-  Transaction transaction(link_.connection(), std::max(subject_.time, postgres::catalog_limit), subject_.identity);
-  for (const auto& node :
-       postgres::explain(transaction, transaction.prepare(step.statement, step.params), false).nodes) {
-    if (node.type.ends_with("Sort") ||
-        (node.relation == part_.table && node.type != "Tid Scan" && node.index != part_.name)) {
-      throw Error(Cause::wrong_index, fmt::format("the planner would walk it by a {}{}", node.type,
-                                                  node.index.empty() ? "" : " of " + node.index));
-    }
+postgres::Step Walker::ordered(const std::function<postgres::Step()>& write) {
+  auto step = write();
+  if (ordered_.contains(step.statement)) return step;
+  std::optional<Transaction> transaction(std::in_place, link_.connection(),
+                                         std::max(subject_.time, postgres::catalog_limit), subject_.identity);
+  const auto plan = postgres::explain(*transaction, transaction->prepare(step.statement, step.params), false);
+  transaction.reset();
+  for (const auto& node : plan.nodes) {
+    if (!node.type.ends_with("Sort") &&
+        (node.relation != part_.table || node.type == "Tid Scan" || node.index == part_.name))
+      continue;
+    if (!std::exchange(by_bounds_, true)) return ordered(write);
+    throw Error(Cause::wrong_index,
+                fmt::format("the planner would not walk it, and prefers this: {} {}", node.type, node.index));
   }
   ordered_.insert(step.statement);
+  return step;
+}
+
+postgres::Step Walker::window_step(const Position& from, std::int64_t rows, std::int64_t first_sample,
+                                   std::int64_t stride, Ties ties) const {
+  postgres::Step step{.counts = true};
+  const auto heap = counter("blocks_fetched", part_.table_oid);
+  // The counters start from the position's own row, so that the way there is not charged to the next.
+  const bool exact = ties == Ties::filter;
+  const auto anchor = exact ? fmt::format(", CASE WHEN ctid = $1::tid THEN ARRAY[{}] END AS anchor", counters()) : "";
+  const auto walk = entries(from, rows, ties, "ctid, " + heap + anchor, step.params);
+  step.params.insert(step.params.end(), {std::to_string(first_sample), std::to_string(stride)});
+  step.statement = fmt::format(
+      fmt::runtime(embedded::queries::sweep_window), fmt::arg("counters", counters()), fmt::arg("entries", walk),
+      fmt::arg("before", exact ? "coalesce(min(anchor), start.counters)" : "start.counters"), fmt::arg("table", table_),
+      fmt::arg("keys_and_owners", keys_and_owners()),
+      fmt::arg("rows_per_page", subject_.server.block_size / least_row_bytes),
+      fmt::arg("negligible", negligible_entries), fmt::arg("first_sample", step.params.size() - 1),
+      fmt::arg("stride", step.params.size()));
+  return step;
 }
 
 std::vector<Fetched> Walker::run(std::vector<postgres::Step> steps) {
@@ -135,36 +174,30 @@ void Walker::require_unlocked() {
       .query(fmt::format("SELECT FROM {} WHERE false", table_));
 }
 
-Window Walker::read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride) {
-  postgres::Step step{.counts = true};
-  const auto heap = counter("blocks_fetched", part_.table_oid);
-  // The counters start from the position's own row, so that the way there is not charged to the next.
-  const auto walk = entries(
-      from, rows, fmt::format("ctid, {}, CASE WHEN ctid = $1::tid THEN ARRAY[{}] END", heap, counters()), step.params);
-  step.params.insert(step.params.end(), {std::to_string(first_sample), std::to_string(stride)});
-  step.statement =
-      fmt::format(fmt::runtime(embedded::queries::sweep_window), fmt::arg("counters", counters()),
-                  fmt::arg("entries", walk), fmt::arg("table", table_), fmt::arg("keys_and_owners", keys_and_owners()),
-                  fmt::arg("negligible", negligible_entries), fmt::arg("first_sample", step.params.size() - 1),
-                  fmt::arg("stride", step.params.size()));
-  require_ordered(step);
+Window Walker::read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride,
+                    Ties ties) {
+  const bool exact = ties == Ties::filter;
+  auto step = ordered([&] { return window_step(from, rows, first_sample, stride, ties); });
   const auto answer = std::move(run({std::move(step)}).front());
   enum Column : std::uint8_t {
     found,
-    anchored,
+    seen,
     first_counter,
     heap_after_last = 5,
     heap_before,
+    last_rows,
     is_last,
     row_id,
     first_key
   };
   Window window{.start = from,
                 .end = from,
-                .rows = number(answer, 0, found) - number(answer, 0, anchored),
+                .rows = number(answer, 0, found) - number(answer, 0, seen),
                 .effort = effort_at(answer, 0, first_counter)};
   window.last = number(answer, 0, found) < rows + (from.row ? 1 : 0);
-  window.effort.unusable = std::max<std::int64_t>(0, window.effort.unusable - window.rows);
+  window.effort.unusable =
+      std::max<std::int64_t>(0, window.effort.unusable - (exact ? window.rows : number(answer, 0, found)));
+  std::vector<sql::Values> sampled_keys;
   if (window.last) window.heap_before[""] = number(answer, 0, heap_after_last);
   for (std::size_t row = 0; row < answer.size(); ++row) {
     std::istringstream pairs{std::string(answer.at(row, heap_before).value_or(""))};
@@ -174,11 +207,16 @@ Window Walker::read(const Position& from, std::int64_t rows, std::int64_t first_
     Owners owners;
     read_keys_and_owners(answer, row, first_key, position.key, owners);
     if (answer.at(row, is_last) == "t") {
+      position.before_on_page = on_page_of(*position.row, from, answer.at(row, last_rows).value_or(""));
       window.end = std::move(position);
     } else {
+      sampled_keys.push_back(std::move(position.key));
       window.samples.push_back(std::move(owners));
     }
   }
+  // Equal keys may be spelt differently. Walking them again could then go round in circles.
+  lost_place_ |= !exact && number(answer, 0, seen) == 0;
+  window.few_ties = !lost_place_ && sampled_keys.size() >= 4 && sampled_keys[sampled_keys.size() - 2] != window.end.key;
   return window;
 }
 
@@ -191,11 +229,14 @@ std::vector<WalkedRow> Walker::read_rows(const Position& from, std::int64_t rows
         "lag(scanbound_{0}) OVER () IS NULL)",
         i, keys_[i].equals);
   }
-  postgres::Step step{.counts = true};
-  const auto walk =
-      entries(from, rows, fmt::format("ctid, ctid = $1::tid, {}, {}", counters(), keys_and_owners()), step.params);
-  step.statement = fmt::format("SELECT {}, * FROM {} AS entry", same_group, walk);
-  require_ordered(step);
+  auto step = ordered([&] {
+    postgres::Step written{.counts = true};
+    const auto walk =
+        entries(from, rows, Ties::filter, fmt::format("ctid, ctid = $1::tid, {}, {}", counters(), keys_and_owners()),
+                written.params);
+    written.statement = fmt::format("SELECT {}, * FROM {} AS entry", same_group, walk);
+    return written;
+  });
   const postgres::Step read_counters{"SELECT " + counters()};
   const auto results = run({read_counters, std::move(step), read_counters});
   const auto& answer = results[1];

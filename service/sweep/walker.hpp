@@ -13,10 +13,17 @@ namespace scanbound::sweep {
 /// plans as ordered scans of that index. Every call throws Error.
 class Walker {
  public:
+  /// What to do about the rows that have the position's key, and come before it.
+  enum class Ties : std::uint8_t {
+    filter,
+    walk_again,  ///< Faster where they are few. They count toward `rows`, and their dead entries toward the effort.
+  };
+
   Walker(postgres::Link& link, const Subject& subject, const IndexPart& part);
 
   /// Up to `rows` live rows, with the owners of row number `first_sample` (from 1) and of every `stride`th after it.
-  Window read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride);
+  Window read(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride,
+              Ties ties = Ties::filter);
 
   /// The same rows, one by one.
   std::vector<WalkedRow> read_rows(const Position& from, std::int64_t rows);
@@ -29,12 +36,14 @@ class Walker {
 
  private:
   [[nodiscard]] std::string counters() const;
-  [[nodiscard]] std::string entries(const Position& from, std::int64_t rows, const std::string& outputs,
+  [[nodiscard]] std::string entries(const Position& from, std::int64_t rows, Ties ties, const std::string& outputs,
                                     sql::Values& params) const;
   [[nodiscard]] std::string keys_and_owners() const;
   void read_keys_and_owners(const postgres::Fetched& rows, std::size_t row, std::size_t column, sql::Values& key,
                             Owners& owners) const;
-  void require_ordered(const postgres::Step& step);
+  [[nodiscard]] postgres::Step window_step(const Position& from, std::int64_t rows, std::int64_t first_sample,
+                                           std::int64_t stride, Ties ties) const;
+  postgres::Step ordered(const std::function<postgres::Step()>& write);
   std::vector<postgres::Fetched> run(std::vector<postgres::Step> steps);
 
   postgres::Link& link_;
@@ -43,6 +52,8 @@ class Walker {
   std::string table_;
   std::vector<Key> keys_;
   std::string order_by_;
+  bool by_bounds_ = false;
+  bool lost_place_ = false;
   std::set<std::string> ordered_;  // The statements whose plans have been seen.
 };
 

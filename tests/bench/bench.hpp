@@ -9,6 +9,8 @@ namespace scanbound::testing {
 void bench_check();
 void bench_read();
 void bench_sweep();
+void bench_scrape();
+void bench_fleet();
 
 inline double median(std::vector<double> values) {
   std::ranges::sort(values);

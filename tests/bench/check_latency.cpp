@@ -47,7 +47,7 @@ void bench_check() {
   large.sql("CHECKPOINT");
   std::vector<Contender> contenders;
   for (const auto* database : {&small, &large}) {
-    contenders.emplace_back(std::vector<std::string>{SCANBOUND_PROGRAM, "check", contract, "--dsn", database->dsn()});
+    contenders.emplace_back(std::vector<std::string>{scanbound_path(), "check", contract, "--dsn", database->dsn()});
     contenders.emplace_back(std::vector<std::string>{pg_bin() / "psql", "-X", database->dsn(), "-c", explain});
   }
   for (int round = 0; round < rounds; ++round) {

@@ -46,7 +46,7 @@ void bench_read() {
   database.vacuum();
   const auto contract = load_contract(memory_contract);
   demo::Scratch folder;
-  const Program daemon({SCANBOUND_PROGRAM, "serve", memory_contract, "--dsn", database.dsn(), "--listen", "127.0.0.1:0",
+  const Program daemon({scanbound_path(), "serve", memory_contract, "--dsn", database.dsn(), "--listen", "127.0.0.1:0",
                         "--interval", "1h", "--token-file", folder.write("token", "secret")});
   Client client(memory_contract, database.dsn());
   fmt::print("A read of 1,024 rows on PostgreSQL {}: medians of {} means of {} calls\n",

@@ -40,7 +40,7 @@ Figures measure(Database& database, int ranges, int rounds) {
     walks.push_back(seconds_of(
         [&] { database.sql("SELECT count(body) FROM (SELECT body FROM item ORDER BY owner, seq OFFSET 0) AS walk"); }));
     sweeps.push_back(seconds_of([&] {
-      Program sweep({SCANBOUND_PROGRAM, "sweep", contract, "--dsn", database.dsn()});
+      Program sweep({scanbound_path(), "sweep", contract, "--dsn", database.dsn()});
       if (sweep.wait() != 0 || !sweep.output().contains("proven within budget"))
         throw std::runtime_error(sweep.output());
       peak_mib = std::max(peak_mib, sweep.peak_mib());

@@ -17,7 +17,7 @@ struct Commands : ::testing::Test, protected Database {
   Commands() { seed_items(); }
 
   std::vector<std::string> command(const char* name, const Spec& spec, const std::vector<std::string>& flags = {}) {
-    std::vector<std::string> words{SCANBOUND_PROGRAM, name, folder.write("contract.yaml", spec.yaml()), "--dsn", dsn()};
+    std::vector<std::string> words{scanbound_path(), name, folder.write("contract.yaml", spec.yaml()), "--dsn", dsn()};
     words.insert(words.end(), flags.begin(), flags.end());
     return words;
   }
@@ -77,7 +77,7 @@ TEST_F(Commands, BadUsageExitsWithThreeAndShowsNoPassword) {
       {"check", contract, "password=hunter2"},
       {"check", contract, "--dns=password=hunter2"}};
   for (auto words : cases) {
-    words.insert(words.begin(), SCANBOUND_PROGRAM);
+    words.insert(words.begin(), scanbound_path());
     Program program(words);
     EXPECT_EQ(program.wait(), 3) << words.back();
     const auto said = program.output() + program.errors();
@@ -123,7 +123,7 @@ TEST_F(Commands, TheDaemonFollowsTheDatabase) {
 
 TEST_F(Commands, TheDaemonAnswersWhileItsServerAndItsClientsAreSilent) {
   const Socket silent_server;
-  Program daemon({SCANBOUND_PROGRAM, "serve", folder.write("contract.yaml", Spec().yaml()), "--listen", "127.0.0.1:0",
+  Program daemon({scanbound_path(), "serve", folder.write("contract.yaml", Spec().yaml()), "--listen", "127.0.0.1:0",
                   "--dsn", fmt::format("host=127.0.0.1 port={}", silent_server.listen())});
   const int port = daemon.port();
   const Socket silent_client;
@@ -147,7 +147,7 @@ struct Demo : ::testing::Test {
   std::vector<std::string> command(const std::vector<std::string>& flags) {
     permissions(temporary.path(), std::filesystem::perms::all);
     std::vector<std::string> words{
-        "env",   "PGSERVICE=elsewhere", "TMPDIR=" + temporary.path().string(), SCANBOUND_PROGRAM, "demo", "--pg-bin",
+        "env",   "PGSERVICE=elsewhere", "TMPDIR=" + temporary.path().string(), scanbound_path(), "demo", "--pg-bin",
         pg_bin()};
     words.insert(words.end(), flags.begin(), flags.end());
     return words;

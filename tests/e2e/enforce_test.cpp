@@ -17,8 +17,8 @@ struct Enforce : ::testing::Test, protected Database {
   Enforce() { sql(memory_with_bystanders() + memory_rows(2, 1, 0) + memory_rows(1025, 0, 0, "/big/")); }
 
   std::pair<int, json> call(const char* command, const char* name, const std::vector<std::string>& rest) {
-    std::vector<std::string> words{SCANBOUND_PROGRAM, command,         memory_contract, name,
-                                   "--dsn",           dsn("postgres"), "acme",          "main"};
+    std::vector<std::string> words{scanbound_path(), command,         memory_contract, name,
+                                   "--dsn",          dsn("postgres"), "acme",          "main"};
     words.insert(words.end(), rest.begin(), rest.end());
     Program program(words);
     const int code = program.wait();
@@ -27,7 +27,7 @@ struct Enforce : ::testing::Test, protected Database {
   }
 
   Program daemon(const std::string& contract = memory_contract) {
-    return Program({SCANBOUND_PROGRAM, "serve", contract, "--dsn", dsn(), "--forget-dsn", dsn("postgres"), "--listen",
+    return Program({scanbound_path(), "serve", contract, "--dsn", dsn(), "--forget-dsn", dsn("postgres"), "--listen",
                     "127.0.0.1:0", "--interval", "500ms", "--token-file", folder.write("token", "secret\n")});
   }
 

@@ -12,7 +12,7 @@ namespace scanbound::testing {
 namespace {
 
 std::vector<std::string> forget_command(const std::string& dsn) {
-  return {SCANBOUND_PROGRAM, "forget", memory_contract, "forget_subtree", "acme", "main", "/a/", "--yes", "--dsn", dsn};
+  return {scanbound_path(), "forget", memory_contract, "forget_subtree", "acme", "main", "/a/", "--yes", "--dsn", dsn};
 }
 
 struct ForgetFaults : ::testing::Test, protected Database {

@@ -31,7 +31,7 @@ struct Jobs : ::testing::Test {
 
   void start(const std::string& maintenance_dsn) {
     daemon.reset();
-    daemon.emplace(std::vector<std::string>{SCANBOUND_PROGRAM, "serve", contract, "--dsn", server.dsn(),
+    daemon.emplace(std::vector<std::string>{scanbound_path(), "serve", contract, "--dsn", server.dsn(),
                                             "--maintenance-dsn", maintenance_dsn, "--listen", "127.0.0.1:0",
                                             "--interval", "1s", "--holder-wait", "2s", "--state",
                                             folder.path() / "state", "--token-file", folder.write("token", "secret")});
@@ -175,12 +175,12 @@ TEST_F(Jobs, ClearingUpNeverDropsSomebodysRunningBuild) {
 }
 
 TEST_F(Jobs, ApplyOnlyPrintsWithoutYes) {
-  Program dry({SCANBOUND_PROGRAM, "apply", contract, "--dsn", server.dsn()});
+  Program dry({scanbound_path(), "apply", contract, "--dsn", server.dsn()});
   EXPECT_EQ(dry.wait(), 1);
   EXPECT_TRUE(dry.output().contains("buffers to about"));
   EXPECT_EQ(
-      Program({SCANBOUND_PROGRAM, "apply", contract, "--dsn", server.dsn(), "--yes", "--only", "reindex-0"}).wait(), 3);
-  Program apply({SCANBOUND_PROGRAM, "apply", contract, "--dsn", server.dsn(), "--yes", "--format", "json"});
+      Program({scanbound_path(), "apply", contract, "--dsn", server.dsn(), "--yes", "--only", "reindex-0"}).wait(), 3);
+  Program apply({scanbound_path(), "apply", contract, "--dsn", server.dsn(), "--yes", "--format", "json"});
   EXPECT_EQ(apply.wait(), 0);
   EXPECT_EQ(json::parse(apply.output())["jobs"].size(), 2);
 }
@@ -189,7 +189,7 @@ TEST_F(Jobs, AChunkedForgetLeavesItsKeysetIndexesToApply) {
   sql(memory_with_bystanders() + memory_rows(3000, 0, 0));
   const auto scanbound = [&](std::vector<std::string> words) {
     words.insert(words.begin() + 1, {memory_contract, "--dsn", server.dsn(), "--state", folder.path() / "state"});
-    words.insert(words.begin(), SCANBOUND_PROGRAM);
+    words.insert(words.begin(), scanbound_path());
     Program program(words);
     EXPECT_EQ(program.wait(), 0) << program.errors();
     return program.output();

@@ -19,7 +19,7 @@ struct SweepCommands : ::testing::Test, protected Database {
   }
 
   Program scanbound(const char* command, std::vector<std::string> flags) {
-    flags.insert(flags.begin(), {SCANBOUND_PROGRAM, command, contract, "--dsn", dsn()});
+    flags.insert(flags.begin(), {scanbound_path(), command, contract, "--dsn", dsn()});
     return Program(flags);
   }
 

@@ -14,6 +14,11 @@ std::filesystem::path pg_bin() {
   return bin;
 }
 
+const char* scanbound_path() {
+  const char* other = std::getenv("SCANBOUND_PROGRAM");
+  return other != nullptr ? other : SCANBOUND_BUILT_PROGRAM;
+}
+
 demo::Cluster& cluster() {
   static demo::Cluster server(pg_bin(),
                               {"shared_buffers=256MB", "max_prepared_transactions=4", "autovacuum_naptime=1d"});

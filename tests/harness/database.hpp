@@ -11,6 +11,9 @@ namespace scanbound::testing {
 /// $PG_BIN. Throws if it is not set: a test that needs a server fails without one.
 std::filesystem::path pg_bin();
 
+/// $SCANBOUND_PROGRAM, or else the program of this build.
+const char* scanbound_path();
+
 /// This test program's server. It has a role `checker` with only pg_monitor and pg_read_all_data.
 demo::Cluster& cluster();
 

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "harness/database.hpp"
 
@@ -41,10 +42,10 @@ int Program::stop(int signal) {
 }
 
 int Program::port() const {
-  if (!eventually([&] { return errors().contains(" and checking every "); }))
+  if (!eventually([&] { return errors().contains(" and checking "); }))
     throw std::runtime_error("no daemon: " + errors());
   const auto log = errors();
-  return std::stoi(log.substr(log.rfind(':', log.find(" and checking every ")) + 1));
+  return std::stoi(log.substr(log.rfind(':', log.find(" and checking ")) + 1));
 }
 
 Socket::Socket() : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
@@ -91,8 +92,8 @@ std::string_view Socket::receive_one(std::string& buffer) const {
     const std::string_view so_far(buffer.data(), size += received);
     const auto body = so_far.find("\r\n\r\n");
     if (body == std::string_view::npos) continue;
-    const auto length = so_far.substr(0, body).find("Content-Length: ");
-    if (length != std::string_view::npos) whole = body + 4 + std::strtoul(&buffer[length + 16], nullptr, 10);
+    const auto length = so_far.substr(0, body).find("Content-Length:");
+    if (length != std::string_view::npos) whole = body + 4 + std::strtoul(&buffer[length + 15], nullptr, 10);
     if (length == std::string_view::npos && so_far.ends_with("\r\n0\r\n\r\n")) whole = size;
   }
   return {buffer.data(), size};
@@ -103,7 +104,14 @@ Reply http_exchange(int port, std::string_view bytes) {
   socket.connect(port);
   socket.send(bytes);
   const auto reply = socket.receive();
-  return {std::stoi(reply.substr(reply.find(' '))), reply.substr(reply.find("\r\n\r\n") + 4)};
+  Reply parsed{std::stoi(reply.substr(reply.find(' '))), reply.substr(reply.find("\r\n\r\n") + 4)};
+  if (!reply.contains("\r\nTransfer-Encoding: chunked\r\n")) return parsed;
+  const auto chunks = std::exchange(parsed.body, {});
+  for (std::size_t at = 0, size = 0; (size = std::stoul(chunks.substr(at, 16), nullptr, 16)) > 0; at += size + 2) {
+    at = chunks.find('\n', at) + 1;
+    parsed.body.append(chunks, at, size);
+  }
+  return parsed;
 }
 
 std::string http_request(const char* method, const std::string& path, const std::string& token, const std::string& body,

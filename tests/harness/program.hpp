@@ -13,6 +13,7 @@ class Program {
 
   int wait() { return process_.wait(); }
   [[nodiscard]] double peak_mib() const { return static_cast<double>(process_.peak_kib()) / 1024; }
+  [[nodiscard]] pid_t pid() const { return process_.pid(); }
   void send(int signal) const;
   int stop(int signal);
   [[nodiscard]] std::string output() const { return read_file(folder_.path() / "output"); }
@@ -46,6 +47,9 @@ class Socket {
  private:
   int descriptor_;
 };
+
+/// For a program that cannot pick its own.
+inline int free_port() { return Socket().listen(); }
 
 struct Reply {
   int status = 0;

@@ -151,6 +151,10 @@ TEST_F(Sweeping, SaysWhatItDidNotShow) {
   };
   EXPECT_TRUE(why_not(by_owner({.sql = "SELECT * FROM item WHERE owner = $1 AND body <> '' ORDER BY seq LIMIT 51"}))
                   .contains("Filter"));
+  sql("CREATE FUNCTION total() RETURNS bigint STABLE LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM item); "
+      "END'");
+  EXPECT_TRUE(why_not(by_owner({.sql = "SELECT total() FROM item WHERE owner = $1 ORDER BY seq LIMIT 51"}))
+                  .contains("calls total"));
   sql("INSERT INTO item SELECT 1, 99, string_agg(md5(g::text), '') FROM generate_series(1, 1000) g");
   EXPECT_TRUE(why_not(by_owner()).contains("TOAST"));
   sql("ALTER TABLE item ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON item USING (seq < 5)");
@@ -238,6 +242,32 @@ TEST_P(SweepProperty, NoRangeOverBudgetIsMissedAndNoCleanOneAccused) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, SweepProperty, ::testing::Range(1, 7));
+
+TEST_F(Sweeping, LargeWindowsCountRowsWithEqualKeysOnce) {
+  sql("CREATE TABLE item AS SELECT g / 7 AS owner, 0 AS seq, 'n' AS body FROM generate_series(1, 40000) g; CREATE "
+      "INDEX item_range ON item (owner, seq)");
+  EXPECT_EQ(
+      sweep(by_owner({.sql = "SELECT * FROM item WHERE owner = $1 ORDER BY seq LIMIT $2", .limits = ""})).live_rows,
+      40'000);
+}
+
+TEST_F(Sweeping, CopesWithHotUpdatesAmongEqualKeysARivalIndexAndACompositeKey) {
+  sql("CREATE TYPE pair AS (a int, b text); CREATE TABLE item (id serial PRIMARY KEY, owner int NOT NULL, seq int, "
+      "body pair, at int) WITH (fillfactor = 40);"
+      "INSERT INTO item (owner, body, at) SELECT g / 100, (g % 3, 'b')::pair, 0 FROM generate_series(0, 2999) g; "
+      "CREATE INDEX rival ON item (owner, id)");
+  for (const auto* keys : {"(owner)", "(owner, at DESC, id)", "(owner, body)"}) {
+    sql(fmt::format(
+        "DROP INDEX IF EXISTS item_range; CREATE INDEX item_range ON item {}; UPDATE item SET seq = 1 WHERE id % 2 = 0",
+        keys));
+    vacuum();
+    EXPECT_EQ(
+        sweep(by_owner({.sql = "SELECT * FROM item WHERE owner = $1 LIMIT $2", .limits = "rows: 10, buffers: 20"}))
+            .live_rows,
+        3000)
+        << keys;
+  }
+}
 
 }  // namespace
 }  // namespace scanbound::testing

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "harness/database.hpp"
 
 namespace scanbound::daemon {
@@ -9,14 +11,26 @@ namespace {
 
 struct Routes : ::testing::Test {
   unsigned status_of(const Request& request, const Access& access = {.on_loopback = true}) {
-    unsigned status = 0;
-    route(request, target, access, [&](const Response& response) { status = response.status; });
-    return status;
+    const auto file = [&](const char* name, const auto& token) {
+      return token ? folder.write(name, *token) : std::filesystem::path();
+    };
+    Fleet other({.targets = {options},
+                 .token_file = file("full", access.token),
+                 .read_token_file = file("read", access.read_token)},
+                {}, access.on_loopback);
+    return answer(access.on_loopback && !access.token ? fleet : other, request).status;
   }
 
-  maintain::StateFile state;
-  Target target{{.contracts = {testing::contract_from(testing::Spec().yaml())}, .interval = Duration(60'000)}, state};
-  Board& board = target.board();
+  static Response answer(Fleet& of, const Request& request) {
+    Response answered;
+    Router(of).route(request, [&](Response response) { answered = std::move(response); });
+    return answered;
+  }
+
+  demo::Scratch folder;
+  TargetOptions options{.contracts = {testing::contract_from(testing::Spec().yaml())}, .interval = Duration(60'000)};
+  Fleet fleet{{.targets = {options}}, {}, true};
+  Board& board = fleet.current()->targets.at("default")->board();
   Board::Time now = std::chrono::steady_clock::now();
 };
 
@@ -79,6 +93,23 @@ TEST_F(Routes, ABodyThatCouldNameAnotherRangeIsRefused) {
         R"({"params": [7], "confirm": true})"}) {
     EXPECT_EQ(status_of({"POST", "/api/v1/reads/test.main", {}, "Bearer full", body}, {"full"}), 400) << body;
   }
+}
+
+TEST_F(Routes, SeveralTargetsShareHealthAndMetricsButNotReports) {
+  auto hostile = options;
+  hostile.name = "a\"\n# HELP b";
+  Fleet two({.targets = {options, hostile}}, {}, true);
+  two.current()->targets.at("default")->board().post({.status = Status::ok}, now);
+  EXPECT_EQ(answer(two, {"GET", "/health", "default"}).status, 200);
+  const auto health = nlohmann::json::parse(answer(two, {"GET", "/health"}).body);
+  EXPECT_EQ(health["status"], "unknown");
+  EXPECT_EQ(health["targets"][hostile.name]["contracts"]["test"], "unknown");
+  EXPECT_TRUE(answer(two, {"GET", "/metrics"})
+                  .body.contains("# TYPE scanbound_up gauge\nscanbound_up{target=\"a\\\"\\n# HELP b\"} "
+                                 "0\nscanbound_up{target=\"default\"} 0\n"));
+  EXPECT_EQ(answer(two, {"GET", "/api/v1/report"}).status, 400);
+  EXPECT_EQ(answer(two, {"GET", "/api/v1/report", "default"}).status, 200);
+  EXPECT_EQ(answer(two, {"POST", "/-/reload"}).status, 401);
 }
 
 }  // namespace

@@ -1,0 +1,93 @@
+#include "daemon/config.hpp"
+
+#include <fmt/format.h>
+
+#include "contract/load.hpp"
+#include "contract/yaml_value.hpp"
+
+namespace scanbound::daemon {
+namespace {
+
+constexpr std::size_t max_targets = 1000;
+constexpr std::size_t max_name_bytes = 200;
+
+std::filesystem::path path_in(const YamlValue& value) {
+  if (value.text().empty()) value.fail(value.key() + " is empty", "name a file");
+  return value.file().parent_path() / value.text();
+}
+
+std::filesystem::path path_at(const YamlFields& fields, const std::string& key) {
+  const auto* value = fields.find(key);
+  return value != nullptr ? path_in(*value) : std::filesystem::path();
+}
+
+std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields& fields, const std::string& prefix) {
+  const auto* text = fields.find(prefix + "dsn");
+  postgres::Dsn dsn(text != nullptr ? text->text() : "");
+  dsn.file = path_at(fields, prefix + "dsn_file");
+  dsn.password_file = path_at(fields, prefix + "password_file");
+  if (text != nullptr && !dsn.file.empty())
+    text->fail(fmt::format("both {0}dsn and {0}dsn_file are given", prefix), "keep one");
+  if (text == nullptr && dsn.file.empty() && !prefix.empty()) {
+    if (!dsn.password_file.empty())
+      target.fail(fmt::format("{0}password_file needs {0}dsn", prefix), "add it, or remove the password");
+    return std::nullopt;
+  }
+  try {
+    std::ignore = dsn.read() + dsn.read_password();
+  } catch (const postgres::Error& error) {
+    target.fail(fmt::format("{}: {}dsn: {}", target.key(), prefix, error.what()));
+  }
+  return dsn;
+}
+
+TargetOptions read_target(const YamlValue& value) {
+  const auto fields =
+      value.fields({"contracts", "dsn", "dsn_file", "password_file", "forget_dsn", "forget_dsn_file",
+                    "forget_password_file", "maintenance_dsn", "maintenance_dsn_file", "maintenance_password_file",
+                    "interval", "sweep", "buffers_per_second", "job_timeout", "holder_wait"});
+  if (value.key().empty() || value.key().size() > max_name_bytes)
+    value.fail("a target's name is empty or too long", "use 1 to 200 bytes");
+  const auto contracts = fields.require("contracts", "[FILE, ...]");
+  std::vector<std::filesystem::path> files;
+  std::ranges::transform(contracts.list(1000), std::back_inserter(files), path_in);
+  if (files.empty()) contracts.fail("contracts is empty", "list at least one file");
+  TargetOptions target{value.key(), load_contracts(files), *read_dsn(value, fields, ""),
+                       read_dsn(value, fields, "forget_")};
+  if (const auto* interval = fields.find("interval")) {
+    target.interval = interval->duration();
+    if (target.interval < least_interval) interval->fail("interval is too short", "use at least 100ms");
+  }
+  const auto* rate = fields.find("buffers_per_second");
+  target.sweep_rate = rate != nullptr ? rate->integer(1, 1'000'000'000) : default_sweep_rate;
+  if (const auto* sweep = fields.find("sweep"); sweep != nullptr && !sweep->boolean()) target.sweep_rate = 0;
+  maintain::JobOptions jobs{.checking_dsn = target.dsn};
+  if (const auto* limit = fields.find("job_timeout")) jobs.time_limit = limit->duration();
+  if (const auto* wait = fields.find("holder_wait")) jobs.holder_wait = wait->duration();
+  if (auto dsn = read_dsn(value, fields, "maintenance_"))
+    target.maintenance.emplace(std::move(jobs)).dsn = std::move(*dsn);
+  return target;
+}
+
+}  // namespace
+
+Config load_config(const std::filesystem::path& file) {
+  const auto fields = YamlValue::load(file).fields_of_format_1(
+      {"format", "targets", "listen", "state", "token_file", "read_token_file", "tls", "log_format"});
+  Config config{.token_file = path_at(fields, "token_file"),
+                .read_token_file = path_at(fields, "read_token_file"),
+                .state = path_at(fields, "state")};
+  if (const auto* listen = fields.find("listen")) config.listen = listen->text();
+  if (const auto* format = fields.find("log_format"); format != nullptr && format->choice({"text", "json"}) == "json")
+    config.log_format = LogFormat::json;
+  if (const auto* tls = fields.find("tls")) {
+    const auto files = tls->fields({"cert_file", "key_file"});
+    config.tls = {path_in(files.require("cert_file", "FILE")), path_in(files.require("key_file", "FILE"))};
+  }
+  const auto targets = fields.require("targets", "{NAME: {contracts: [FILE], dsn: ...}}");
+  std::ranges::transform(targets.entries(max_targets), std::back_inserter(config.targets), read_target);
+  if (config.targets.empty()) targets.fail("targets is empty", "name at least one");
+  return config;
+}
+
+}  // namespace scanbound::daemon

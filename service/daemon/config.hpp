@@ -1,0 +1,42 @@
+#pragma once
+
+#include "daemon/log.hpp"
+#include "maintain/session.hpp"
+
+namespace scanbound::daemon {
+
+struct TargetOptions {
+  std::string name = "default";
+  std::vector<Contract> contracts;
+  postgres::Dsn dsn;
+  std::optional<postgres::Dsn> forget_dsn;
+  std::optional<maintain::JobOptions> maintenance;
+  Duration interval{30'000};
+  std::int64_t sweep_rate = 0;  ///< In buffers per second; 0 for no sweeps.
+
+  bool operator==(const TargetOptions&) const = default;
+};
+
+struct Tls {
+  std::filesystem::path cert_file;
+  std::filesystem::path key_file;
+};
+
+inline constexpr const char* default_listen = "127.0.0.1:10199";
+inline constexpr std::int64_t default_sweep_rate = 2000;
+inline constexpr Duration least_interval{100};
+
+struct Config {
+  std::vector<TargetOptions> targets;
+  std::string listen = default_listen;
+  std::filesystem::path token_file;
+  std::filesystem::path read_token_file;
+  std::filesystem::path state;
+  std::optional<Tls> tls;
+  LogFormat log_format = LogFormat::text;
+};
+
+/// With its contracts. Throws FileError.
+Config load_config(const std::filesystem::path& file);
+
+}  // namespace scanbound::daemon
