@@ -30,6 +30,7 @@ selectors:
     range: [tenant_id, scope_id, path]
     params: *subtree
     hide: expired
+    verify: {value: content, digest: content_sha256}
   forget_edges:
     query: ../queries/memory/forget_edges.sql
     index: idx_edges_scope_path_c

@@ -9,6 +9,13 @@ groups:
           summary: "Contract {{ $labels.contract }} is violated on {{ $labels.target }}"
           runbook: docs/runbook.md#scanboundcontractviolated
 
+      - alert: ScanboundVerifyFailed
+        expr: scanbound_verify_result{result="failed"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.table }} on {{ $labels.target }} failed verification in {{ $labels.aspect }}"
+          runbook: docs/runbook.md#scanboundverifyfailed
+
       - alert: ScanboundOutsidePreconditions
         expr: sum without (cause, status) (scanbound_findings{cause=~"outside_preconditions|stretch_over_budget"}) > 0
         for: 10m

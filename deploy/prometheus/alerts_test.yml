@@ -19,6 +19,21 @@ tests:
               runbook: docs/runbook.md#scanboundcontractviolated
       - {eval_time: 10m, alertname: ScanboundContractViolated, exp_alerts: []}
 
+  - name: damage, but not what is beyond reach
+    interval: 1m
+    input_series:
+      - {series: 'scanbound_verify_result{target="a", table="t", aspect="index_order", result="failed"}', values: 1x4 stale}
+      - {series: 'scanbound_verify_result{target="a", table="t", aspect="value_bytes", result="beyond_reach"}', values: 1x9}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: ScanboundVerifyFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, target: a, table: t, aspect: index_order, result: failed}
+            exp_annotations:
+              summary: t on a failed verification in index_order
+              runbook: docs/runbook.md#scanboundverifyfailed
+      - {eval_time: 6m, alertname: ScanboundVerifyFailed, exp_alerts: []}
+
   - name: either cause, even if one follows the other, and no third
     interval: 1m
     input_series:

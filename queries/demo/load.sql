@@ -4,9 +4,10 @@ CREATE TEMPORARY VIEW owners AS
   UNION ALL
   SELECT 'tenant-' || lpad((g / 200)::text, 4, '0'), g % 200 FROM generate_series(0, 399999) AS g;
 
-INSERT INTO memory_nodes (tenant_id, scope_id, path, tier, content, expires_at)
+INSERT INTO memory_nodes (tenant_id, scope_id, path, tier, content, expires_at, content_sha256)
 SELECT tenant, 'main', '/projects/' || lpad(n::text, 4, '0') || '/', CASE WHEN n % 10 = 0 THEN 'working' ELSE 'episodic' END,
-       repeat('note ', 20), CASE WHEN n % 10 = 0 THEN now() + (n % 20 - 5) * interval '1 hour' END
+       repeat('note ', 20), CASE WHEN n % 10 = 0 THEN now() + (n % 20 - 5) * interval '1 hour' END,
+       sha256(repeat('note ', 20)::bytea)
 FROM owners;
 
 INSERT INTO memory_edges (tenant_id, scope_id, path, source_id, target_id, relation)

@@ -10,7 +10,8 @@ CREATE TABLE memory_nodes (
   path          text COLLATE "C" NOT NULL CHECK (path LIKE '/%' AND path LIKE '%/'),
   tier          text NOT NULL DEFAULT 'episodic' CHECK (tier IN ('working', 'episodic', 'semantic')),
   content       text NOT NULL,
-  expires_at    timestamptz CHECK ((tier = 'working') = (expires_at IS NOT NULL))
+  expires_at    timestamptz CHECK ((tier = 'working') = (expires_at IS NOT NULL)),
+  content_sha256 bytea  -- The application's own digest. One that the database computed would follow any damage.
 );
 
 CREATE TABLE memory_edges (

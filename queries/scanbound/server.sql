@@ -5,4 +5,7 @@ SELECT split_part(current_setting('server_version'), ' ', 1) AS version,
        current_setting('hot_standby_feedback')::boolean AS sends_feedback,
        current_setting('track_counts')::boolean AS track_counts,
        current_setting('autovacuum')::boolean AS autovacuum,
-       pg_has_role('pg_read_all_stats', 'USAGE') AS sees_all_backends
+       pg_has_role('pg_read_all_stats', 'USAGE') AS sees_all_backends,
+       -- SHOW would also answer for a name that somebody has merely set.
+       CASE WHEN current_setting('pg_pathcheck.elevel', true) IS NULL THEN false
+            ELSE EXISTS (SELECT FROM pg_show_all_settings() WHERE name LIKE 'pg\_pathcheck.%') END AS pathcheck

@@ -11,6 +11,7 @@
 #include "maintain/ledger.hpp"
 #include "maintain/runner.hpp"
 #include "report/finding_text.hpp"
+#include "verify/verify.hpp"
 
 namespace scanbound::cli {
 namespace {
@@ -58,8 +59,12 @@ class Applier {
 
  private:
   std::shared_ptr<const Report> check(const std::vector<RangeName>& ranges) {
-    return report_ = std::make_shared<const Report>(
-               ledger_.check(contracts_, options_.check.dsn, watch_.extend({.more_ranges = ranges})));
+    // What has passed needs no second look, but a rebuild must be seen to have cured what failed.
+    if (options_.verify && (!verification_ || std::ranges::any_of(verification_->examined, &Examined::corrupt)))
+      verification_ = verify::verify_all(contracts_, options_.check.dsn, {.stop = stop_.get_token()});
+    const auto add_own = [this](auto& /*link*/, Evidence& evidence) { evidence.verification = verification_; };
+    return report_ = std::make_shared<const Report>(ledger_.check(
+               contracts_, options_.check.dsn, watch_.extend({.more_ranges = ranges, .add_own = add_own})));
   }
 
   void require_known_id() const {
@@ -99,6 +104,7 @@ class Applier {
   maintain::Journal journal_{state_, "default"};
   maintain::Runner runner_;
   std::shared_ptr<const Report> report_;
+  std::optional<Verification> verification_;
   std::stop_source stop_;
   std::string last_line_;
 };

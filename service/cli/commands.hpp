@@ -25,6 +25,13 @@ struct SweepOptions {
 };
 int sweep_command(const SweepOptions& options);
 
+struct VerifyOptions {
+  CheckOptions check;
+  std::string time_limit = "1h";
+  bool deep = false;
+};
+int verify_command(const VerifyOptions& options);
+
 struct JobFlags {
   std::optional<std::string> dsn;
   std::string time_limit = "6h";
@@ -36,6 +43,7 @@ struct ApplyOptions {
   JobFlags jobs;
   std::optional<std::string> only;
   bool sweep = false;
+  bool verify = false;
   bool yes = false;
 };
 int apply(const ApplyOptions& options);
@@ -47,6 +55,8 @@ struct ServeOptions {
   std::string log_format = "text";
   std::int64_t buffers_per_second = daemon::default_sweep_rate;
   bool no_sweep = false;
+  std::optional<std::string> verify_interval;
+  std::string verify_timeout = "10min";
   std::filesystem::path token_file;
   std::filesystem::path read_token_file;
   std::string dsn;

@@ -38,6 +38,7 @@ class CommandLine {
     add_read();
     add_forget();
     add_sweep();
+    add_verify();
     add_apply();
     add_demo();
   }
@@ -127,12 +128,23 @@ class CommandLine {
         "--buffers-per-second 20000");
   }
 
+  void add_verify() {
+    auto [command, options] =
+        add("verify", "Check the indexes, tables and stored values, and say what was reached", cli::verify_command);
+    add_report(command, options.check);
+    command.add_flag("--deep", options.deep, "Also check pages against their parents; this blocks writers");
+    command.add_option("--timeout", options.time_limit, "The time limit of it all")->capture_default_str();
+    command.footer(
+        "Exit codes: as for check.\nExample: scanbound verify contracts/memory.yaml --dsn service=app --timeout 20min");
+  }
+
   void add_apply() {
     auto [command, options] =
         add("apply", "Check, then carry out the recommended maintenance and measure its effect", cli::apply);
     add_report(command, options.check);
     add_jobs(command, options.jobs, "The connection for jobs, if not --dsn");
     command.add_flag("--sweep", options.sweep, "Sweep first, to repair the ranges that nobody listed too");
+    command.add_flag("--verify", options.verify, "Verify first, to rebuild damaged indexes too");
     add_optional(command, "--only", options.only, "The id of the one recommendation to carry out");
     command.add_flag("--yes", options.yes, "Do it; without this the recommendations are only printed");
     command.footer(
@@ -160,6 +172,10 @@ class CommandLine {
     command.add_option("--interval", options.interval, "The pause between checks")->capture_default_str();
     add_rate(command, options.buffers_per_second, "The pace of the continuous sweep")->capture_default_str();
     command.add_flag("--no-sweep", options.no_sweep, "Only check");
+    add_optional(command, "--verify-interval", options.verify_interval,
+                 "Verify the storage this often; by default, never");
+    command.add_option("--verify-timeout", options.verify_timeout, "The time limit of one verification")
+        ->capture_default_str();
     command.add_option("--token-file", options.token_file, "A file with the bearer token for /api")
         ->check(CLI::ExistingPath);
     command.add_option("--read-token-file", options.read_token_file, "A file with a token for reports and reads only")

@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "sweep/watch.hpp"
 
-// What `check`, `sweep` and `apply` share.
+// What `check`, `sweep`, `verify` and `apply` share.
 namespace scanbound::cli {
 
 /// One pass, with its progress on standard error. A failure becomes part of the result.

@@ -65,6 +65,14 @@ struct Chunk {
   bool operator==(const Chunk&) const = default;
 };
 
+/// Two columns of a selector's table.
+struct Digest {
+  std::string value;
+  std::string digest;
+
+  bool operator==(const Digest&) const = default;
+};
+
 struct Selector {
   std::string name;
   sql::Statement statement;
@@ -76,6 +84,7 @@ struct Selector {
   std::optional<std::string> hide;
   Limits limits;
   std::optional<Chunk> chunk;
+  std::optional<Digest> digest;
 
   /// How many values name a range. `params` may go on past the statement's own, for use in settings.
   [[nodiscard]] std::size_t arity() const { return params.empty() ? placeholders() : params.size(); }

@@ -146,8 +146,8 @@ void require_ranges_and_setting_parameters(const YamlValue& value, const Selecto
 }
 
 Selector read_selector(const YamlValue& value, const Contract& contract) {
-  const auto fields =
-      value.fields({"query", "sql", "index", "range", "params", "samples", "overflow", "hide", "limits", "chunk"});
+  const auto fields = value.fields(
+      {"query", "sql", "index", "range", "params", "samples", "overflow", "hide", "limits", "chunk", "verify"});
   Selector selector{.name = checked_name(value, value.key()),
                     .statement = read_query(value, fields),
                     .index = read_index_name(fields.require("index", "INDEX_NAME")),
@@ -164,6 +164,11 @@ Selector read_selector(const YamlValue& value, const Contract& contract) {
   if (const auto* chunk = fields.find("chunk")) {
     const auto parts = chunk->fields({"query", "sql", "index"});
     selector.chunk = Chunk{read_query(*chunk, parts), read_index_name(parts.require("index", "INDEX_NAME"))};
+  }
+  if (const auto* verify = fields.find("verify")) {
+    const auto columns = verify->fields({"value", "digest"});
+    selector.digest = Digest{checked_name(*verify, columns.require("value", "COLUMN").text()),
+                             checked_name(*verify, columns.require("digest", "COLUMN").text())};
   }
   require_ranges_and_setting_parameters(value, selector, contract.settings);
   return selector;

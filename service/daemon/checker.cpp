@@ -1,12 +1,14 @@
 #include "daemon/checker.hpp"
 
+#include <malloc.h>
+
 #include <future>
 #include <utility>
 
 namespace scanbound::daemon {
 
-void Checker::start() {
-  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+void Checker::start(Duration first_pause) {
+  thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, first_pause); });
 }
 
 void Checker::stop() {
@@ -35,7 +37,7 @@ std::shared_ptr<const Report> Checker::request_and_wait(const std::vector<RangeN
   return made->get_future().get();
 }
 
-void Checker::run(const std::stop_token& stop) {
+void Checker::run(const std::stop_token& stop, Duration pause) {
   std::unique_lock lock(mutex_);
   for (int failures = 0; !stop.stop_requested();) {
     auto waiting = std::exchange(waiting_, {});
@@ -51,8 +53,10 @@ void Checker::run(const std::stop_token& stop) {
     // The pause stays under three intervals, so that the reason for the failure does not expire.
     failures = report && report->server ? 0 : std::min(failures + 1, 3);
     report.reset();
+    ::malloc_trim(0);  // A check needs far more than the daemon does between checks.
     lock.lock();
-    asked_.wait_for(lock, stop, interval_ + failures * interval_ / 2, [this] { return !waiting_.empty(); });
+    asked_.wait_for(lock, stop, std::exchange(pause, interval_) + failures * interval_ / 2,
+                    [this] { return !waiting_.empty(); });
   }
 }
 

@@ -24,7 +24,8 @@ class Checker {
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
 
-  void start();
+  /// The first check is at once, and `first_pause` follows it.
+  void start(Duration first_pause);
   /// Breaks off the check in progress.
   void stop();
 
@@ -33,7 +34,7 @@ class Checker {
   std::shared_ptr<const Report> request_and_wait(const std::vector<RangeName>& more_ranges);
 
  private:
-  void run(const std::stop_token& stop);
+  void run(const std::stop_token& stop, Duration pause);
 
   Duration interval_;
   const Log& log_;

@@ -42,10 +42,10 @@ std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields&
 }
 
 TargetOptions read_target(const YamlValue& value) {
-  const auto fields =
-      value.fields({"contracts", "dsn", "dsn_file", "password_file", "forget_dsn", "forget_dsn_file",
-                    "forget_password_file", "maintenance_dsn", "maintenance_dsn_file", "maintenance_password_file",
-                    "interval", "sweep", "buffers_per_second", "job_timeout", "holder_wait"});
+  const auto fields = value.fields({"contracts", "dsn", "dsn_file", "password_file", "forget_dsn", "forget_dsn_file",
+                                    "forget_password_file", "maintenance_dsn", "maintenance_dsn_file",
+                                    "maintenance_password_file", "interval", "sweep", "buffers_per_second",
+                                    "job_timeout", "holder_wait", "verify_interval", "verify_timeout"});
   if (value.key().empty() || value.key().size() > max_name_bytes)
     value.fail("a target's name is empty or too long", "use 1 to 200 bytes");
   const auto contracts = fields.require("contracts", "[FILE, ...]");
@@ -61,6 +61,8 @@ TargetOptions read_target(const YamlValue& value) {
   const auto* rate = fields.find("buffers_per_second");
   target.sweep_rate = rate != nullptr ? rate->integer(1, 1'000'000'000) : default_sweep_rate;
   if (const auto* sweep = fields.find("sweep"); sweep != nullptr && !sweep->boolean()) target.sweep_rate = 0;
+  if (const auto* interval = fields.find("verify_interval")) target.verify_interval = interval->duration();
+  if (const auto* limit = fields.find("verify_timeout")) target.verify_timeout = limit->duration();
   maintain::JobOptions jobs{.checking_dsn = target.dsn};
   if (const auto* limit = fields.find("job_timeout")) jobs.time_limit = limit->duration();
   if (const auto* wait = fields.find("holder_wait")) jobs.holder_wait = wait->duration();

@@ -13,6 +13,8 @@ struct TargetOptions {
   std::optional<maintain::JobOptions> maintenance;
   Duration interval{30'000};
   std::int64_t sweep_rate = 0;  ///< In buffers per second; 0 for no sweeps.
+  std::optional<Duration> verify_interval;
+  Duration verify_timeout = std::chrono::minutes(10);
 
   bool operator==(const TargetOptions&) const = default;
 };

@@ -20,6 +20,14 @@ void drain_all_but(const Generation& old, const Generation& kept) {
   }
 }
 
+void start_all_but(const Generation& next, const Generation& running) {
+  auto left = static_cast<double>(next.targets.size());
+  for (const auto& [name, target] : next.targets) {
+    if (!keeps(running, *target)) target->start(left / static_cast<double>(next.targets.size()));
+    --left;
+  }
+}
+
 }  // namespace
 
 Fleet::Fleet(const Config& config, Load load, bool on_loopback)
@@ -65,9 +73,7 @@ void Fleet::swap_in(const Config& config) {
   }
   set_log_format(config.log_format);
   drain_all_but(*old, *next);
-  for (const auto& [name, target] : next->targets) {
-    if (!keeps(*old, *target)) target->start();
-  }
+  start_all_but(*next, *old);
 }
 
 void Fleet::reload(std::function<void(const std::optional<std::string>&)> then) {
@@ -85,10 +91,7 @@ void Fleet::reload(std::function<void(const std::optional<std::string>&)> then) 
   });
 }
 
-void Fleet::start() {
-  const auto generation = current();
-  for (const auto& [name, target] : generation->targets) target->start();
-}
+void Fleet::start() { start_all_but(*current(), {}); }
 
 void Fleet::drain() {
   reloads_.drain();

@@ -28,8 +28,9 @@ bool offers(const Contract& contract, CallKind kind, std::string_view name) {
 }  // namespace
 
 Gateway::Gateway(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
-                 const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Log& log)
-    : contracts_(contracts), traffic_(traffic), log_(log), read_pool_(dsn, read_workers) {
+                 const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Verifier& verifier,
+                 const Log& log)
+    : contracts_(contracts), traffic_(traffic), verifier_(verifier), log_(log), read_pool_(dsn, read_workers) {
   if (forget_dsn) forget_pool_.emplace(*forget_dsn, 2);
   for (std::size_t i = 0; i < contracts.size(); ++i) {
     readers_.emplace_back(contracts[i], read_pool_);
@@ -72,12 +73,20 @@ void Gateway::call(CallKind kind, std::string_view name, std::string_view body, 
     return reply(error_response(400, error.what()));
   }
   auto work = [=, this, call = std::move(call)] {
+    const auto& called = contracts_[position];
+    for (const auto selector : operation.selectors) {
+      const auto damage = verifier_.damage_under(called.name, called.selectors[selector].name);
+      if (damage)
+        return render(ReadOutcome(
+            Refusal{Refusal::Reason::corrupt,
+                    {},
+                    fmt::format("{} failed its last verification, in {}", damage->object, name_of(damage->aspect))}));
+    }
     if (kind == CallKind::read) return render(readers_[position].read(operation, call.params, asked_at));
     if (!call.confirm) return render(forgetters_[position].count(operation, call.params, false));
     auto rendered = render(forgetters_[position].forget(operation, call.params));
-    log_.write(rendered.result != Result::deleted,
-               fmt::format("forget {}.{}: {}", contracts_[position].name, operation.name,
-                           rendered.json.substr(0, rendered.json.size() - 1)));
+    log_.write(rendered.result != Result::deleted, fmt::format("forget {}.{}: {}", called.name, operation.name,
+                                                               rendered.json.substr(0, rendered.json.size() - 1)));
     return rendered;
   };
   submit(kind, contract, operation, std::move(work), std::move(reply));

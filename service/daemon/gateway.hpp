@@ -3,6 +3,7 @@
 #include "daemon/log.hpp"
 #include "daemon/message.hpp"
 #include "daemon/traffic.hpp"
+#include "daemon/verifier.hpp"
 #include "daemon/work_queue.hpp"
 #include "enforce/forgetter.hpp"
 #include "enforce/reader.hpp"
@@ -17,7 +18,7 @@ class Gateway {
   static constexpr std::size_t max_waiting_forgets = 16;
 
   Gateway(const std::vector<Contract>& contracts, const postgres::Dsn& dsn,
-          const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Log& log);
+          const std::optional<postgres::Dsn>& forget_dsn, Traffic& traffic, const Verifier& verifier, const Log& log);
 
   /// Never blocks. `name` may be CONTRACT.NAME, and must be where contracts share it.
   void call(CallKind kind, std::string_view name, std::string_view body, Reply reply);
@@ -36,6 +37,7 @@ class Gateway {
 
   const std::vector<Contract>& contracts_;
   Traffic& traffic_;
+  const Verifier& verifier_;
   const Log& log_;
   postgres::Pool read_pool_;
   std::optional<postgres::Pool> forget_pool_;

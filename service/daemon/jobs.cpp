@@ -11,8 +11,8 @@
 namespace scanbound::daemon {
 
 Jobs::Jobs(maintain::StateFile& state, const std::string& target, const std::optional<maintain::JobOptions>& options,
-           Board& board, Checker& checker, Traffic& traffic)
-    : board_(board), traffic_(traffic), journal_(state, target) {
+           Board& board, Checker& checker, Traffic& traffic, Verifier& verifier)
+    : board_(board), traffic_(traffic), verifier_(verifier), journal_(state, target) {
   if (!options) return;
   runner_.emplace(
       journal_, *options, [&checker](const auto& ranges) { return checker.request_and_wait(ranges); },
@@ -75,6 +75,10 @@ void Jobs::run(std::int64_t id, const Recommendation& step, bool admitted) {
   const std::stop_callback on_drain(draining_.get_token(), [&] { stop.request_stop(); });
   runner_->run(job, step, stop.get_token());
   traffic_.record(job);
+  const auto verified = verifier_.latest();
+  if (job.action == Action::reindex && verified &&
+      std::ranges::contains(verified->examined, Reach::failed, &Examined::reach))
+    verifier_.request();
   lock.lock();
   ours_.erase(id);
 }

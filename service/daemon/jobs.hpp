@@ -4,6 +4,7 @@
 #include "daemon/checker.hpp"
 #include "daemon/message.hpp"
 #include "daemon/traffic.hpp"
+#include "daemon/verifier.hpp"
 #include "daemon/work_queue.hpp"
 #include "maintain/runner.hpp"
 
@@ -16,7 +17,7 @@ class Jobs {
 
   /// Without `options`, jobs can only be listed.
   Jobs(maintain::StateFile& state, const std::string& target, const std::optional<maintain::JobOptions>& options,
-       Board& board, Checker& checker, Traffic& traffic);
+       Board& board, Checker& checker, Traffic& traffic, Verifier& verifier);
   ~Jobs() { drain(); }
   Jobs(const Jobs&) = delete;
   Jobs& operator=(const Jobs&) = delete;
@@ -42,6 +43,7 @@ class Jobs {
 
   Board& board_;
   Traffic& traffic_;
+  Verifier& verifier_;
   maintain::Journal journal_;
   std::optional<maintain::Runner> runner_;
   std::mutex mutex_;

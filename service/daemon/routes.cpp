@@ -70,6 +70,12 @@ void check_now(const Context& in) {
   });
 }
 
+void verify_now(const Context& in) {
+  in.reply(in.target().verifier().request()
+               ? Response{.status = 202, .body = "{}\n"}
+               : error_response(403, "verification needs --verify-interval, or verify_interval in the configuration"));
+}
+
 void history(const Context& in) {
   in.answer_later(in.target(), [](Target& on, auto) { return Response{.body = on.ledger().history()}; });
 }
@@ -112,6 +118,7 @@ constexpr Route routes[] = {
      [](auto& in) { in.reply({.body = in.posting()->recommendations}); }},
     {"GET", "/api/v1/history", Right::reports, Scope::one, history},
     {"POST", "/api/v1/checks", Right::everything, Scope::one, check_now},
+    {"POST", "/api/v1/verifications", Right::everything, Scope::one, verify_now},
     {"POST", "/api/v1/recommendations/*/apply", Right::everything, Scope::one, apply},
     {"GET", "/api/v1/jobs", Right::reports, Scope::one, [](auto& in) { in.reply(in.target().jobs().list()); }},
     {"GET", "/api/v1/jobs/*", Right::reports, Scope::all,

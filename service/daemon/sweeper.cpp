@@ -16,12 +16,12 @@ constexpr Duration save_every{2000};
 
 }  // namespace
 
-void Sweeper::follow(const std::string& cluster) {
+void Sweeper::follow(const std::string& cluster, Duration first_pause) {
   if (thread_.joinable() && (cluster.empty() || cluster == cluster_)) return;
   stop();
   cluster_ = cluster;
   watch_.update({});
-  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, first_pause); });
 }
 
 void Sweeper::save(const std::vector<sweep::Cursor>& cursors) try {
@@ -31,7 +31,7 @@ void Sweeper::save(const std::vector<sweep::Cursor>& cursors) try {
   // The pass goes on. Checks report the failure.
 }
 
-void Sweeper::run(const std::stop_token& stop) {
+void Sweeper::run(const std::stop_token& stop, Duration pause) {
   std::vector<sweep::Cursor> cursors;
   try {
     for (const auto& row : state_.query("SELECT record FROM sweep WHERE target = ?", {options_.target})) {
@@ -47,11 +47,11 @@ void Sweeper::run(const std::stop_token& stop) {
     cursors = now;
     std::vector<Sweep> pass;
     pass.reserve(now.size());
-    for (const auto& cursor : now) pass.push_back(cursor.sweep);
+    for (const auto& cursor : now) pass.emplace_back(cursor.sweep).in_background = true;
     if (watch_.update(pass)) on_news_();
     save(cursors);
   };
-  for (std::string last_error; !stop.stop_requested(); postgres::rest(options_.pause, stop)) {
+  for (std::string last_error; !stop.stop_requested(); postgres::rest(std::exchange(pause, options_.pause), stop)) {
     try {
       sweep::sweep_all(contracts_, options_.dsn, {stop, options_.buffers_per_second, cursors, save_every, on_progress});
       cursors.clear();

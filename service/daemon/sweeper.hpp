@@ -28,11 +28,11 @@ class Sweeper {
         on_news_(std::move(on_news)) {}
 
   /// `cluster` is the database that the last check reached. What was found on another is dropped.
-  void follow(const std::string& cluster);
+  void follow(const std::string& cluster, Duration first_pause);
   void stop() { thread_ = {}; }
 
  private:
-  void run(const std::stop_token& stop);
+  void run(const std::stop_token& stop, Duration pause);
   void save(const std::vector<sweep::Cursor>& cursors);
 
   const std::vector<Contract>& contracts_;

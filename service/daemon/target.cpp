@@ -6,25 +6,29 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
     : options_(std::move(options)),
       board_(options_.name, options_.contracts, options_.interval),
       traffic_(options_.name, options_.contracts),
-      gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_, log_),
+      verifier_(options_, state, [this] { checker_.request({}, [](const auto&) {}); }),
+      gateway_(options_.contracts, options_.dsn, options_.forget_dsn, traffic_, verifier_, log_),
       ledger_(state, options_.name),
       watch_(options_.contracts),
       checker_(options_.interval, log_,
                [this](const auto& stop, const auto& more_ranges) { return check(stop, more_ranges); }),
       sweeper_(options_.contracts, {options_.name, options_.dsn, options_.sweep_rate, options_.interval}, state, watch_,
                [this] { checker_.request({}, [](const auto&) {}); }),
-      jobs_(state, options_.name, options_.maintenance, board_, checker_, traffic_) {
+      jobs_(state, options_.name, options_.maintenance, board_, checker_, traffic_, verifier_) {
   if (options_.maintenance) std::ignore = options_.maintenance->dsn.read();
 }
 
-void Target::start() {
+void Target::start(double share) {
+  first_pause_ = std::chrono::ceil<Duration>(share * options_.interval);
   jobs_.reconcile();
-  checker_.start();
+  checker_.start(first_pause_);
+  verifier_.start();
 }
 
 void Target::drain() {
   checker_.stop();
   sweeper_.stop();
+  verifier_.stop();
   errands_.drain();
   jobs_.drain();
   gateway_.drain();
@@ -45,12 +49,13 @@ Report Target::check(const std::stop_token& stop, const std::vector<RangeName>& 
       options_.contracts, options_.dsn,
       watch_.extend({.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
                        gateway_.add_lock_times(evidence);
+                       if (const auto verified = verifier_.latest()) evidence.verification = *verified;
                      }}));
   if (stop.stop_requested()) return report;
   board_.post(report, std::chrono::steady_clock::now());
   changes_.record(report, options_.interval);
   jobs_.reconcile();
-  if (report.server && options_.sweep_rate > 0) sweeper_.follow(report.cluster);
+  if (report.server && options_.sweep_rate > 0) sweeper_.follow(report.cluster, first_pause_);
   return report;
 }
 

@@ -18,8 +18,8 @@ class Target {
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
-  /// Begins to check.
-  void start();
+  /// Begins to check. The first pause is `share` of an interval, so that many targets do not stay in step.
+  void start(double share);
   /// Breaks off the check, cancels the jobs, and lets running calls finish.
   void drain();
 
@@ -30,6 +30,7 @@ class Target {
   [[nodiscard]] const TargetOptions& options() const { return options_; }
   Board& board() { return board_; }
   Traffic& traffic() { return traffic_; }
+  Verifier& verifier() { return verifier_; }
   Gateway& gateway() { return gateway_; }
   maintain::Ledger& ledger() { return ledger_; }
   Checker& checker() { return checker_; }
@@ -40,8 +41,10 @@ class Target {
 
   TargetOptions options_;
   Log log_{options_.name};
+  Duration first_pause_{};
   Board board_;
   Traffic traffic_;
+  Verifier verifier_;
   Gateway gateway_;
   maintain::Ledger ledger_;
   ChangeLog changes_{log_};

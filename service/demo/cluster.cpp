@@ -39,6 +39,11 @@ Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& sett
   start();
 }
 
+void Cluster::stop() {
+  ::kill(pid(), SIGINT);
+  server_->wait();
+}
+
 void Cluster::start() {
   std::vector<std::string> command{bin_ / "postgres", "-D", data(), "-k", folder_.path(), "-h", "", "-p", "5432", "-F"};
   for (const auto& setting : settings_) command.insert(command.end(), {"-c", setting});

@@ -15,6 +15,8 @@ class Cluster {
 
   /// Stops the server without a checkpoint, and keeps its files for `start`.
   void crash() { server_.reset(); }
+  /// The same, cleanly.
+  void stop();
   void start();
 
   [[nodiscard]] std::string dsn(const std::string& user = "postgres", const std::string& database = "postgres") const;

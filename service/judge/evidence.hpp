@@ -8,6 +8,7 @@
 
 #include "contract/contract.hpp"
 #include "judge/sweep_evidence.hpp"
+#include "judge/verification.hpp"
 #include "sql/plan.hpp"
 
 // What one check saw, as plain values. Names called `sql_name` are qualified and quoted, ready for a statement.
@@ -31,6 +32,7 @@ struct ServerFacts {
   bool track_counts = true;
   bool sees_all_backends = true;
   bool autovacuum = true;
+  bool pathcheck = false;  ///< pg_pathcheck is loaded.
 };
 
 /// The role whose statements the contract describes, and what is stored for it.
@@ -109,6 +111,7 @@ struct Run {
   std::optional<sql::Plan> plan;  ///< With actual counts if `finished`.
   std::optional<double> seconds;
   std::vector<Walk> walks;  ///< By IndexPart; empty where the counters say nothing.
+  std::vector<std::string> planner_warnings;
 };
 
 /// The mean size of a range's live index entries.
@@ -246,6 +249,7 @@ struct Evidence {
   std::string cluster;  ///< Empty unless state is kept.
   std::map<std::string, IndexAge> ages;
   std::vector<Sweep> sweeps;
+  std::optional<Verification> verification;
 };
 
 }  // namespace scanbound

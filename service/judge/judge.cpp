@@ -6,6 +6,7 @@
 
 #include "judge/deadline.hpp"
 #include "judge/horizon.hpp"
+#include "judge/integrity.hpp"
 #include "judge/lock_hold.hpp"
 #include "judge/plan_clause.hpp"
 #include "judge/practice.hpp"
@@ -129,8 +130,11 @@ Status worst_status(const std::vector<Finding>& findings) {
 }  // namespace
 
 Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
-  Report report{
-      .server = evidence.server, .horizon = evidence.horizon, .sweeps = evidence.sweeps, .cluster = evidence.cluster};
+  Report report{.server = evidence.server,
+                .horizon = evidence.horizon,
+                .sweeps = evidence.sweeps,
+                .verification = evidence.verification,
+                .cluster = evidence.cluster};
   const auto suspects = suspects_of(evidence);
   auto all = judge_server(evidence);
   const auto of_server = worst_status(all.findings);
@@ -149,6 +153,7 @@ Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
       const auto index = std::ranges::find(indexes, sweep.index, &IndexFacts::sql_name);
       ruling.absorb(judge_sweep(sweep, index != indexes.end() ? *index : nullptr, suspects));
     }
+    if (evidence.verification) ruling.absorb(judge_integrity(*evidence.verification, contracts[i].name));
     if (seen != nullptr && seen->failure) ruling.findings.push_back(failure_finding(*seen->failure));
     std::set<std::string> said;
     std::erase_if(ruling.findings, [&](const Finding& finding) {

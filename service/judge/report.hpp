@@ -28,6 +28,7 @@ struct Finding {
   std::optional<std::string> forget;
   std::optional<sql::Values> params;
   std::vector<PlanLine> plan;
+  std::optional<PlanMode> plan_mode;
 };
 
 struct MaintenanceCost {
@@ -131,6 +132,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<Recommendation> recommendations;
   std::vector<Sweep> sweeps;
+  std::optional<Verification> verification;
   std::vector<Job> jobs;  ///< Those that `apply` ran.
   std::string cluster;
   std::optional<bool> state_works;

@@ -52,6 +52,20 @@ Finding no_scan_finding() {
           .hint = "use a real range as the sample, and give the policy's settings under `settings`"};
 }
 
+void note_planner_warnings(const Range& range, Ruling& ruling) {
+  for (const auto mode : values_of<PlanMode>()) {
+    for (const auto& warning : range.run(mode).planner_warnings) {
+      if (!warning.starts_with("pg_pathcheck:")) continue;
+      ruling.findings.push_back(
+          {.cause = Cause::planner_path,
+           .message = fmt::format("pg_pathcheck warned while the {} plan was made", name_of(mode)),
+           .detail = warning,
+           .hint = "it also warns of correct plans; if the answers are wrong, report it to PostgreSQL",
+           .plan_mode = mode});
+    }
+  }
+}
+
 // The generic probe gives the verdict. The later runs are not always made, and can only worsen it.
 Ruling judge_deadlines(const Range& range) {
   const auto limit = range.selector.limits.time;
@@ -93,6 +107,7 @@ RangeRuling judge_range(const Range& range, const Surroundings& around) {
         failure_finding({Cause::statement_failed,
                          "the scan moved none of this backend's counters, as when a parallel worker runs it"}));
   }
+  note_planner_warnings(range, result.notes);
   if (range.evidence.failure) result.notes.findings.push_back(failure_finding(*range.evidence.failure));
   result.notes.for_each_finding([&](Finding& finding) { finding.params = range.evidence.params; });
   return result;
@@ -101,7 +116,9 @@ RangeRuling judge_range(const Range& range, const Surroundings& around) {
 void keep_worst_of_each_cause(std::vector<Finding>& findings) {
   std::vector<Finding> kept;
   for (auto& finding : findings) {
-    const auto twin = std::ranges::find(kept, finding.cause, &Finding::cause);
+    const auto twin = std::ranges::find_if(kept, [&](const Finding& other) {
+      return other.cause == finding.cause && other.plan_mode == finding.plan_mode;
+    });
     if (twin == kept.end()) {
       kept.push_back(std::move(finding));
     } else if (finding.status > twin->status) {

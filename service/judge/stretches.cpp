@@ -82,7 +82,7 @@ Ruling judge_sweep(const Sweep& sweep, const IndexFacts* index, const std::vecto
   Ruling ruling;
   if (sweep.failure) {
     ruling.findings.push_back({.cause = Cause::not_swept,
-                               .status = Status::unknown,
+                               .status = sweep.in_background ? Status::ok : Status::unknown,
                                .message = fmt::format("{} could not be swept", sweep.index),
                                .detail = sweep.failure->detail,
                                .hint = sweep.failure->cause == Cause::missing_privilege

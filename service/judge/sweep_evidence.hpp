@@ -74,6 +74,7 @@ struct Sweep {
   std::vector<Crowded> crowded;
   std::vector<Gap> gaps;
   std::optional<Failure> failure;
+  bool in_background = false;  ///< Nobody asked for it, so its failure leaves the status alone.
 
   [[nodiscard]] bool complete() const { return finished && !failure && std::ranges::none_of(gaps, &Gap::skipped); }
   [[nodiscard]] bool proven() const { return complete() && not_shown.empty(); }

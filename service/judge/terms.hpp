@@ -26,7 +26,8 @@ SCANBOUND_ENUM(Cause, no_limit, wrong_limit, offset, limit_unreadable, range_ove
                partition_fanout, wide_keys, visibility_map, other_relations, budget_too_small, outside_preconditions,
                over_budget, planning_cost, lock_held, forget_cascades, forget_triggers, horizon_held, vacuum_needed,
                thin_leaves, churn_unmeasurable, leftover_index, stretch_over_budget, window_deadline, range_nearly_full,
-               not_proven, not_swept, range_erased, state_failed, locking_clause, autovacuum_off, autovacuum_lax,
+               not_proven, not_swept, index_corrupt, heap_corrupt, collation_drift, value_mismatch, not_verified,
+               plan_invalid, planner_path, range_erased, state_failed, locking_clause, autovacuum_off, autovacuum_lax,
                no_statement_timeout, no_idle_timeout, standby_feedback, on_standby, empty_table, no_range, no_scan,
                connection_failed, connection_lost, server_silent, missing_privilege, track_counts_off, table_locked,
                statement_failed, unsupported_server, stale_evidence)

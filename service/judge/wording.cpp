@@ -26,6 +26,9 @@ std::pair<const char*, const char*> message_and_hint(Cause cause) {
     case Cause::no_range:
       return {"no range was found to probe",
               "the table has row-level security: list ranges under `samples`, or let the checking role see its rows"};
+    case Cause::plan_invalid:
+      return {"the server's plan is not valid, so it was not run",
+              "check again; if it stays, suspect an extension that hooks the planner, or the server itself"};
     case Cause::unsupported_server:
       return {"the server is too old", "Scanbound needs PostgreSQL 14 or later"};
     case Cause::stale_evidence:

@@ -6,16 +6,22 @@
 
 namespace scanbound {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Action, {{Action::vacuum, "vacuum"},
-                                      {Action::reindex, "reindex"},
-                                      {Action::drop_leftover, "drop_leftover"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(JobState, {{JobState::failed, "failed"},
-                                        {JobState::queued, "queued"},
-                                        {JobState::running, "running"},
-                                        {JobState::succeeded, "succeeded"},
-                                        {JobState::cancelled, "cancelled"}})
+template <class Enum>
+concept Named = requires(Enum value) { name_list(value); };
 
 }  // namespace scanbound
+
+template <scanbound::Named Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& out, Enum value) { out = name_of(value); }
+  static void from_json(const json& in, Enum& value) {
+    for (const auto each : scanbound::values_of<Enum>()) {
+      value = each;
+      if (in == name_of(each)) return;
+    }
+    throw scanbound::maintain::StateError("the state file has a damaged record: " + in.dump());
+  }
+};
 
 template <class Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -45,6 +51,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Gap, part, after, through, skipp
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, contract, index, table, budget, pass, finished, coverage,
                                                 finished_at, not_shown, live_rows, buffers, seconds, suspects, crowded,
                                                 gaps)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Examined, contract, table, object, aspect, reach, detail, remedy,
+                                                selectors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Verification, finished_at, seconds, deep, examined)
 
 namespace sweep {
 
@@ -77,6 +87,8 @@ template std::string to_record(const Erasure&);
 template std::string to_record(const Job&);
 template std::string to_record(const SweepState&);
 template SweepState from_record(const sql::Value&);
+template std::string to_record(const Verification&);
+template Verification from_record(const sql::Value&);
 template PartHistory from_record(const sql::Value&);
 template Erasure from_record(const sql::Value&);
 template Job from_record(const sql::Value&);

@@ -60,7 +60,9 @@ void keep_warning(void* warnings, const PGresult* notice) {
   const char* severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
   const char* message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
   if (severity == nullptr || message == nullptr || kept.size() == max_warnings) return;
-  if (std::string_view(severity) == "WARNING") kept.emplace_back(message);
+  if (std::string_view(severity) != "WARNING") return;
+  const char* detail = PQresultErrorField(notice, PG_DIAG_MESSAGE_DETAIL);
+  kept.push_back(detail != nullptr ? fmt::format("{} ({:.1000})", message, detail) : message);
 }
 
 }  // namespace

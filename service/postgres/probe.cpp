@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "embedded/queries.hpp"
 #include "judge/cost.hpp"
 #include "judge/deadline.hpp"
@@ -9,6 +11,7 @@
 #include "judge/row_limit.hpp"
 #include "postgres/entry_size.hpp"
 #include "postgres/execution.hpp"
+#include "postgres/plan_validity.hpp"
 
 namespace scanbound::postgres {
 namespace {
@@ -68,7 +71,9 @@ class Prober {
   // and the generic plan, which is made before the counters are read, runs first.
   void measure(bool in_full) {
     Transaction transaction(subject_.link.connection(), limit(),
-                            subject_.identity(settings_).with(plan_mode_setting(PlanMode::generic)));
+                            subject_.identity(settings_)
+                                .with(plan_mode_setting(PlanMode::generic))
+                                .with({{"client_min_messages", "warning"}}));
     backend_ = transaction.backend();
     const auto execute = transaction.prepare(wrapped_statement(selector_), values_);
     evidence_.limit_values = computed_limits(transaction, selector_.statement, values_);
@@ -100,6 +105,10 @@ class Prober {
     if (run.ending == Ending::cancelled) return false;
     run.ending = Ending::not_run;
     run.seconds.reset();
+    run.planner_warnings = subject_.link.connection().warnings();
+    auto plan = std::exchange(run.plan, std::nullopt);  // No rule may read one that is not valid.
+    require_valid(transaction, *plan, index_);
+    run.plan = std::move(plan);
     return true;
   }
 

@@ -15,7 +15,8 @@ ServerFacts read_server(Link& link) {
           .sends_feedback = row.flag("sends_feedback"),
           .track_counts = row.flag("track_counts"),
           .sees_all_backends = row.flag("sees_all_backends"),
-          .autovacuum = row.flag("autovacuum")};
+          .autovacuum = row.flag("autovacuum"),
+          .pathcheck = row.flag("pathcheck")};
 }
 
 RoleFacts read_role(Link& link, const std::optional<std::string>& role) {

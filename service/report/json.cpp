@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "judge/integrity.hpp"
 #include "report/render.hpp"
 
 namespace scanbound {
@@ -118,6 +119,7 @@ static void to_json(Json& json, const Finding& finding) {
           {"read", finding.read},
           {"forget", finding.forget},
           {"params", finding.params},
+          {"plan_mode", finding.plan_mode ? Json(name_of(*finding.plan_mode)) : Json()},
           {"message", finding.message},
           {"detail", finding.detail},
           {"hint", finding.hint},
@@ -206,8 +208,23 @@ static void to_json(Json& json, const Sweep& sweep) {
           {"gaps", sweep.gaps}};
 }
 
+static void to_json(Json& json, const Verification& verification) {
+  json = {{"finished_at", time_json(verification.finished_at)},
+          {"seconds", verification.seconds},
+          {"deep", verification.deep},
+          {"coverage", Json::array()}};
+  for (const auto& line : coverage_of(verification))
+    json["coverage"].push_back({{"table", line.table},
+                                {"aspect", name_of(line.aspect)},
+                                {"result", name_of(line.reach)},
+                                {"detail", line.detail}});
+}
+
 static void to_json(Json& json, const ServerFacts& server) {
-  json = {{"version", server.version}, {"database", server.database}, {"standby", server.standby}};
+  json = {{"version", server.version},
+          {"database", server.database},
+          {"standby", server.standby},
+          {"pg_pathcheck", server.pathcheck}};
 }
 // NOLINTEND(misc-use-anonymous-namespace)
 
@@ -227,6 +244,7 @@ std::string render_json(const Report& report) {
                {"findings", report.findings},
                {"recommendations", report.recommendations},
                {"sweeps", report.sweeps},
+               {"verification", report.verification},
                {"jobs", report.jobs}});
 }
 

@@ -2,6 +2,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include "judge/integrity.hpp"
 #include "report/render.hpp"
 
 namespace scanbound {
@@ -101,6 +102,18 @@ void set_figures(Gauges& gauges, const Report& report) {
   }
 }
 
+void set_verification(Gauges& gauges, const Verification& verification) {
+  gauges.set("scanbound_verify_age_seconds", "Since the last verification ended.", {},
+             static_cast<double>(instant_now() - verification.finished_at) / 1000);
+  for (const auto& line : coverage_of(verification)) {
+    gauges.set("scanbound_verify_result", "1 for what the last verification came to.",
+               {{"table", line.table},
+                {"aspect", std::string(name_of(line.aspect))},
+                {"result", std::string(name_of(line.reach))}},
+               1);
+  }
+}
+
 }  // namespace
 
 std::string render_metrics(const Report& report, const std::string& target) {
@@ -128,6 +141,7 @@ std::string render_metrics(const Report& report, const std::string& target) {
   }
   for (const auto& [labels, count] : findings)
     gauges.set("scanbound_findings", "Findings that affect the status.", labels, count);
+  if (report.verification) set_verification(gauges, *report.verification);
   set_figures(gauges, report);
   return gauges.text();
 }

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "judge/integrity.hpp"
 #include "judge/wording.hpp"
 #include "report/finding_text.hpp"
 #include "report/render.hpp"
@@ -9,7 +10,7 @@
 namespace scanbound {
 namespace {
 
-// The terminal's colour codes, in the order of both Status and Verdict.
+// The terminal's colour codes, in the order of Status, Verdict and Reach.
 constexpr std::string_view colours[] = {"32", "33", "35", "1;31"};
 constexpr std::string_view bold = "1";
 
@@ -96,6 +97,15 @@ void write_verdicts(const Report& report, Page& page) {
                                           : "not all walked"}});
   }
   page.table(sweeps);
+  if (!report.verification) return;
+  Table coverage{{{"VERIFIED TABLE"}, {"ASPECT"}, {"RESULT"}, {"DETAIL"}}};
+  for (const auto& line : coverage_of(*report.verification)) {
+    coverage.push_back({{printable(line.table)},
+                        {std::string(name_of(line.aspect))},
+                        {std::string(name_of(line.reach)), colours[static_cast<int>(line.reach)]},
+                        {printable(line.detail)}});
+  }
+  page.table(coverage);
 }
 
 void write_context(const Report& report, Page& page) {

@@ -71,9 +71,15 @@ bool Watch::update(const std::vector<Sweep>& pass) {
   for (auto& sweep : merged) {
     const auto known = std::ranges::find(sweeps_, sweep.index, &Sweep::index);
     if (known == sweeps_.end()) continue;
-    // Until it has been shown again, a range that an earlier pass found and a repair cleared must not come back.
-    if (known->pass == sweep.pass) carry_over(*known, sweep);
-    if (sweep.finished || sweep.failure || !known->finished) continue;
+    // A suspect that this pass has already shown keeps what checks have measured since.
+    if (known->pass == sweep.pass || !known->finished) carry_over(*known, sweep);
+    if (sweep.finished) continue;
+    if (sweep.failure || !known->finished) {
+      // Its age runs on, so that passes which keep failing become overdue.
+      sweep.pass = known->pass;
+      sweep.finished_at = known->finished_at;
+      continue;
+    }
     auto last = *known;
     last.pass = sweep.pass;
     last.coverage = sweep.coverage;

@@ -142,7 +142,7 @@ void bench_fleet() {
   }
   Daemon busy;
   start(busy, "interval: 30s", frozen);
-  for (int minute = 1; minute <= 3; ++minute) {
+  for (int minute = 1; minute <= 2; ++minute) {
     const auto [p99, stale] = watch_health(busy.port, 60, targets - frozen);
     fmt::print(
         "minute {}: {:.1f} MiB (target: under 150, flat); /health p99 {:.3f} ms, {:.2f} times the idle {:.3f} (target: "

@@ -1,5 +1,5 @@
-// Times `scanbound sweep`, as a whole process, against one plain ordered walk of the index, and against one EXPLAIN
-// ANALYZE for each range. The ranges have 20 rows.
+// Times `scanbound sweep` against psql making one plain ordered walk of the index, as whole processes; and against one
+// EXPLAIN ANALYZE for each range, on one connection. The ranges have 20 rows.
 #include <fmt/format.h>
 
 #include "bench/bench.hpp"
@@ -24,9 +24,10 @@ double seconds_of(const std::function<void()>& work) {
 Figures measure(Database& database, int ranges, int rounds) {
   database.seed_items(ranges, 20);
   database.sql("CHECKPOINT");
-  database.sql(
+  const std::string settings =
       "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off; SET "
-      "max_parallel_workers_per_gather = 0");
+      "max_parallel_workers_per_gather = 0;";
+  database.sql(settings);
   demo::Scratch folder;
   const auto contract =
       folder.write("contract.yaml", Spec{.sql = "SELECT seq, body FROM item WHERE owner = $1 ORDER BY seq LIMIT 1025",
@@ -37,8 +38,11 @@ Figures measure(Database& database, int ranges, int rounds) {
   std::vector<double> walks;
   double peak_mib = 0;
   for (int round = 0; round < rounds; ++round) {
-    walks.push_back(seconds_of(
-        [&] { database.sql("SELECT count(body) FROM (SELECT body FROM item ORDER BY owner, seq OFFSET 0) AS walk"); }));
+    walks.push_back(seconds_of([&] {
+      Program psql({pg_bin() / "psql", "-X", database.dsn(), "-c",
+                    settings + "SELECT count(body) FROM (SELECT body FROM item ORDER BY owner, seq OFFSET 0) AS walk"});
+      if (psql.wait() != 0) throw std::runtime_error(psql.errors());
+    }));
     sweeps.push_back(seconds_of([&] {
       Program sweep({scanbound_path(), "sweep", contract, "--dsn", database.dsn()});
       if (sweep.wait() != 0 || !sweep.output().contains("proven within budget"))

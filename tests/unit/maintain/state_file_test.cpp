@@ -63,6 +63,13 @@ TEST_F(State, Format2OpensWhole) {
   expect_every_field_read<SweepState>(state, "SELECT record FROM sweep");
 }
 
+TEST_F(State, Format3OpensWhole) {
+  write(format_1 + read_file(SCANBOUND_SOURCE "/tests/unit/maintain/format_2.sql") +
+        read_file(SCANBOUND_SOURCE "/tests/unit/maintain/format_3.sql"));
+  StateFile state(path);
+  expect_every_field_read<Verification>(state, "SELECT record FROM verification");
+}
+
 TEST_F(State, AFileThatIsNotOursOrIsDamagedOrNewerIsLeftAlone) {
   for (const auto* text : {"my notes\n", "x"}) {
     folder.write("state", text);

@@ -1,0 +1,6 @@
+-- Where amcheck is, what it can do, and whether this server's pages have checksums that count.
+SELECT extnamespace::regnamespace AS schema_name, quote_ident(current_user) AS role,
+       EXISTS (SELECT FROM pg_proc WHERE pronamespace = extnamespace AND proname = 'bt_index_check' AND pronargs = 3) AS checks_unique,
+       current_setting('data_checksums')::boolean AND NOT current_setting('ignore_checksum_failure')::boolean AS checksums,
+       version() LIKE '%linux%' AS notices_lost_clients
+FROM (SELECT) AS always LEFT JOIN pg_extension ON extname = 'amcheck'

@@ -1,0 +1,1 @@
+CREATE TABLE verification (target TEXT NOT NULL PRIMARY KEY, record TEXT NOT NULL);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "postgres/link.hpp"
+
+namespace scanbound::verify {
+
+/// How one statement of a verification ended.
+struct Attempt {
+  Reach reach = Reach::passed;  ///< `failed` where the server raised a data corruption error.
+  std::string detail;
+  std::string remedy;
+  std::optional<postgres::Rows> rows;
+};
+
+/// Runs a verification's statements under its one time limit, each in a read-only transaction of its own.
+class Examiner {
+ public:
+  /// Throws Error.
+  Examiner(postgres::Link& link, Duration time_limit);
+
+  /// Never throws Error. `grant` is the remedy for a missing privilege.
+  Attempt attempt(const postgres::Identity& identity, const std::string& statement, const sql::Values& params,
+                  const std::string& grant = {});
+
+  /// One of amcheck's functions, of this signature.
+  Attempt amcheck(const std::string& signature, const std::string& call, const Settings& settings = {});
+
+  [[nodiscard]] bool checks_unique() const { return facts_.flag("checks_unique"); }
+  [[nodiscard]] bool has_checksums() const { return facts_.flag("checksums"); }
+  [[nodiscard]] int server_version() const { return server_version_; }
+
+ private:
+  postgres::Link& link_;
+  postgres::Clock::time_point deadline_;
+  postgres::Rows::Row facts_;
+  int server_version_;
+};
+
+}  // namespace scanbound::verify
