@@ -93,6 +93,7 @@ std::string Walker::entries(const Position& from, std::int64_t rows, Ties ties, 
 
 std::string Walker::keys_and_owners() const {
   std::vector<std::string> outputs;
+  outputs.reserve(keys_.size());
   for (const auto& key : keys_) outputs.push_back(fmt::format("{} AS scanbound_{}", key.expression, outputs.size()));
   for (const auto& member : subject_.members) {
     if (!member.names_owners) continue;

@@ -14,7 +14,7 @@ Examiner::Examiner(postgres::Link& link, Duration time_limit)
 
 Attempt Examiner::attempt(const postgres::Identity& identity, const std::string& statement, const sql::Values& params,
                           const std::string& grant) {
-  const Attempt out_of_time{Reach::not_reached, "the time limit ran out", "raise the time limit"};
+  Attempt out_of_time{Reach::not_reached, "the time limit ran out", "raise the time limit"};
   const auto left = std::chrono::ceil<Duration>(deadline_ - postgres::Clock::now());
   if (left <= Duration(0)) return out_of_time;
   // Whoever waits behind our request for a lock waits as long as we do.

@@ -14,7 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-// A rebuild of this index stops in its first row for as long as advisory lock 1 is held.
+// A rebuild of this index stops in its first row for as long as advisory lock 1 is held. So would a sweep.
 constexpr const char* gated_and_thinned =
     "CREATE FUNCTION gate(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF $1 = 400 THEN PERFORM "
     "pg_advisory_xact_lock_shared(1); END IF; RETURN $1; END';"
@@ -33,7 +33,7 @@ struct Jobs : ::testing::Test {
     daemon.reset();
     daemon.emplace(std::vector<std::string>{scanbound_path(), "serve", contract, "--dsn", server.dsn(),
                                             "--maintenance-dsn", maintenance_dsn, "--listen", "127.0.0.1:0",
-                                            "--interval", "1s", "--holder-wait", "2s", "--state",
+                                            "--interval", "1s", "--holder-wait", "2s", "--no-sweep", "--state",
                                             folder.path() / "state", "--token-file", folder.write("token", "secret")});
     port = daemon->port();
   }
@@ -164,7 +164,7 @@ TEST_F(Jobs, ClearingUpNeverDropsSomebodysRunningBuild) {
   sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE wait_event = 'advisory'");
   postgres::Connection stranger(server.dsn());
   auto building = std::async([&] { run(stranger, "REINDEX INDEX CONCURRENTLY item_range"); });
-  ASSERT_TRUE(eventually([&] { return sql(invalid_indexes) == "2"; }));
+  EXPECT_TRUE(eventually([&] { return sql(invalid_indexes) == "2"; }));
   start(server.dsn());
   EXPECT_TRUE(eventually([&] { return job(id)["message"].dump().contains("Not cleared away yet"); }));
   EXPECT_EQ(sql(invalid_indexes), "2");
