@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "cli/commands.hpp"
+#include "contract/text_file.hpp"
 #include "report/finding_text.hpp"
 #include "scanbound/version.hpp"
 #include "sql/statement.hpp"
@@ -15,15 +16,14 @@ constexpr int bad_usage = scanbound::exit_code(scanbound::Status::unknown);
 
 // A connection string given without --dsn, or without quotes, would otherwise be echoed with its password.
 void refuse_stray_dsn(const std::string& word) {
-  if (std::error_code ignored; std::filesystem::exists(word, ignored) || (!word.contains('=') && !word.contains("://")))
+  if (std::error_code ignored; std::filesystem::exists(word, ignored) || !scanbound::may_hold_password(word))
     return;
   throw std::invalid_argument("an argument looks like a connection string\nHINT: pass it, in quotes, after --dsn");
 }
 
 std::string usage_error(const CLI::App* /*app*/, const CLI::Error& error) {
   const std::string text = error.what();
-  const bool may_hold_password = text.contains('=') || text.contains("://");
-  return "scanbound: " + (may_hold_password ? "an argument was not expected" : scanbound::printable(text)) +
+  return "scanbound: " + (scanbound::may_hold_password(text) ? "an argument was not expected" : scanbound::printable(text)) +
          "\nHINT: see scanbound --help\n";
 }
 

@@ -24,7 +24,7 @@ std::optional<double> milliseconds_in(std::string_view unit) {
 
 }  // namespace
 
-Duration parse_duration(std::string_view text) {
+Duration parse_duration(std::string_view text, std::chrono::hours most) {
   auto compact = boost::to_lower_copy(std::string(text), std::locale::classic());
   const auto* at = compact.data();
   const auto* const end = at + compact.size();
@@ -49,8 +49,8 @@ Duration parse_duration(std::string_view text) {
     skip_spaces();
   } while (at != end);
   // The server takes a timeout below 1 ms as no timeout at all.
-  if (total < 1 || total > static_cast<double>(max_duration.count())) {
-    throw std::invalid_argument(fmt::format("the duration '{}' is not between 1ms and 24h", text));
+  if (total < 1 || total > static_cast<double>(Duration(most).count())) {
+    throw std::invalid_argument(fmt::format("the duration '{}' is not between 1ms and {}h", text, most.count()));
   }
   return Duration(std::llround(total));
 }

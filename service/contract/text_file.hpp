@@ -17,6 +17,9 @@ struct FileError : std::runtime_error {
 /// A UTF-8 file's text, without a byte-order mark and with LF line ends. Throws FileError.
 std::string read_text_file(const std::filesystem::path& file);
 
+/// Whether text could be a connection string, which no message may quote.
+inline bool may_hold_password(std::string_view text) { return text.contains('=') || text.contains("://"); }
+
 /// The line, from 1, that holds the byte at `offset`.
 std::size_t line_at(std::string_view text, std::size_t offset);
 

@@ -10,7 +10,6 @@
 #include <map>
 #include <numeric>
 
-#include "contract/duration.hpp"
 #include "contract/text_file.hpp"
 
 namespace scanbound {
@@ -85,10 +84,13 @@ YamlValue YamlValue::load(const std::filesystem::path& file) {
   const auto& text = document->text;
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = YAML::LoadAll(text + "\n...\n");  // Without an end marker, the parser closes an open quote itself.
   } catch (const YAML::Exception& error) {
     blame_pasted_characters(file, text);
-    throw FileError(file, line_of(error.mark), "this is not valid YAML: " + error.msg,
+    if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR)
+      throw FileError(file, line_at(text, text.find_last_of("\"'")), "a quote is never closed",
+                      "look for it on this line or above");
+    throw FileError(file, std::min(line_of(error.mark), line_at(text, text.size())), "this is not valid YAML: " + error.msg,
                     "check the indentation, and quote text that holds a colon or a bracket");
   }
   std::erase_if(documents, [](const auto& each) { return each.IsNull(); });
@@ -115,7 +117,7 @@ void YamlValue::fail_type(std::string_view wanted, std::string_view example) con
   const auto& yaml = node_->yaml;
   const std::string other = yaml.IsMap() ? "a mapping" : yaml.IsSequence() ? "a list" : "empty";
   fail(fmt::format("{} must be {}, but is {}", key_, wanted,
-                   yaml.IsScalar() ? fmt::format("'{:.60}'", yaml.Scalar()) : other),
+                   !yaml.IsScalar() ? other : may_hold_password(yaml.Scalar()) ? "other text" : fmt::format("'{:.60}'", yaml.Scalar())),
        fmt::format("write {}", example));
 }
 
@@ -176,9 +178,9 @@ std::int64_t YamlValue::bytes(std::int64_t most) const {
   fail_type(fmt::format("a size from 1 byte to {} MiB", most >> 20), "one such as 512kB or 16MiB");
 }
 
-Duration YamlValue::duration() const try {
+Duration YamlValue::duration(std::chrono::hours most) const try {
   if (!node_->yaml.IsScalar()) fail_type("a duration", "one such as 1s or 250ms");
-  return parse_duration(text());
+  return parse_duration(text(), most);
 } catch (const std::invalid_argument& error) {
   fail(fmt::format("{}: {}", key_, error.what()));
 }
@@ -230,6 +232,7 @@ YamlFields YamlValue::fields(const std::vector<std::string>& known) const {
   auto found = entries(100);
   for (const auto& entry : found) {
     if (std::ranges::contains(known, entry.key_)) continue;
+    if (may_hold_password(entry.key_)) entry.fail("unknown key in " + key_, "put a space after the key's colon");
     entry.fail(fmt::format("unknown key '{:.60}' in {}", entry.key_, key_), suggest(entry.key_, known));
   }
   return {*this, std::move(found)};

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "contract/contract.hpp"
+#include "contract/duration.hpp"
 
 namespace scanbound {
 
@@ -28,7 +28,7 @@ class YamlValue {
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;
   [[nodiscard]] double number(double least, double most) const;
   [[nodiscard]] bool boolean() const;
-  [[nodiscard]] Duration duration() const;
+  [[nodiscard]] Duration duration(std::chrono::hours most = max_duration) const;
   /// `65536`, `64 kB` or `16MiB`. As in PostgreSQL, each unit is 1,024 of the last.
   [[nodiscard]] std::int64_t bytes(std::int64_t most) const;
   /// One of `words`, in any letter case.

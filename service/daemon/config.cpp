@@ -4,6 +4,7 @@
 
 #include "contract/load.hpp"
 #include "contract/yaml_value.hpp"
+#include "daemon/http_server.hpp"
 
 namespace scanbound::daemon {
 namespace {
@@ -21,11 +22,19 @@ std::filesystem::path path_at(const YamlFields& fields, const std::string& key) 
   return value != nullptr ? path_in(*value) : std::filesystem::path();
 }
 
-std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields& fields, const std::string& prefix) {
+// The secret itself may stand where its file's name belongs, so no message quotes it. A pipe would block a reload.
+std::filesystem::path secret_at(const YamlFields& fields, const std::string& key, Secrets secrets) {
+  auto path = path_at(fields, key);
+  if (std::error_code ignored; secrets == Secrets::present && !path.empty() && !is_regular_file(path, ignored))
+    fields.find(key)->fail(key + " does not name a file that can be read", "the path is relative to this file");
+  return path;
+}
+
+std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields& fields, const std::string& prefix, Secrets secrets) {
   const auto* text = fields.find(prefix + "dsn");
   postgres::Dsn dsn(text != nullptr ? text->text() : "");
-  dsn.file = path_at(fields, prefix + "dsn_file");
-  dsn.password_file = path_at(fields, prefix + "password_file");
+  dsn.file = secret_at(fields, prefix + "dsn_file", secrets);
+  dsn.password_file = secret_at(fields, prefix + "password_file", secrets);
   if (text != nullptr && !dsn.file.empty())
     text->fail(fmt::format("both {0}dsn and {0}dsn_file are given", prefix), "keep one");
   if (text == nullptr && dsn.file.empty() && !prefix.empty()) {
@@ -34,14 +43,14 @@ std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields&
     return std::nullopt;
   }
   try {
-    std::ignore = dsn.read() + dsn.read_password();
+    std::ignore = secrets == Secrets::present ? dsn.read() + dsn.read_password() : postgres::Dsn(dsn.text).read();
   } catch (const postgres::Error& error) {
     target.fail(fmt::format("{}: {}dsn: {}", target.key(), prefix, error.what()));
   }
   return dsn;
 }
 
-TargetOptions read_target(const YamlValue& value) {
+TargetOptions read_target(const YamlValue& value, Secrets secrets) {
   const auto fields = value.fields({"contracts", "dsn", "dsn_file", "password_file", "forget_dsn", "forget_dsn_file",
                                     "forget_password_file", "maintenance_dsn", "maintenance_dsn_file",
                                     "maintenance_password_file", "interval", "sweep", "buffers_per_second",
@@ -52,8 +61,8 @@ TargetOptions read_target(const YamlValue& value) {
   std::vector<std::filesystem::path> files;
   std::ranges::transform(contracts.list(1000), std::back_inserter(files), path_in);
   if (files.empty()) contracts.fail("contracts is empty", "list at least one file");
-  TargetOptions target{value.key(), load_contracts(files), *read_dsn(value, fields, ""),
-                       read_dsn(value, fields, "forget_")};
+  TargetOptions target{value.key(), load_contracts(files), *read_dsn(value, fields, "", secrets),
+                       read_dsn(value, fields, "forget_", secrets)};
   if (const auto* interval = fields.find("interval")) {
     target.interval = interval->duration();
     if (target.interval < least_interval) interval->fail("interval is too short", "use at least 100ms");
@@ -61,25 +70,28 @@ TargetOptions read_target(const YamlValue& value) {
   const auto* rate = fields.find("buffers_per_second");
   target.sweep_rate = rate != nullptr ? rate->integer(1, 1'000'000'000) : default_sweep_rate;
   if (const auto* sweep = fields.find("sweep"); sweep != nullptr && !sweep->boolean()) target.sweep_rate = 0;
-  if (const auto* interval = fields.find("verify_interval")) target.verify_interval = interval->duration();
+  if (const auto* interval = fields.find("verify_interval")) target.verify_interval = interval->duration(max_verify_interval);
   if (const auto* limit = fields.find("verify_timeout")) target.verify_timeout = limit->duration();
   maintain::JobOptions jobs{.checking_dsn = target.dsn};
   if (const auto* limit = fields.find("job_timeout")) jobs.time_limit = limit->duration();
   if (const auto* wait = fields.find("holder_wait")) jobs.holder_wait = wait->duration();
-  if (auto dsn = read_dsn(value, fields, "maintenance_"))
+  if (auto dsn = read_dsn(value, fields, "maintenance_", secrets))
     target.maintenance.emplace(std::move(jobs)).dsn = std::move(*dsn);
   return target;
 }
 
 }  // namespace
 
-Config load_config(const std::filesystem::path& file) {
+Config load_config(const std::filesystem::path& file, Secrets secrets) {
   const auto fields = YamlValue::load(file).fields_of_format_1(
       {"format", "targets", "listen", "state", "token_file", "read_token_file", "tls", "log_format"});
-  Config config{.token_file = path_at(fields, "token_file"),
-                .read_token_file = path_at(fields, "read_token_file"),
+  Config config{.token_file = secret_at(fields, "token_file", secrets),
+                .read_token_file = secret_at(fields, "read_token_file", secrets),
                 .state = path_at(fields, "state")};
-  if (const auto* listen = fields.find("listen")) config.listen = listen->text();
+  if (const auto* listen = fields.find("listen")) {
+    config.listen = listen->text();
+    if (!is_listen_address(config.listen)) listen->fail("listen is not an address", listen_hint);
+  }
   if (const auto* format = fields.find("log_format"); format != nullptr && format->choice({"text", "json"}) == "json")
     config.log_format = LogFormat::json;
   if (const auto* tls = fields.find("tls")) {
@@ -87,7 +99,7 @@ Config load_config(const std::filesystem::path& file) {
     config.tls = {path_in(files.require("cert_file", "FILE")), path_in(files.require("key_file", "FILE"))};
   }
   const auto targets = fields.require("targets", "{NAME: {contracts: [FILE], dsn: ...}}");
-  std::ranges::transform(targets.entries(max_targets), std::back_inserter(config.targets), read_target);
+  for (const auto& target : targets.entries(max_targets)) config.targets.push_back(read_target(target, secrets));
   if (config.targets.empty()) targets.fail("targets is empty", "name at least one");
   return config;
 }

@@ -27,6 +27,7 @@ struct Tls {
 inline constexpr const char* default_listen = "127.0.0.1:10199";
 inline constexpr std::int64_t default_sweep_rate = 2000;
 inline constexpr Duration least_interval{100};
+inline constexpr std::chrono::days max_verify_interval{90};
 
 struct Config {
   std::vector<TargetOptions> targets;
@@ -38,7 +39,10 @@ struct Config {
   LogFormat log_format = LogFormat::text;
 };
 
+/// Whether the files of secrets are on this machine, to be checked.
+enum class Secrets : std::uint8_t { present, elsewhere };
+
 /// With its contracts. Throws FileError.
-Config load_config(const std::filesystem::path& file);
+Config load_config(const std::filesystem::path& file, Secrets secrets = Secrets::present);
 
 }  // namespace scanbound::daemon

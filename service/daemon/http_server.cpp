@@ -148,16 +148,19 @@ class Client : public std::enable_shared_from_this<Client> {
 };
 
 tcp::endpoint resolve(asio::io_context& context, const std::string& listen) {
+  if (!is_listen_address(listen)) throw std::runtime_error(listen_hint);
   const auto authority = boost::urls::parse_authority(listen);
-  if (!authority || authority->port().empty() || (authority->port_number() == 0 && authority->port() != "0")) {
-    throw std::runtime_error("write it as HOST:PORT, such as 127.0.0.1:10199");
-  }
   return *tcp::resolver(context)
               .resolve(authority->host_address(), std::string(authority->port()), tcp::resolver::passive)
               .begin();
 }
 
 }  // namespace
+
+bool is_listen_address(const std::string& text) {
+  const auto authority = boost::urls::parse_authority(text);
+  return authority && !authority->port().empty() && (authority->port_number() != 0 || authority->port() == "0");
+}
 
 struct HttpServer::State {
   void accept() {

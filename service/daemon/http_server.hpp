@@ -7,6 +7,9 @@
 
 namespace scanbound::daemon {
 
+bool is_listen_address(const std::string& text);
+inline constexpr const char* listen_hint = "write it as HOST:PORT, such as 127.0.0.1:10199";
+
 /// HTTP/1.1 on one thread.
 class HttpServer {
  public:

@@ -5,12 +5,26 @@
 #include "verify/verify.hpp"
 
 namespace scanbound::daemon {
+namespace {
+
+bool supports(const Examined& item, const std::string& contract, const std::string& selector) {
+  return item.contract == contract && std::ranges::contains(item.selectors, selector);
+}
+
+bool knows(const Verification& verification, const std::string& contract, const std::string& selector) {
+  return std::ranges::any_of(verification.examined, [&](const auto& item) { return supports(item, contract, selector); });
+}
+
+}  // namespace
 
 Verifier::Verifier(const TargetOptions& options, maintain::StateFile& state, std::function<void()> on_result)
     : options_(options), state_(state), on_result_(std::move(on_result)) {
   if (!options.verify_interval) return;
   for (const auto& row : state.query("SELECT record FROM verification WHERE target = ?", {options.name}))
     latest_ = std::make_shared<const Verification>(maintain::from_record<Verification>(row[0]));
+  for (const auto& contract : options.contracts) {
+    for (const auto& selector : contract.selectors) requested_ |= latest_ && !knows(*latest_, contract.name, selector.name);
+  }
 }
 
 void Verifier::start() {
@@ -32,10 +46,20 @@ std::shared_ptr<const Verification> Verifier::latest() const {
 std::optional<Examined> Verifier::damage_under(const std::string& contract, const std::string& selector) const {
   const auto verification = latest();
   if (!verification) return std::nullopt;
+  // A selector that was added or renamed since may rest on any of the damage.
+  const bool is_known = knows(*verification, contract, selector);
   for (const auto& item : verification->examined) {
-    if (item.corrupt() && item.contract == contract && std::ranges::contains(item.selectors, selector)) return item;
+    if (item.corrupt() && (!is_known || supports(item, contract, selector))) return item;
   }
   return std::nullopt;
+}
+
+void Verifier::follow(const std::string& cluster) {
+  const std::scoped_lock lock(mutex_);
+  if (!latest_ || cluster.empty() || latest_->cluster.empty() || latest_->cluster == cluster) return;
+  latest_.reset();
+  requested_ = true;
+  asked_.notify_one();
 }
 
 void Verifier::run(const std::stop_token& stop) {

@@ -20,6 +20,9 @@ class Verifier {
   /// Has it verify now. False if it is turned off.
   bool request();
 
+  /// Drops a result that is of another database than the one just checked, and verifies that.
+  void follow(const std::string& cluster);
+
   /// Null before the first.
   [[nodiscard]] std::shared_ptr<const Verification> latest() const;
 

@@ -71,18 +71,18 @@ std::vector<Examined> coverage_of(const Verification& verification) {
 }
 
 Verification keep_failures(const Verification& earlier, Verification latest) {
+  if (latest.cluster.empty()) latest.cluster = earlier.cluster;
+  if (!earlier.cluster.empty() && earlier.cluster != latest.cluster) return latest;
   for (const auto& old : earlier.examined) {
     if (old.reach != Reach::failed) continue;
-    const auto same = [&](const Examined& item) {
-      return item.contract == old.contract && item.object == old.object && item.aspect == old.aspect;
-    };
-    const auto now = std::ranges::find_if(latest.examined, same);
-    if (now != latest.examined.end() && now->reach == Reach::not_reached) *now = old;
-    // Where the contract could not be looked up, its objects are missing, and not gone.
-    const auto blind = [&](const Examined& item) {
-      return item.contract == old.contract && item.reach == Reach::not_reached;
-    };
-    if (now == latest.examined.end() && std::ranges::any_of(latest.examined, blind)) latest.examined.push_back(old);
+    bool seen = false;
+    for (auto& item : latest.examined) {
+      if (item.object != old.object || item.aspect != old.aspect) continue;
+      seen = true;
+      if (item.reach == Reach::not_reached) std::tie(item.reach, item.detail, item.remedy) = std::tie(old.reach, old.detail, old.remedy);
+    }
+    // Where a contract could not be looked up, its objects are missing, and not gone.
+    if (!seen && std::ranges::contains(latest.examined, Reach::not_reached, &Examined::reach)) latest.examined.push_back(old);
   }
   return latest;
 }

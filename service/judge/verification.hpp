@@ -32,6 +32,7 @@ struct Verification {
   double seconds = 0;
   bool deep = false;
   std::vector<Examined> examined;
+  std::string cluster;  ///< Empty if the server was not reached.
 };
 
 }  // namespace scanbound

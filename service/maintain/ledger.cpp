@@ -88,7 +88,6 @@ Report Ledger::check(const std::vector<Contract>& contracts, const postgres::Dsn
                      const std::set<std::string>& erased) {
   std::optional<std::string> failure;
   options.add_own = [&, others = std::move(options.add_own)](postgres::Link& link, Evidence& evidence) {
-    if (others) others(link, evidence);
     try {
       if (evidence.server) recall(link, evidence, erased);
     } catch (const StateError& error) {
@@ -96,6 +95,7 @@ Report Ledger::check(const std::vector<Contract>& contracts, const postgres::Dsn
     } catch (const postgres::Error&) {
       // The ages stay unknown.
     }
+    if (others) others(link, evidence);
   };
   auto report = postgres::check(contracts, dsn, options);
   if (options.stop.stop_requested()) return report;

@@ -17,6 +17,9 @@ Attempt Examiner::attempt(const postgres::Identity& identity, const std::string&
   Attempt out_of_time{Reach::not_reached, "the time limit ran out", "raise the time limit"};
   const auto left = std::chrono::ceil<Duration>(deadline_ - postgres::Clock::now());
   if (left <= Duration(0)) return out_of_time;
+  if (facts_.flag("zeroes_pages"))
+    return {Reach::not_reached, "zero_damaged_pages is on, so reading a damaged page would empty it, and pass",
+            "turn zero_damaged_pages off for this role"};
   // Whoever waits behind our request for a lock waits as long as we do.
   Settings settings{{"lock_timeout", "2s"}};
   if (facts_.flag("notices_lost_clients")) settings.push_back({"client_connection_check_interval", "1s"});
@@ -35,7 +38,7 @@ Attempt Examiner::amcheck(const std::string& signature, const std::string& call,
     return {Reach::not_reached, "the extension amcheck is not installed in this database", "CREATE EXTENSION amcheck;"};
   return attempt(postgres::Identity::observer().with(settings), fmt::format("SELECT * FROM {}.{}", *schema, call), {},
                  fmt::format("GRANT USAGE ON SCHEMA {0} TO {2}; GRANT EXECUTE ON FUNCTION {0}.{1} TO {2};", *schema,
-                             signature, facts_.text("role")));
+                             signature, role()));
 }
 
 }  // namespace scanbound::verify

@@ -25,6 +25,8 @@ class Examiner {
   /// One of amcheck's functions, of this signature.
   Attempt amcheck(const std::string& signature, const std::string& call, const Settings& settings = {});
 
+  /// The checking role, quoted.
+  [[nodiscard]] std::string role() const { return facts_.text("role"); }
   [[nodiscard]] bool checks_unique() const { return facts_.flag("checks_unique"); }
   [[nodiscard]] bool has_checksums() const { return facts_.flag("checksums"); }
   [[nodiscard]] int server_version() const { return server_version_; }

@@ -108,7 +108,7 @@ Aspects examine_table(Examiner& examiner, const IndexPart& part) {
           {Aspect::toast_pointers,
            passed_with(toast, "the chunks are there, in the right sizes; their bytes were not compared")},
           {Aspect::page_checksums,
-           passed_with(checksums, "of the pages that came from disk; those in shared buffers were not read again")}};
+           passed_with(checksums, "of the table's pages that came from disk; not those in shared buffers, nor an index's")}};
 }
 
 Aspects examine_index(Examiner& examiner, const IndexPart& part, const ServerFacts& server, bool deep,
@@ -117,7 +117,6 @@ Aspects examine_index(Examiner& examiner, const IndexPart& part, const ServerFac
   if (const auto absent = absence(storage))
     return {{Aspect::index_order, *absent}, {Aspect::index_against_heap, *absent}};
   const bool unique = storage.rows->front().flag("is_unique");
-  deep &= !server.standby;
   const auto check = [&](bool against_heap, bool for_duplicates) {
     return check_btree(examiner, part.oid, deep, against_heap, for_duplicates,
                        std::max(part.entries, part.live_tuples));

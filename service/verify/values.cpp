@@ -14,10 +14,12 @@ constexpr double window_seconds = 0.1;
 }  // namespace
 
 Attempt examine_values(Examiner& examiner, const postgres::Identity& identity, const IndexPart& part,
-                       const Digest& columns) {
+                       const Digest& columns, bool row_security) {
   const auto value = sql::quote_name(columns.value);
   const auto digest = sql::quote_name(columns.digest);
-  const auto* grant = "grant SELECT on the table; under row-level security, the checking role needs BYPASSRLS too";
+  const auto role = identity.role ? sql::quote_name(*identity.role) : examiner.role();
+  const auto grant = fmt::format("GRANT SELECT ON {} TO {};{}", part.table_sql_name, role,
+                                 row_security ? fmt::format(" ALTER ROLE {} BYPASSRLS;", role) : "");
   auto types =
       examiner.attempt(identity,
                        fmt::format("SELECT pg_typeof(CASE WHEN true THEN {} END) = 'bytea'::regtype AS binary_value, "
@@ -33,7 +35,7 @@ Attempt examine_values(Examiner& examiner, const postgres::Identity& identity, c
                types.rows->front().flag("binary_value") ? value : fmt::format("pg_catalog.textsend({}::text)", value)),
       fmt::arg("digest", types.rows->front().flag("binary_digest")
                              ? fmt::format("encode({}, 'hex')", digest)
-                             : fmt::format("lower(replace({}::text, '-', ''))", digest)));
+                             : fmt::format(R"(ltrim(lower(replace({}::text, '-', '')), '\x'))", digest)));
   std::int64_t rows = 0;
   std::int64_t undigested = 0;
   std::int64_t wrong = 0;
@@ -57,7 +59,7 @@ Attempt examine_values(Examiner& examiner, const postgres::Identity& identity, c
     return {Reach::failed,
             fmt::format("{} differs from {} in {} row(s), first at ctid {}", value, digest, count_text(wrong), places)};
   if (undigested > 0)
-    return {Reach::beyond_reach, fmt::format("{} of {} rows have no {}; the others match", count_text(undigested),
+    return {Reach::beyond_reach, fmt::format("{} of {} rows have no {} of a known length; the others match", count_text(undigested),
                                              count_text(rows), digest)};
   return {Reach::passed, fmt::format("{} in {} rows; no other column", value, count_text(rows))};
 }

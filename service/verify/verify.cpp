@@ -1,5 +1,6 @@
 #include "verify/verify.hpp"
 
+#include "embedded/queries.hpp"
 #include "postgres/catalog.hpp"
 #include "postgres/server.hpp"
 #include "sweep/subject.hpp"
@@ -83,9 +84,9 @@ class ContractVerifier {
     for (const auto* selector : selectors) {
       if (!selector->digest || std::ranges::contains(declared, *selector->digest)) continue;
       declared.push_back(*selector->digest);
-      auto values = damaged
-                        ? Attempt{Reach::not_reached, "the table is damaged"}
-                        : examine_values(examiner_, sweep::walking_identity(subject_, index), part, declared.back());
+      auto values = damaged ? Attempt{Reach::not_reached, "the table is damaged"} : aspects[Aspect::heap_structure];
+      if (!damaged && values.reach != Reach::beyond_reach)
+        values = examine_values(examiner_, sweep::walking_identity(subject_, index), part, declared.back(), index.row_security);
       if (!worst || values.reach > worst->reach) worst = std::move(values);
     }
     aspects[Aspect::value_bytes] = worst.value_or(
@@ -114,8 +115,12 @@ Verification verify_all(const std::vector<Contract>& contracts, const postgres::
   std::optional<Examiner> examiner;
   for (const auto& contract : contracts) {
     try {
-      if (!examiner) examiner.emplace(link, options.time_limit);
-      ContractVerifier(link, *examiner, contract, options.deep, verification.examined).run();
+      if (!examiner) {
+        verification.deep &= !postgres::read_server(link).standby;
+        verification.cluster = observe(link, embedded::queries::cluster_identity).front().text("cluster");
+        examiner.emplace(link, options.time_limit);
+      }
+      ContractVerifier(link, *examiner, contract, verification.deep, verification.examined).run();
     } catch (const postgres::Error& error) {
       verification.examined.push_back({contract.name, "all of " + contract.name, contract.name, Aspect::index_order,
                                        Reach::not_reached, error.what()});

@@ -177,6 +177,15 @@ TEST_F(Verify, OneBitWithChecksumsFailsItsPage) {
   flip_one_bit_of_a_large_value(true);
   EXPECT_EQ(verify(), R"(violated ["heap_corrupt"])");
   EXPECT_EQ(reach("page_checksums"), "failed");
+  sql("ALTER ROLE postgres SET zero_damaged_pages = on");
+  EXPECT_EQ(verify(), R"(unknown ["not_verified"])");
+}
+
+TEST_F(Verify, DigestsAsApplicationsWriteThem) {
+  sql("ALTER TABLE item ALTER digest TYPE text USING CASE id % 3 WHEN 0 THEN digest::text WHEN 1 THEN upper(md5(body)) ELSE md5(body)::uuid::text END");
+  EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []passed");
+  sql("UPDATE item SET digest = repeat('a', 40 * (id - 1)) WHERE id < 3");
+  EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []beyond_reach");
 }
 
 TEST_F(Verify, ADamagedHeapPageIsNotBlamedOnTheIndex) {
@@ -240,10 +249,26 @@ TEST_F(Verify, TheDaemonRefusesADamagedIndexAcrossARestartUntilItVerifiesClean) 
   daemon.start(target);
   EXPECT_EQ(call("/api/v1/reads/main"), "refused_corrupt");
   EXPECT_EQ(call("/api/v1/forgets/erase"), "refused_corrupt");
+  daemon.folder.write("contract.yaml", plain().yaml().replace(plain().yaml().find("name: test"), 10, "name: renamed"));
+  EXPECT_EQ(daemon.send("POST", "/-/reload").status, 200);
+  EXPECT_EQ(call("/api/v1/reads/main"), "refused_corrupt");
+  ASSERT_TRUE(daemon.becomes("only", "violated"));
   const auto rebuild = daemon.ask("POST", "/api/v1/checks")["recommendations"][0]["id"].get<std::string>();
   EXPECT_EQ(daemon.send("POST", "/api/v1/recommendations/" + rebuild + "/apply").status, 202);
   EXPECT_TRUE(daemon.becomes("only", "ok"));
   EXPECT_EQ(call("/api/v1/reads/main"), "answered");
+}
+
+TEST_F(Verify, TheDaemonDoesNotBlameAnotherDatabaseForTheDamage) {
+  sql("CREATE DATABASE sound TEMPLATE postgres");
+  restore_an_older_index_file();
+  Daemon daemon(plain());
+  const auto* schedule = "interval: 300ms, verify_interval: 7d";
+  daemon.start(Daemon::target("only", server.dsn(), schedule));
+  ASSERT_TRUE(daemon.becomes("only", "violated"));
+  daemon.configure(Daemon::target("only", server.dsn("postgres", "sound"), schedule));
+  EXPECT_EQ(daemon.send("POST", "/-/reload").status, 200);
+  EXPECT_TRUE(daemon.becomes("only", "ok"));
 }
 
 }  // namespace

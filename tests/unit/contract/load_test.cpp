@@ -76,6 +76,7 @@ TEST(ContractFile, EachMistakeNamesItsLineAndACure) {
       {more + "    overflow: page\nforgets: {erase: [main]}", 14, "cannot use main"},
       {more + "settings: {statement_timeout: 0}", 13, "limits: {time"},
       {more + "settings: {app.tenant: $tenant}", 6, "names $tenant"},
+      {more + "role: \"app", 13, "never closed"},
       {more + "---\nname: other", 14, "second YAML document"},
   };
   for (const auto& [yaml, line, cure] : cases) {

@@ -21,7 +21,7 @@ TEST_F(Configuration, ReadsEveryKeyAsPeopleSaveIt) {
   const auto config = load(
       "\xEF\xBB\xBF"
       "format: 1\r\nlog_format: JSON\r\nstate: s.db\r\ntls: {cert_file: c, key_file: k}\r\n\r\ntargets:\r\n"
-      "  a: &a {contracts: [c.yaml], dsn: host=a, interval: 2 MIN, buffers_per_second: 5}\r\n"
+      "  a: &a {contracts: [c.yaml], dsn: host=a, interval: 2 MIN, buffers_per_second: 5, verify_interval: 7 days}\r\n"
       "  b: {<<: *a, sweep: Off, forget_dsn: '', maintenance_dsn_file: secret, job_timeout: 1h, holder_wait: 3s}\r\n");
   EXPECT_EQ(config.log_format, LogFormat::json);
   EXPECT_EQ(config.state, folder.path() / "sub/s.db");
@@ -37,7 +37,7 @@ TEST_F(Configuration, ReadsEveryKeyAsPeopleSaveIt) {
 TEST_F(Configuration, AMistakeNamesItsLineAndNoPassword) {
   for (const auto* keys :
        {"intervall: 1s", "interval: 5", "interval: 1ms", "dsn: a, dsn_file: secret", "password_file: missing",
-        "forget_password_file: secret", "dsn: \"password='hunter2\"", "password: hunter2", "sweep: perhaps"}) {
+        "forget_password_file: secret", "dsn: \"password='hunter2\"", "password: hunter2", "password_file: hunter2", "dsn_file: password=hunter2", "dsn:password=hunter2", "verify_interval: 91d", "sweep: perhaps"}) {
     try {
       load(std::string("format: 1\ntargets:\n  a: {contracts: [c.yaml], ") + keys + "}\n");
       ADD_FAILURE() << keys;
