@@ -23,6 +23,7 @@ endif()
 if(SCANBOUND_SANITIZE)
   set(sanitizer_flag -fsanitize=${SCANBOUND_SANITIZE})
   add_compile_options(${sanitizer_flag} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-Wno-tsan)  # Asio has fences, which ThreadSanitizer ignores: that hides no race.
   add_link_options(${sanitizer_flag})
 endif()
 
@@ -36,6 +37,9 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
+if(NOT TARGET SQLite3::SQLite3)  # Before CMake 4.3
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
@@ -46,6 +50,7 @@ function(precompile target)
 endfunction()
 
 add_subdirectory(service)
+add_subdirectory(deploy/package)
 
 if(SCANBOUND_TESTS)
   enable_testing()

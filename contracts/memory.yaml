@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=contract.schema.json
 # The reference contract: an agent-memory store. Its schema is ../queries/memory/schema.sql.
 format: 1
 name: memory

@@ -5,7 +5,8 @@ file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(scanbound_harness STATIC ${sources})
 target_include_directories(scanbound_harness PUBLIC .)
 target_link_libraries(scanbound_harness PUBLIC scanbound_demo scanbound_daemon nlohmann_json::nlohmann_json)
-target_compile_definitions(scanbound_harness PUBLIC
+find_program(OPENSSL_PROGRAM openssl REQUIRED)
+target_compile_definitions(scanbound_harness PUBLIC SCANBOUND_OPENSSL="${OPENSSL_PROGRAM}"
   SCANBOUND_BUILT_PROGRAM="$<TARGET_FILE:scanbound>" SCANBOUND_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(scanbound_harness scanbound)
 
@@ -23,7 +24,7 @@ foreach(suite unit live e2e integration)
   add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
-target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} SQLite::SQLite3)
+target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} SQLite3::SQLite3)
 # rapidcheck's headers use std::aligned_storage, which C++23 deprecates.
 set_source_files_properties(unit/sql/plan_test.cpp unit/sql/token_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(scanbound_integration PRIVATE Boost::url)
@@ -32,15 +33,6 @@ set_target_properties(scanbound_integration PROPERTIES EXCLUDE_FROM_ALL ON)
 # The example application is built by a test, against the installed library. Here it is only compiled, for the linter.
 add_library(scanbound_example OBJECT library/example.cpp)
 target_include_directories(scanbound_example PRIVATE ${PROJECT_SOURCE_DIR}/include)
-add_dependencies(scanbound_e2e scanbound_library)
-find_program(OPENSSL_PROGRAM openssl REQUIRED)
-target_compile_definitions(scanbound_e2e PRIVATE SCANBOUND_OPENSSL="${OPENSSL_PROGRAM}"
-  SCANBOUND_CMAKE="${CMAKE_COMMAND}" SCANBOUND_BUILD="${PROJECT_BINARY_DIR}")
-file(CONFIGURE OUTPUT same_compiler.cmake CONTENT [[
-set(CMAKE_CXX_COMPILER "${CMAKE_CXX_COMPILER}" CACHE PATH "")
-set(CMAKE_MAKE_PROGRAM "${CMAKE_MAKE_PROGRAM}" CACHE PATH "")
-set(CMAKE_CXX_FLAGS "${sanitizer_flag}" CACHE STRING "")
-]])
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(scanbound_bench EXCLUDE_FROM_ALL ${sources})

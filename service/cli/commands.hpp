@@ -6,10 +6,36 @@
 #include <vector>
 
 #include "daemon/config.hpp"
+#include "draft/grants.hpp"
 #include "judge/report.hpp"
 
 // Each command returns its exit code, or throws what should be shown to the user.
 namespace scanbound::cli {
+
+struct InitOptions {
+  std::optional<std::string> sql;
+  std::filesystem::path file;
+  std::optional<std::int64_t> query_id;
+  std::string dsn;
+  std::optional<std::string> name;
+  std::optional<std::string> role;
+  std::vector<std::string> settings;  ///< Each NAME=VALUE.
+  std::vector<std::string> sample;
+};
+int init(const InitOptions& options);
+
+struct LintOptions {
+  std::vector<std::filesystem::path> files;
+  bool no_secrets = false;
+};
+int lint(const LintOptions& options);
+
+struct GrantsOptions {
+  std::vector<std::filesystem::path> contracts;
+  std::string dsn;
+  draft::RoleNames roles;
+};
+int grants(const GrantsOptions& options);
 
 struct CheckOptions {
   std::vector<std::filesystem::path> contracts;
@@ -96,6 +122,9 @@ bool wants_colour();
 
 /// To standard output. Throws if it cannot be written.
 void print_result(std::string_view text);
+
+/// To standard error, after the program's name.
+void complain(std::string_view message);
 
 /// Returns its status's exit code.
 int print_report(const Report& report, std::string_view format);

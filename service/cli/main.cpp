@@ -1,6 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <iostream>
-#include <ranges>
 
 #include "cli/commands.hpp"
 #include "contract/text_file.hpp"
@@ -16,14 +14,14 @@ constexpr int bad_usage = scanbound::exit_code(scanbound::Status::unknown);
 
 // A connection string given without --dsn, or without quotes, would otherwise be echoed with its password.
 void refuse_stray_dsn(const std::string& word) {
-  if (std::error_code ignored; std::filesystem::exists(word, ignored) || !scanbound::may_hold_password(word))
-    return;
+  if (std::error_code ignored; std::filesystem::exists(word, ignored) || !scanbound::may_hold_password(word)) return;
   throw std::invalid_argument("an argument looks like a connection string\nHINT: pass it, in quotes, after --dsn");
 }
 
 std::string usage_error(const CLI::App* /*app*/, const CLI::Error& error) {
   const std::string text = error.what();
-  return "scanbound: " + (scanbound::may_hold_password(text) ? "an argument was not expected" : scanbound::printable(text)) +
+  return "scanbound: " +
+         (scanbound::may_hold_password(text) ? "an argument was not expected" : scanbound::printable(text)) +
          "\nHINT: see scanbound --help\n";
 }
 
@@ -33,13 +31,19 @@ class CommandLine {
     app_.set_version_flag("--version", std::string("scanbound ") + scanbound::version);
     app_.failure_message(usage_error);
     app_.require_subcommand(1);
+    app_.footer(
+        "To begin: scanbound init --sql 'SELECT ...' > contract.yaml && scanbound check contract.yaml\nEach command "
+        "has its own --help.");
+    add_init();
     add_check();
+    add_sweep();
+    add_apply();
+    add_verify();
     add_serve();
     add_read();
     add_forget();
-    add_sweep();
-    add_verify();
-    add_apply();
+    add_lint();
+    add_grants();
     add_demo();
   }
 
@@ -73,8 +77,9 @@ class CommandLine {
   }
 
   // An empty value is a value.
-  static void add_optional(CLI::App& command, const char* name, std::optional<std::string>& value, const char* help) {
-    command.add_option_function<std::string>(name, [&](const auto& word) { value = word; }, help);
+  static CLI::Option* add_optional(CLI::App& command, const char* name, std::optional<std::string>& value,
+                                   const char* help) {
+    return command.add_option_function<std::string>(name, [&](const auto& word) { value = word; }, help);
   }
 
   static void add_call(CLI::App& command, cli::CallOptions& options, const char* name_help) {
@@ -116,6 +121,58 @@ class CommandLine {
 
   static CLI::Option* add_rate(CLI::App& command, auto& rate, const char* help) {
     return command.add_option("--buffers-per-second", rate, help)->check(CLI::Range(1, 1'000'000'000).description(""));
+  }
+
+  // Each use of the flag takes one word, as it is.
+  static void add_repeated(CLI::App& command, const char* name, std::vector<std::string>& words, const char* help) {
+    command.add_option_function<std::string>(
+               name, [&](const auto& word) { words.push_back(word); }, help)
+        ->trigger_on_parse();
+  }
+
+  void add_init() {
+    auto [command, options] =
+        add("init", "Draft a contract for a statement, or list the statements worth one", cli::init);
+    auto* file = command.add_option("FILE", options.file, "A file with the statement")
+                     ->type_name("FILE")
+                     ->each(refuse_stray_dsn);
+    auto* text = add_optional(command, "--sql", options.sql, "The statement: one SELECT, with constants or $1, $2, ...")
+                     ->excludes(file);
+    command.add_option("--query-id", options.query_id, "A statement in pg_stat_statements")->excludes(file, text);
+    add_dsn(command, options.dsn);
+    add_optional(command, "--name", options.name, "The contract's name; by default, the table's");
+    add_optional(command, "--role", options.role, "The role that the application runs it as");
+    add_repeated(command, "--set", options.settings, "NAME=VALUE: a setting of the application's; once for each");
+    add_repeated(command, "--sample", options.sample, "A parameter's value in the range to probe; once for each");
+    command.footer(
+        "Exit codes: 0 drafted or listed, 2 no index can serve the statement, 3 an error or bad usage.\n"
+        "Example: scanbound init --sql 'SELECT * FROM orders WHERE tenant_id = 42 ORDER BY id LIMIT 50' > orders.yaml");
+  }
+
+  void add_lint() {
+    auto [command, options] =
+        add("lint", "Validate contracts and the daemon's configuration, with no database", cli::lint);
+    command.add_option("FILE", options.files, "A contract or a configuration")
+        ->required()
+        ->type_name("FILE")
+        ->each(refuse_stray_dsn);
+    command.add_flag("--no-secrets", options.no_secrets,
+                     "Do not read the tokens, passwords and certificate that a configuration names");
+    command.footer(
+        "Exit codes: 0 valid, 2 a statement breaks its row limit, 3 a bad file.\nExample: scanbound lint "
+        "scanbound.yaml contracts/*.yaml");
+  }
+
+  void add_grants() {
+    auto [command, options] =
+        add("grants", "Print the SQL that gives Scanbound's roles the least they need", cli::grants);
+    add_contracts(command, options.contracts);
+    add_dsn(command, options.dsn);
+    command.add_option("--checking-role", options.roles.checking, "The role for --dsn")->capture_default_str();
+    command.add_option("--maintenance-role", options.roles.maintenance, "The role for --maintenance-dsn")
+        ->capture_default_str();
+    command.add_option("--forget-role", options.roles.forget, "The role for forgets")->capture_default_str();
+    command.footer("Example: scanbound grants orders.yaml --dsn service=admin > roles.sql");
   }
 
   void add_sweep() {
@@ -219,21 +276,16 @@ class CommandLine {
         ->envname("PG_BIN");
     auto* keep_serving = command.add_flag("--serve", options.serve, "Then run the daemon on it until Ctrl-C");
     command.add_option("--listen", options.listen, "HOST:PORT for --serve")->capture_default_str()->needs(keep_serving);
+    command.footer("Example: scanbound demo --pg-bin /usr/lib/postgresql/17/bin --serve");
   }
 
   CLI::App app_{"Enforces and proves scan-bound contracts on a live PostgreSQL database.", "scanbound"};
   std::function<int()> chosen_;
 };
 
-void complain(std::string_view message) {
-  std::cerr << "scanbound: ";
-  for (const auto line : std::views::split(message, '\n'))
-    std::cerr << scanbound::printable(std::string_view(line)) << '\n';
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try { return CommandLine().run(argc, argv); } catch (const std::exception& error) {
-  complain(error.what());
+  cli::complain(error.what());
   return bad_usage;
 }

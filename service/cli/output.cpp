@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <ranges>
+
 #include "cli/commands.hpp"
+#include "report/finding_text.hpp"
 #include "report/render.hpp"
 
 namespace scanbound::cli {
@@ -16,6 +19,12 @@ bool wants_colour() {
 void print_result(std::string_view text) {
   fmt::print("{}", text);
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the result");
+}
+
+void complain(std::string_view message) {
+  std::string text = "scanbound: ";
+  for (const auto line : std::views::split(message, '\n')) text += printable(std::string_view(line)) + '\n';
+  std::fputs(text.c_str(), stderr);
 }
 
 int print_report(const Report& report, std::string_view format) {

@@ -21,7 +21,8 @@ daemon::Config config_of(const ServeOptions& options) {
                            options.jobs.dsn ? std::optional(job_options(options.jobs, options.dsn)) : std::nullopt,
                        .interval = interval,
                        .sweep_rate = options.no_sweep ? 0 : options.buffers_per_second,
-                       .verify_interval = options.verify_interval.transform([](const auto& text) { return parse_duration(text, daemon::max_verify_interval); }),
+                       .verify_interval = options.verify_interval.transform(
+                           [](const auto& text) { return parse_duration(text, daemon::max_verify_interval); }),
                        .verify_timeout = parse_duration(options.verify_timeout)}},
           .listen = options.listen,
           .token_file = options.token_file,

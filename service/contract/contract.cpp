@@ -1,6 +1,7 @@
 #include "contract/contract.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 namespace scanbound {
 
@@ -13,6 +14,22 @@ std::optional<std::string> Setting::parameter() const {
 bool Setting::steers_planner() const {
   return name.starts_with("enable_") || name.ends_with("_cost") || name.ends_with("_collapse_limit") ||
          name.contains("parallel") || name == "effective_cache_size" || name == "work_mem";
+}
+
+std::string setting_name(const std::string& written) { return boost::to_lower_copy(written, std::locale::classic()); }
+
+std::optional<std::string_view> why_reserved(std::string_view name) {
+  if (name == "statement_timeout" || name == "lock_timeout" || name == "transaction_timeout" ||
+      name == "idle_in_transaction_session_timeout") {
+    return "timeouts follow from `limits: {time: ...}`";
+  }
+  if (name == "role" || name == "session_authorization") return "use the contract's `role`";
+  if (name == "plan_cache_mode") return "remove it: the custom and the generic plan are both checked";
+  if (name.starts_with("transaction_") || name == "client_encoding" || name == "standard_conforming_strings" ||
+      name == "track_counts") {
+    return "remove it: Scanbound depends on this setting";
+  }
+  return std::nullopt;
 }
 
 sql::Values Selector::bind(const sql::Values& range_params) const {

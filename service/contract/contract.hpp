@@ -16,6 +16,8 @@ using Duration = std::chrono::milliseconds;
 /// What the default budget allows for index pages, on top of two heap pages per row.
 inline constexpr std::int64_t index_buffer_allowance = 64;
 
+inline constexpr std::int64_t max_rows = 1'000'000;
+
 struct Limits {
   std::int64_t rows = 1024;
   Duration time{1000};
@@ -47,6 +49,12 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 using Settings = std::vector<Setting>;
+
+/// The server ignores its letter case.
+std::string setting_name(const std::string& written);
+
+/// What to do instead, for a setting that would undo what makes a probe safe, or its measurement true.
+std::optional<std::string_view> why_reserved(std::string_view name);
 
 struct Parameter {
   std::string name;

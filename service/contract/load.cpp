@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include "contract/text_file.hpp"
 #include "contract/yaml_value.hpp"
@@ -19,7 +18,6 @@ constexpr std::size_t max_settings = 100;
 constexpr std::size_t max_phases = 64;
 constexpr std::size_t max_index_keys = 32;
 constexpr std::size_t max_name_bytes = 200;
-constexpr std::int64_t max_rows = 1'000'000;
 constexpr std::int64_t max_answer_bytes = 1 << 30;
 
 std::string checked_name(const YamlValue& place, std::string name) {
@@ -174,25 +172,10 @@ Selector read_selector(const YamlValue& value, const Contract& contract) {
   return selector;
 }
 
-// These would undo what makes a probe safe, or its measurement true.
-std::optional<std::string_view> why_reserved(std::string_view name) {
-  if (name == "statement_timeout" || name == "lock_timeout" || name == "transaction_timeout" ||
-      name == "idle_in_transaction_session_timeout") {
-    return "timeouts follow from `limits: {time: ...}`";
-  }
-  if (name == "role" || name == "session_authorization") return "use the contract's `role`";
-  if (name == "plan_cache_mode") return "remove it: the custom and the generic plan are both checked";
-  if (name.starts_with("transaction_") || name == "client_encoding" || name == "standard_conforming_strings" ||
-      name == "track_counts") {
-    return "remove it: Scanbound depends on this setting";
-  }
-  return std::nullopt;
-}
-
 Settings read_settings(const YamlValue& value) {
   Settings settings;
   for (const auto& entry : value.entries(max_settings)) {
-    auto name = boost::to_lower_copy(checked_name(entry, entry.key()), std::locale::classic());
+    auto name = setting_name(checked_name(entry, entry.key()));
     if (const auto why = why_reserved(name)) entry.fail(fmt::format("a contract cannot set {}", name), *why);
     if (std::ranges::contains(settings, name, &Setting::name)) {
       entry.fail(fmt::format("duplicate key '{}'", name), "the names of settings ignore letter case: keep one");

@@ -90,7 +90,8 @@ YamlValue YamlValue::load(const std::filesystem::path& file) {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR)
       throw FileError(file, line_at(text, text.find_last_of("\"'")), "a quote is never closed",
                       "look for it on this line or above");
-    throw FileError(file, std::min(line_of(error.mark), line_at(text, text.size())), "this is not valid YAML: " + error.msg,
+    throw FileError(file, std::min(line_of(error.mark), line_at(text, text.size())),
+                    "this is not valid YAML: " + error.msg,
                     "check the indentation, and quote text that holds a colon or a bracket");
   }
   std::erase_if(documents, [](const auto& each) { return each.IsNull(); });
@@ -117,7 +118,9 @@ void YamlValue::fail_type(std::string_view wanted, std::string_view example) con
   const auto& yaml = node_->yaml;
   const std::string other = yaml.IsMap() ? "a mapping" : yaml.IsSequence() ? "a list" : "empty";
   fail(fmt::format("{} must be {}, but is {}", key_, wanted,
-                   !yaml.IsScalar() ? other : may_hold_password(yaml.Scalar()) ? "other text" : fmt::format("'{:.60}'", yaml.Scalar())),
+                   !yaml.IsScalar()                   ? other
+                   : may_hold_password(yaml.Scalar()) ? "other text"
+                                                      : fmt::format("'{:.60}'", yaml.Scalar())),
        fmt::format("write {}", example));
 }
 

@@ -30,7 +30,8 @@ std::filesystem::path secret_at(const YamlFields& fields, const std::string& key
   return path;
 }
 
-std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields& fields, const std::string& prefix, Secrets secrets) {
+std::optional<postgres::Dsn> read_dsn(const YamlValue& target, const YamlFields& fields, const std::string& prefix,
+                                      Secrets secrets) {
   const auto* text = fields.find(prefix + "dsn");
   postgres::Dsn dsn(text != nullptr ? text->text() : "");
   dsn.file = secret_at(fields, prefix + "dsn_file", secrets);
@@ -70,7 +71,8 @@ TargetOptions read_target(const YamlValue& value, Secrets secrets) {
   const auto* rate = fields.find("buffers_per_second");
   target.sweep_rate = rate != nullptr ? rate->integer(1, 1'000'000'000) : default_sweep_rate;
   if (const auto* sweep = fields.find("sweep"); sweep != nullptr && !sweep->boolean()) target.sweep_rate = 0;
-  if (const auto* interval = fields.find("verify_interval")) target.verify_interval = interval->duration(max_verify_interval);
+  if (const auto* interval = fields.find("verify_interval"))
+    target.verify_interval = interval->duration(max_verify_interval);
   if (const auto* limit = fields.find("verify_timeout")) target.verify_timeout = limit->duration();
   maintain::JobOptions jobs{.checking_dsn = target.dsn};
   if (const auto* limit = fields.find("job_timeout")) jobs.time_limit = limit->duration();

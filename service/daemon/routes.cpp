@@ -139,6 +139,12 @@ std::optional<std::string_view> match(std::string_view pattern, std::string_view
 
 }  // namespace
 
+std::vector<std::string> list_routes() {
+  std::vector<std::string> list;
+  for (const auto& each : routes) list.push_back(fmt::format("{} {}", each.method, each.pattern));
+  return list;
+}
+
 void Router::route(const Request& request, const Reply& reply) {
   const auto generation = fleet.current();
   const auto& access = generation->access;

@@ -15,4 +15,7 @@ struct Router {
   Exposition of_traffic;
 };
 
+/// Each route as `METHOD PATTERN`, where a * stands for one name.
+std::vector<std::string> list_routes();
+
 }  // namespace scanbound::daemon

@@ -49,7 +49,7 @@ Report Target::check(const std::stop_token& stop, const std::vector<RangeName>& 
       options_.contracts, options_.dsn,
       watch_.extend({.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
                        gateway_.add_lock_times(evidence);
- verifier_.follow(evidence.cluster);
+                       verifier_.follow(evidence.cluster);
                        if (const auto verified = verifier_.latest()) evidence.verification = *verified;
                      }}));
   if (stop.stop_requested()) return report;

@@ -12,7 +12,8 @@ bool supports(const Examined& item, const std::string& contract, const std::stri
 }
 
 bool knows(const Verification& verification, const std::string& contract, const std::string& selector) {
-  return std::ranges::any_of(verification.examined, [&](const auto& item) { return supports(item, contract, selector); });
+  return std::ranges::any_of(verification.examined,
+                             [&](const auto& item) { return supports(item, contract, selector); });
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ Verifier::Verifier(const TargetOptions& options, maintain::StateFile& state, std
   for (const auto& row : state.query("SELECT record FROM verification WHERE target = ?", {options.name}))
     latest_ = std::make_shared<const Verification>(maintain::from_record<Verification>(row[0]));
   for (const auto& contract : options.contracts) {
-    for (const auto& selector : contract.selectors) requested_ |= latest_ && !knows(*latest_, contract.name, selector.name);
+    for (const auto& selector : contract.selectors)
+      requested_ |= latest_ && !knows(*latest_, contract.name, selector.name);
   }
 }
 

@@ -26,8 +26,8 @@ void unset_libpq_variables() {
 
 }  // namespace
 
-Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& settings, const Cluster* primary)
-    : bin_(std::move(bin)), settings_(settings) {
+Cluster::Cluster(std::filesystem::path bin, const std::vector<std::string>& settings, const Cluster* primary, int port)
+    : bin_(std::move(bin)), settings_(settings), port_(port) {
   unset_libpq_variables();
   if (!bin_.empty()) bin_ = absolute(bin_);
   const std::vector<std::string> create =
@@ -45,7 +45,8 @@ void Cluster::stop() {
 }
 
 void Cluster::start() {
-  std::vector<std::string> command{bin_ / "postgres", "-D", data(), "-k", folder_.path(), "-h", "", "-p", "5432", "-F"};
+  std::vector<std::string> command{bin_ / "postgres",     "-D", data(), "-k", folder_.path(), "-h", "", "-p",
+                                   std::to_string(port_), "-F"};
   for (const auto& setting : settings_) command.insert(command.end(), {"-c", setting});
   server_.emplace(command, options(SIGQUIT));
   for (const auto deadline = postgres::Clock::now() + std::chrono::minutes(1);;) {
@@ -60,7 +61,7 @@ void Cluster::start() {
 }
 
 std::string Cluster::dsn(const std::string& user, const std::string& database) const {
-  return fmt::format("host='{}'  port=5432 user={} dbname={}", folder_.path().string(), user, database);
+  return fmt::format("host='{}'  port={} user={} dbname={}", folder_.path().string(), port_, user, database);
 }
 
 Process::Options Cluster::options(int stop_signal) const {

@@ -11,7 +11,7 @@ class Cluster {
   /// `bin` holds initdb and postgres; if empty, they are looked for on PATH. Each setting is `name=value`.
   /// With `primary`, this is a streaming standby of it. Unsets this process's PGHOST, PGSERVICE and the like.
   explicit Cluster(std::filesystem::path bin, const std::vector<std::string>& settings = {},
-                   const Cluster* primary = nullptr);
+                   const Cluster* primary = nullptr, int port = 5432);
 
   /// Stops the server without a checkpoint, and keeps its files for `start`.
   void crash() { server_.reset(); }
@@ -20,6 +20,7 @@ class Cluster {
   void start();
 
   [[nodiscard]] std::string dsn(const std::string& user = "postgres", const std::string& database = "postgres") const;
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
   [[nodiscard]] std::filesystem::path data() const { return folder_.path() / "data"; }
   [[nodiscard]] pid_t pid() const { return server_->pid(); }
 
@@ -29,6 +30,7 @@ class Cluster {
 
   std::filesystem::path bin_;
   std::vector<std::string> settings_;
+  int port_;
   Scratch folder_{true};
   std::optional<Process> server_;
 };

@@ -92,7 +92,7 @@ ReadOutcome Reader::read(const Operation& read, const sql::Values& params, Clock
     } catch (const postgres::Error& error) {
       // A prepared statement cannot follow an ALTER TABLE that changes its columns. A new connection prepares it anew.
       if (error.sqlstate != "0A000" && error.sqlstate != "42883") throw;
-      pool_.close_idle();
+      pool_.renew();
       return attempt(read, params, asked_at + limit);
     }
   });

@@ -79,10 +79,12 @@ Verification keep_failures(const Verification& earlier, Verification latest) {
     for (auto& item : latest.examined) {
       if (item.object != old.object || item.aspect != old.aspect) continue;
       seen = true;
-      if (item.reach == Reach::not_reached) std::tie(item.reach, item.detail, item.remedy) = std::tie(old.reach, old.detail, old.remedy);
+      if (item.reach == Reach::not_reached)
+        std::tie(item.reach, item.detail, item.remedy) = std::tie(old.reach, old.detail, old.remedy);
     }
     // Where a contract could not be looked up, its objects are missing, and not gone.
-    if (!seen && std::ranges::contains(latest.examined, Reach::not_reached, &Examined::reach)) latest.examined.push_back(old);
+    if (!seen && std::ranges::contains(latest.examined, Reach::not_reached, &Examined::reach))
+      latest.examined.push_back(old);
   }
   return latest;
 }

@@ -8,26 +8,6 @@
 namespace scanbound {
 namespace {
 
-std::string fault_hint(Cause cause) {
-  switch (cause) {
-    case Cause::sort:
-      return "make ORDER BY follow the index's keys, directions and collation, or sort above the LIMIT in an outer "
-             "query";
-    case Cause::wrong_index:
-      return "order by the declared index's keys, in a way that no other index can serve; or declare the index that is "
-             "used";
-    case Cause::range_not_in_index_cond:
-      return "compare the key directly, with =, <, >= or a row comparison; LIKE $n, OR, casts, and (under row-level "
-             "security) operators that are not leakproof become filters";
-    case Cause::range_not_leading:
-      return "fix every range key but the last by equality, or compare them together as a row";
-    case Cause::extra_node:
-      return "put the range scan and its LIMIT in a subquery, and join, group or deduplicate above it";
-    default:
-      return "make WHERE and ORDER BY match the index's keys, types, collation and predicate";
-  }
-}
-
 Recommendation pinning_step(const Settings& settings, const RoleFacts& role, const ServerFacts& server) {
   std::vector<std::string> statements;
   for (const auto& setting : settings) {
@@ -79,6 +59,26 @@ void note_dependence(const Range& range, const Contract& contract, const RoleFac
 }
 
 }  // namespace
+
+std::string fault_hint(Cause cause) {
+  switch (cause) {
+    case Cause::sort:
+      return "make ORDER BY follow the index's keys, directions and collation, or sort above the LIMIT in an outer "
+             "query";
+    case Cause::wrong_index:
+      return "order by the declared index's keys, in a way that no other index can serve; or declare the index that is "
+             "used";
+    case Cause::range_not_in_index_cond:
+      return "compare the key directly, with =, <, >= or a row comparison; LIKE $n, OR, casts, and (under row-level "
+             "security) operators that are not leakproof become filters";
+    case Cause::range_not_leading:
+      return "fix every range key but the last by equality, or compare them together as a row";
+    case Cause::extra_node:
+      return "put the range scan and its LIMIT in a subquery, and join, group or deduplicate above it";
+    default:
+      return "make WHERE and ORDER BY match the index's keys, types, collation and predicate";
+  }
+}
 
 Settings pinning_settings() {
   return {{"enable_seqscan", "off"}, {"enable_bitmapscan", "off"}, {"enable_sort", "off"}};

@@ -4,6 +4,9 @@
 
 namespace scanbound {
 
+/// How to rewrite a statement whose plan has this fault.
+std::string fault_hint(Cause cause);
+
 /// The settings that leave the planner only an ordered index scan, wherever one is possible.
 Settings pinning_settings();
 

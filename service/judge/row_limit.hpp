@@ -7,6 +7,9 @@ namespace scanbound {
 /// D1: the LIMIT over the range scan. The plan shows where it is, and only the text shows its value.
 Ruling judge_row_limit(const Range& range);
 
+/// The part of D1 that needs no server: it can convict a statement of one table, and never acquits.
+Ruling judge_row_limit_by_text(const Selector& selector);
+
 /// That LIMIT, and what the rest of the statement does to the rows that it lets through.
 struct PageLimit {
   const sql::Limit* limit = nullptr;

@@ -38,6 +38,7 @@ struct Pool::State {
   std::vector<std::unique_ptr<Connection>> idle;
   std::size_t open = 0;  // Idle, leased or connecting.
   std::size_t connecting = 0;
+  std::size_t generation = 0;
 
   std::optional<Error> failure;
   Clock::time_point failed_at;
@@ -73,17 +74,21 @@ Pool::Lease Pool::acquire(Clock::time_point deadline) {
   throw Error(Cause::deadline, "no connection was ready");
 }
 
-void Pool::close_idle() {
+void Pool::renew() {
   const std::scoped_lock lock(state_->mutex);
+  ++state_->generation;
   state_->open -= state_->idle.size();
   state_->idle.clear();
 }
+
+Pool::Lease::Lease(State& pool, std::unique_ptr<Connection> connection)
+    : pool_(pool), connection_(std::move(connection)), generation_(pool.generation) {}
 
 Pool::Lease::~Lease() {
   connection_->roll_back(Clock::now() + cancel_tolerance);
   connection_->set_cutoff(std::nullopt);
   const std::scoped_lock lock(pool_.mutex);
-  if (connection_->is_open()) {
+  if (connection_->is_open() && generation_ == pool_.generation) {
     pool_.idle.push_back(std::move(connection_));
   } else {
     --pool_.open;

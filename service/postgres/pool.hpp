@@ -21,9 +21,10 @@ class Pool {
 
    private:
     friend class Pool;
-    Lease(State& pool, std::unique_ptr<Connection> connection) : pool_(pool), connection_(std::move(connection)) {}
+    Lease(State& pool, std::unique_ptr<Connection> connection);
     State& pool_;
     std::unique_ptr<Connection> connection_;
+    std::size_t generation_;
   };
 
   Pool(Dsn dsn, std::size_t size);
@@ -31,8 +32,8 @@ class Pool {
   /// Throws Error if connecting fails, and with Cause::deadline if no connection is ready in time.
   Lease acquire(Clock::time_point deadline);
 
-  /// Closes the connections that are not in use.
-  void close_idle();
+  /// Closes every connection: those in use, as they come back.
+  void renew();
 
  private:
   std::shared_ptr<State> state_;

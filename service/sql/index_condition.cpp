@@ -59,6 +59,8 @@ std::size_t end_of_cast(Tokens tokens, std::size_t i) {
   return i;
 }
 
+}  // namespace
+
 std::vector<std::string> essence(std::string_view expression, std::string_view alias, bool keep_casts) {
   const auto tokens = tokenize(expression);
   std::vector<std::string> kept;
@@ -75,8 +77,6 @@ std::vector<std::string> essence(std::string_view expression, std::string_view a
   }
   return kept;
 }
-
-}  // namespace
 
 std::vector<KeyCondition> read_index_condition(std::string_view text) {
   const auto tokens = tokenize(text);

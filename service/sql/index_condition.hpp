@@ -26,6 +26,9 @@ struct KeyCondition {
 /// Reads a condition as the server prints it: every term in parentheses, and the index key on the left.
 std::vector<KeyCondition> read_index_condition(std::string_view text);
 
+/// An expression's tokens, without its parentheses, collations, table alias and, unless they are kept, casts.
+std::vector<std::string> essence(std::string_view expression, std::string_view alias = {}, bool keep_casts = false);
+
 /// Which of `keys` is `expression`, whatever parentheses, spacing and casts the server added to either.
 /// `alias` is the table alias that may qualify its columns.
 std::optional<std::size_t> find_key(const std::vector<std::string>& keys, std::string_view expression,

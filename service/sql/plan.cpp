@@ -31,6 +31,7 @@ PlanNode node_of(const json& object) {
           .filter = text("Filter"),
           .one_time_filter = text("One-Time Filter"),
           .run_condition = text("Run Condition"),
+          .sort_keys = object.value("Sort Key", std::vector<std::string>()),
           .backward = text("Scan Direction") == "Backward",
           .loops = std::llround(loops),
           .rows = total("Actual Rows"),

@@ -34,6 +34,7 @@ struct PlanNode {
   std::string filter;
   std::string one_time_filter;
   std::string run_condition;
+  std::vector<std::string> sort_keys;
   bool backward = false;
   std::int64_t loops = 0;
   std::int64_t rows = 0;

@@ -139,11 +139,13 @@ class Reader {
   }
 
   void visit_source(std::size_t i) {
+    const auto begin = at(i).begin;
     while (at(i + 1).is(".") && at(i + 2).is_name()) i += 2;
     const auto& alias = at(at(i + 1).is("as") ? i + 2 : i + 1);
     const bool aliased = alias.is_name() && !ends_from_clause(alias) &&
                          !is_any(alias, {"join", "inner", "left", "right", "full", "cross", "natural", "on", "using"});
-    statement_.sources.push_back({at(i).value, aliased ? alias.value : at(i).value, open_.back().block});
+    statement_.sources.push_back({at(i).value, aliased ? alias.value : at(i).value, open_.back().block,
+                                  statement_.text.substr(begin, at(i).end - begin)});
   }
 
   [[nodiscard]] std::size_t clause_end(std::size_t i, Words also) const {

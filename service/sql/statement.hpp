@@ -34,6 +34,7 @@ struct Source {
   std::string name;
   std::string alias;  ///< The name again where there is no alias.
   std::size_t block = 0;
+  std::string sql_name;  ///< As written, with any schema.
 };
 
 /// What can be read from one SELECT without parsing it. The server does the parsing.

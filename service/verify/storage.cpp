@@ -108,7 +108,8 @@ Aspects examine_table(Examiner& examiner, const IndexPart& part) {
           {Aspect::toast_pointers,
            passed_with(toast, "the chunks are there, in the right sizes; their bytes were not compared")},
           {Aspect::page_checksums,
-           passed_with(checksums, "of the table's pages that came from disk; not those in shared buffers, nor an index's")}};
+           passed_with(checksums,
+                       "of the table's pages that came from disk; not those in shared buffers, nor an index's")}};
 }
 
 Aspects examine_index(Examiner& examiner, const IndexPart& part, const ServerFacts& server, bool deep,

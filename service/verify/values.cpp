@@ -59,8 +59,8 @@ Attempt examine_values(Examiner& examiner, const postgres::Identity& identity, c
     return {Reach::failed,
             fmt::format("{} differs from {} in {} row(s), first at ctid {}", value, digest, count_text(wrong), places)};
   if (undigested > 0)
-    return {Reach::beyond_reach, fmt::format("{} of {} rows have no {} of a known length; the others match", count_text(undigested),
-                                             count_text(rows), digest)};
+    return {Reach::beyond_reach, fmt::format("{} of {} rows have no {} of a known length; the others match",
+                                             count_text(undigested), count_text(rows), digest)};
   return {Reach::passed, fmt::format("{} in {} rows; no other column", value, count_text(rows))};
 }
 

@@ -86,7 +86,8 @@ class ContractVerifier {
       declared.push_back(*selector->digest);
       auto values = damaged ? Attempt{Reach::not_reached, "the table is damaged"} : aspects[Aspect::heap_structure];
       if (!damaged && values.reach != Reach::beyond_reach)
-        values = examine_values(examiner_, sweep::walking_identity(subject_, index), part, declared.back(), index.row_security);
+        values = examine_values(examiner_, sweep::walking_identity(subject_, index), part, declared.back(),
+                                index.row_security);
       if (!worst || values.reach > worst->reach) worst = std::move(values);
     }
     aspects[Aspect::value_bytes] = worst.value_or(

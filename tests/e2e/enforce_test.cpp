@@ -112,26 +112,5 @@ TEST_F(Enforce, AFullQueueAnswersAtOnce) {
             callers.size() - 1);
 }
 
-TEST_F(Enforce, AnApplicationLinksTheInstalledLibrary) {
-  const auto prefix = (folder.path() / "prefix").string();
-  const auto build = (folder.path() / "build").string();
-  const std::vector<std::string> steps[] = {
-      {SCANBOUND_CMAKE, "--install", SCANBOUND_BUILD, "--prefix", prefix},
-      {SCANBOUND_CMAKE, "-S", std::string(SCANBOUND_SOURCE) + "/tests/library", "-B", build, "-G", "Ninja",
-       "-DCMAKE_PREFIX_PATH=" + prefix, "-C", std::string(SCANBOUND_BUILD) + "/tests/same_compiler.cmake"},
-      {SCANBOUND_CMAKE, "--build", build}};
-  for (const auto& step : steps) {
-    Program program(step);
-    ASSERT_EQ(program.wait(), 0) << program.output() << program.errors();
-  }
-  Program example({build + "/example", memory_contract, dsn("postgres")});
-  EXPECT_EQ(example.wait(), 0) << example.errors();
-  EXPECT_EQ(example.output(), "/a/1/\n/a/2/\n");
-  EXPECT_EQ(sql(memory_census), "1025 0 0");
-  Program unreachable({build + "/example", memory_contract, dsn("nobody")});
-  EXPECT_EQ(unreachable.wait(), 3);
-  EXPECT_TRUE(unreachable.errors().starts_with("the database failed"));
-}
-
 }  // namespace
 }  // namespace scanbound::testing

@@ -182,7 +182,8 @@ TEST_F(Verify, OneBitWithChecksumsFailsItsPage) {
 }
 
 TEST_F(Verify, DigestsAsApplicationsWriteThem) {
-  sql("ALTER TABLE item ALTER digest TYPE text USING CASE id % 3 WHEN 0 THEN digest::text WHEN 1 THEN upper(md5(body)) ELSE md5(body)::uuid::text END");
+  sql("ALTER TABLE item ALTER digest TYPE text USING CASE id % 3 WHEN 0 THEN digest::text WHEN 1 THEN upper(md5(body)) "
+      "ELSE md5(body)::uuid::text END");
   EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []passed");
   sql("UPDATE item SET digest = repeat('a', 40 * (id - 1)) WHERE id < 3");
   EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []beyond_reach");

@@ -48,6 +48,16 @@ int Program::port() const {
   return std::stoi(log.substr(log.rfind(':', log.find(" and checking ")) + 1));
 }
 
+Ended run_to_end(std::vector<std::string> command) {
+  Program program(std::move(command));
+  return {program.wait(), program.output(), program.errors()};
+}
+
+Ended run_scanbound(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), scanbound_path());
+  return run_to_end(std::move(arguments));
+}
+
 Socket::Socket() : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const timeval limit{.tv_sec = 60};
   require(::setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0, "socket");

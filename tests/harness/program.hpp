@@ -1,10 +1,15 @@
 #pragma once
 
+#include <ostream>
+
 #include "demo/process.hpp"
 
 namespace scanbound::testing {
 
 std::string read_file(const std::filesystem::path& file);
+
+/// A file of the source tree.
+inline std::filesystem::path source(const std::filesystem::path& name) { return SCANBOUND_SOURCE / name; }
 
 /// A running program whose output is kept. It is killed when this object goes.
 class Program {
@@ -26,6 +31,17 @@ class Program {
   demo::Scratch folder_;
   demo::Process process_;
 };
+
+struct Ended {
+  int code = 0;
+  std::string output;
+  std::string errors;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Ended& ended) { return out << ended.output << ended.errors; }
+
+Ended run_to_end(std::vector<std::string> command);
+Ended run_scanbound(std::vector<std::string> arguments);
 
 /// A TCP socket on loopback.
 class Socket {

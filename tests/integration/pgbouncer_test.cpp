@@ -20,7 +20,7 @@ TEST(Pgbouncer, EverythingButJobsWorksInTransactionModeAndLeavesNothingOnItsBack
       "pgbouncer.ini", fmt::format("[databases]\n* = host={} port=5432\n[pgbouncer]\nunix_socket_dir = {}\nlisten_port "
                                    "= 5432\nauth_type = trust\nauth_file = {}\n"
                                    "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n",
-                                   cluster().data().parent_path().string(), folder.path().string(), users.string()));
+                                   cluster().folder().string(), folder.path().string(), users.string()));
   const demo::Process pgbouncer(
       {"pgbouncer", settings},
       {.output = folder.path() / "log", .errors = folder.path() / "log", .unprivileged = true, .stop_signal = SIGKILL});

@@ -37,7 +37,8 @@ TEST_F(Configuration, ReadsEveryKeyAsPeopleSaveIt) {
 TEST_F(Configuration, AMistakeNamesItsLineAndNoPassword) {
   for (const auto* keys :
        {"intervall: 1s", "interval: 5", "interval: 1ms", "dsn: a, dsn_file: secret", "password_file: missing",
-        "forget_password_file: secret", "dsn: \"password='hunter2\"", "password: hunter2", "password_file: hunter2", "dsn_file: password=hunter2", "dsn:password=hunter2", "verify_interval: 91d", "sweep: perhaps"}) {
+        "forget_password_file: secret", "dsn: \"password='hunter2\"", "password: hunter2", "password_file: hunter2",
+        "dsn_file: password=hunter2", "dsn:password=hunter2", "verify_interval: 91d", "sweep: perhaps"}) {
     try {
       load(std::string("format: 1\ntargets:\n  a: {contracts: [c.yaml], ") + keys + "}\n");
       ADD_FAILURE() << keys;

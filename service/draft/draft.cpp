@@ -1,0 +1,101 @@
+#include "draft/draft.hpp"
+
+#include <fmt/format.h>
+
+#include "draft/parameters.hpp"
+#include "judge/plan_clause.hpp"
+#include "judge/row_limit.hpp"
+#include "postgres/ranges.hpp"
+#include "postgres/server.hpp"
+
+namespace scanbound::draft {
+namespace {
+
+// A LIMIT of the default rows + 1 is there to detect an overflow. Any other is the size of a page.
+void fit_limits(Selector& selector, const IndexFacts& index, const Planned& pinned) {
+  const RangeEvidence evidence{.generic = {.plan = pinned.plan}};
+  const Range range(selector, &index, evidence);
+  const auto page = page_limit(range);
+  if (page && page->limit->constant != selector.limits.fetch()) {
+    selector.overflow = Overflow::page;
+    selector.limits.rows = std::clamp<std::int64_t>(page->limit->constant.value_or(selector.limits.rows), 1, max_rows);
+  }
+  const auto ruling = judge_row_limit(range);
+  if (ruling.verdict == Verdict::holds) return;
+  if (page && !page->limit->constant && !page->limit->parameter)
+    throw std::invalid_argument(
+        fmt::format("the LIMIT is {}\nHINT: write it as one number, or one parameter", page->limit->count));
+  throw std::invalid_argument(fmt::format("{}: {}\nHINT: {}", ruling.findings.at(0).message,
+                                          ruling.findings.at(0).detail, ruling.findings.at(0).hint));
+}
+
+void require_a_range(const Selector& selector) {
+  if (!selector.samples.empty()) {
+    if (selector.samples.front().size() == selector.arity()) return;
+    throw std::invalid_argument(fmt::format(
+        "the statement takes {} value(s)\nHINT: give --sample once for each parameter, but not for the LIMIT's",
+        selector.arity()));
+  }
+  const auto unknown = std::ranges::find_if(selector.params, [](const Parameter& each) { return !each.from; });
+  if (unknown == selector.params.end()) return;
+  throw std::invalid_argument(
+      fmt::format("no row of the table gives a value for {}\nHINT: write a constant in its place, or give every "
+                  "parameter's value with --sample",
+                  unknown->name));
+}
+
+void find_planner_settings(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
+                           const Planned& pinned, Draft& draft) {
+  std::vector<sql::Values> ranges;
+  try {
+    ranges = postgres::pick_ranges(subject, selector, &index);
+  } catch (const postgres::Error& error) {
+    if (error.cause != Cause::no_range) throw;
+  }
+  const auto sound_with = [&](const Settings& more) {
+    return std::ranges::all_of(
+        ranges, [&](const auto& params) { return plans_soundly(subject, selector, index, params, more); });
+  };
+  if (!ranges.empty() && sound_with({})) return;
+  draft.planner_settings = pinning_settings();
+  // Before PostgreSQL 18, a sort that is off but needed looks costly enough to compile.
+  if (std::ranges::contains(pinned.plan.nodes, "Sort", &sql::PlanNode::type))
+    draft.planner_settings.push_back({"jit", "off"});
+  draft.planner_prefers_another_index = !sound_with(draft.planner_settings);
+  std::erase_if(draft.planner_settings, [&](const Setting& setting) {
+    return std::ranges::contains(subject.contract.settings, setting.name, &Setting::name);
+  });
+}
+
+}  // namespace
+
+Draft draft_contract(postgres::Link& link, Request request) {
+  Draft draft{.contract = {.role = request.role, .settings = request.settings}};
+  const auto server = postgres::read_server(link);
+  const auto role = postgres::read_role(link, request.role);
+  const postgres::Subject subject{link, draft.contract, role, server};
+  Selector selector{.statement = std::move(request.statement)};
+  draft.added_limit = !plan_pinned(subject, selector.statement).shape.limit;
+  if (draft.added_limit)
+    selector.statement =
+        sql::read_statement(fmt::format("{}\nLIMIT {}", selector.statement.text, selector.limits.fetch()));
+  if (request.sample.empty()) request.sample = lift_constants(subject, selector.statement);
+  if (!request.sample.empty()) selector.samples = {request.sample};
+
+  const auto pinned = plan_pinned(subject, selector.statement);
+  const auto unindexed = plan_unindexed(subject, selector.statement);
+  const auto choice = choose_index(subject, pinned, unindexed);
+  selector.name = draft.contract.name = request.name.value_or(choice.index.table);
+  selector.index = choice.index.sql_name;
+  selector.range = choice.range;
+  selector.params = derive_parameters(selector.statement, unindexed, choice.order);
+  fit_limits(selector, choice.index, pinned);
+  require_a_range(selector);
+  find_planner_settings(subject, selector, choice.index, pinned, draft);
+  draft.better_index = choice.better_index;
+  draft.filters = scans_of(pinned.plan, choice.index)[*pinned.shape.anchor] && !pinned.scan().filter.empty();
+  draft.contract.selectors.push_back(std::move(selector));
+  return draft;
+}
+
+}  // namespace scanbound::draft

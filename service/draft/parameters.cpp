@@ -1,0 +1,92 @@
+#include "draft/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include "sql/token.hpp"
+
+namespace scanbound::draft {
+namespace {
+
+constexpr std::size_t max_constants_tried = 32;
+
+bool is_indexed_parameter(const postgres::Subject& subject, const sql::Statement& statement) try {
+  const auto planned = plan_pinned(subject, statement);
+  return planned.obstacle() == nullptr && std::ranges::any_of(terms_of(planned.scan()), [&](const Term& term) {
+           return term.indexed && term.parameter == statement.parameter_count;
+         });
+} catch (const postgres::Error& error) {
+  if (!error.sqlstate.starts_with("42")) throw;
+  return false;  // No parameter can stand there.
+}
+
+// Two bounds from one row would enclose nothing, so the one at which the scan ends is as far out as its type goes.
+std::optional<std::string> far_bound(const std::string& type, Test test) {
+  const bool upper = test == Test::upper_bound;
+  if (type.starts_with("timestamp") || type == "date" || type == "numeric" || type == "real" ||
+      type == "double precision")
+    return upper ? "'infinity'" : "'-infinity'";
+  static const std::map<std::string, std::pair<const char*, const char*>> ends{
+      {"smallint", {"-32768", "32767"}},
+      {"integer", {"-2147483648", "2147483647"}},
+      {"bigint", {"-9223372036854775808", "9223372036854775807"}},
+      {"uuid", {"'00000000-0000-0000-0000-000000000000'", "'ffffffff-ffff-ffff-ffff-ffffffffffff'"}}};
+  const auto found = ends.find(type);
+  if (found == ends.end()) return std::nullopt;
+  return upper ? found->second.second : found->second.first;
+}
+
+Parameter parameter_of(const Term& term, const std::string& type, const std::vector<Term>& terms,
+                       const std::vector<SortKey>& order) {
+  const auto name = column_of(term.key).value_or(fmt::format("parameter_{}", *term.parameter));
+  if (term.test == Test::equal) return {name, term.key};
+  if (term.test == Test::any_of) return {name, fmt::format("ARRAY[{}]", term.key)};
+  const auto sorted = std::ranges::find(order, term.key, &SortKey::key);
+  const auto start =
+      sorted != order.end() && sorted->direction.contains("DESC") ? Test::upper_bound : Test::lower_bound;
+  const bool ends_scan = term.test != start && std::ranges::any_of(terms, [&](const Term& other) {
+                           return other.key == term.key && other.test == start;
+                         });
+  return {(term.test == Test::lower_bound ? "after_" : "before_") + name,
+          ends_scan ? far_bound(type, term.test) : term.key};
+}
+
+}  // namespace
+
+sql::Values lift_constants(const postgres::Subject& subject, sql::Statement& statement) {
+  sql::Values values;
+  if (statement.parameter_count > statement.limit_parameters.size()) return values;
+  auto tokens = sql::tokenize(statement.text);
+  for (std::size_t i = 0, tried = 0; i < tokens.size() && tried < max_constants_tried; ++i) {
+    if (tokens[i].kind != sql::TokenKind::number && tokens[i].kind != sql::TokenKind::string) continue;
+    ++tried;
+    const auto constant = statement.text.substr(tokens[i].begin, tokens[i].end - tokens[i].begin);
+    auto lifted = sql::read_statement(
+        std::string(statement.text)
+            .replace(tokens[i].begin, constant.size(), fmt::format("${}", statement.parameter_count + 1)));
+    if (!is_indexed_parameter(subject, lifted)) continue;
+    values.push_back(
+        observe(subject.link, fmt::format("SELECT ({})::text AS value", constant)).front().maybe_text("value"));
+    statement = std::move(lifted);
+    tokens = sql::tokenize(statement.text);
+  }
+  return values;
+}
+
+std::vector<Parameter> derive_parameters(const sql::Statement& statement, const Planned& unindexed,
+                                         const std::vector<SortKey>& order) {
+  const auto terms = terms_of(unindexed.scan());
+  std::vector<Parameter> parameters;
+  for (std::size_t number = 1; number <= statement.parameter_count; ++number) {
+    if (statement.limit_parameters.contains(number)) continue;
+    const auto term = std::ranges::find_if(
+        terms, [&](const Term& each) { return each.parameter == number && each.test != Test::other; });
+    auto parameter = term == terms.end() ? Parameter{fmt::format("parameter_{}", number)}
+                                         : parameter_of(*term, unindexed.parameter_types.at(number - 1), terms, order);
+    if (std::ranges::contains(parameters, parameter.name, &Parameter::name))
+      parameter.name += fmt::format("_{}", number);
+    parameters.push_back(std::move(parameter));
+  }
+  return parameters;
+}
+
+}  // namespace scanbound::draft

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "draft/planner.hpp"
+
+namespace scanbound::draft {
+
+/// Turns the constants that name the range into parameters, so that other ranges can be probed. Returns their values.
+sql::Values lift_constants(const postgres::Subject& subject, sql::Statement& statement);
+
+/// One for each of the statement's placeholders, with a `from` wherever its conditions show one.
+std::vector<Parameter> derive_parameters(const sql::Statement& statement, const Planned& unindexed,
+                                         const std::vector<SortKey>& order);
+
+}  // namespace scanbound::draft

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "draft/terms.hpp"
+#include "judge/shape.hpp"
+#include "postgres/subject.hpp"
+
+namespace scanbound::draft {
+
+/// A generic plan with all of its partitions, and where it reads the range.
+struct Planned {
+  sql::Plan plan;
+  Shape shape;  ///< Against no index, so it has an anchor, and every index scan is `wrong_index`.
+  std::vector<std::string> parameter_types;  ///< From $1 on.
+
+  [[nodiscard]] const sql::PlanNode& scan() const { return plan.nodes[*shape.anchor]; }
+  /// The first thing under the LIMIT that is not an index scan.
+  [[nodiscard]] const ShapeFault* obstacle() const;
+};
+
+// These execute nothing. They throw Error, and std::invalid_argument for a statement that scans no table.
+
+/// With the planner held to an ordered index scan, wherever one is possible.
+Planned plan_pinned(const postgres::Subject& subject, const sql::Statement& statement);
+
+/// As if there were no index, so that the plan spells out every condition and sort key.
+Planned plan_unindexed(const postgres::Subject& subject, const sql::Statement& statement);
+
+/// Whether both plans keep D3 on one range, with `more` added to the contract's settings.
+bool plans_soundly(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
+                   const sql::Values& params, const Settings& more);
+
+}  // namespace scanbound::draft

@@ -1,0 +1,104 @@
+#include "draft/terms.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "sql/index_condition.hpp"
+#include "sql/token.hpp"
+
+namespace scanbound::draft {
+namespace {
+
+struct Unqualified {
+  std::string text;
+  bool uses_own_table = false;
+  bool uses_other_table = false;
+};
+
+// EXPLAIN VERBOSE qualifies every column. It calls the partitions of `item` item_1 and item_2.
+Unqualified unqualify(const std::string& text, const sql::PlanNode& scan) {
+  const auto parent = scan.alias.substr(0, scan.alias.rfind('_'));
+  const auto tokens = sql::tokenize(text);
+  Unqualified result;
+  std::size_t copied = 0;
+  for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (!tokens[i].is_name() || !tokens[i + 1].is(".") || !tokens[i + 2].is_name()) continue;
+    const bool is_schema = (i > 0 && (tokens[i - 1].is("::") || tokens[i - 1].is("collate"))) ||
+                           (i + 3 < tokens.size() && tokens[i + 3].is("("));
+    if (is_schema) continue;
+    (tokens[i].value == scan.alias || tokens[i].value == parent ? result.uses_own_table : result.uses_other_table) =
+        true;
+    result.text.append(text, copied, tokens[i].begin - copied);
+    copied = tokens[i + 2].begin;
+  }
+  result.text.append(text, copied);
+  // The server compares a varchar as text, and says so.
+  if (result.text.starts_with('(') && result.text.ends_with(")::text")) {
+    if (auto inner = result.text.substr(1, result.text.size() - 8);
+        inner.find_first_of("()") == std::string::npos && column_of(inner))
+      result.text = std::move(inner);
+  }
+  return result;
+}
+
+Test test_of(std::string_view symbol, bool reversed) {
+  if (symbol == "=") return Test::equal;
+  if (symbol == ">" || symbol == ">=") return reversed ? Test::upper_bound : Test::lower_bound;
+  if (symbol == "<" || symbol == "<=") return reversed ? Test::lower_bound : Test::upper_bound;
+  return Test::other;
+}
+
+// A key that is compared with lower($1) is in lower case already, so it can stand for $1.
+std::optional<std::size_t> sole_parameter(std::span<const std::string> words) {
+  if (words.size() == 2 && (words[0] == "lower" || words[0] == "upper")) words = words.subspan(1);
+  if (words.size() != 1 || !words[0].starts_with('$')) return std::nullopt;
+  return sql::whole_number(std::string_view(words[0]).substr(1));
+}
+
+void add_terms(sql::KeyCondition condition, const sql::PlanNode& scan, bool indexed, std::vector<Term>& terms) {
+  const auto rest = sql::tokenize(condition.rest);
+  const auto symbol = std::ranges::find(rest, sql::TokenKind::operation, &sql::Token::kind);
+  if (rest.front().is("is") || symbol == rest.end()) return;
+  auto value = condition.rest.substr(rest.front().is("operator") ? std::next(symbol)->end : symbol->end);
+  const bool reversed = condition.keys.size() == 1 && !unqualify(condition.keys[0], scan).uses_own_table;
+  if (reversed) condition.keys[0] = std::exchange(value, condition.keys[0]).substr(1);
+  if (unqualify(value, scan).uses_own_table) return;
+  const auto words = sql::essence(value);
+  std::span<const std::string> left(words);
+  const bool any = condition.comparison == sql::Comparison::any_of;
+  if (!left.empty() && (any || condition.comparison == sql::Comparison::row)) left = left.subspan(1);
+  for (const auto& written : condition.keys) {
+    const auto member = left.first(std::ranges::find(left, ",") - left.begin());
+    left = left.subspan(std::min(member.size() + 1, left.size()));
+    auto key = unqualify(written, scan);
+    if (!key.uses_own_table || key.uses_other_table || (any && reversed)) continue;
+    terms.push_back(
+        {std::move(key.text), any ? Test::any_of : test_of(symbol->value, reversed), sole_parameter(member), indexed});
+  }
+}
+
+}  // namespace
+
+std::vector<Term> terms_of(const sql::PlanNode& scan) {
+  std::vector<Term> terms;
+  for (const auto& condition : sql::read_index_condition(scan.index_condition)) add_terms(condition, scan, true, terms);
+  for (const auto& condition : sql::read_index_condition(scan.filter)) add_terms(condition, scan, false, terms);
+  return terms;
+}
+
+std::optional<SortKey> read_sort_key(const std::string& text, const sql::PlanNode& scan) {
+  auto end = text.size();
+  for (const std::string_view suffix : {" NULLS FIRST", " NULLS LAST", " DESC"}) {
+    if (std::string_view(text).substr(0, end).ends_with(suffix)) end -= suffix.size();
+  }
+  auto key = unqualify(text.substr(0, end), scan);
+  if (!key.uses_own_table || key.uses_other_table) return std::nullopt;
+  return SortKey{std::move(key.text), text.substr(end)};
+}
+
+std::optional<std::string> column_of(const std::string& key) {
+  const auto tokens = sql::tokenize(key);
+  return tokens.size() == 1 && tokens[0].is_name() ? std::optional(tokens[0].value) : std::nullopt;
+}
+
+}  // namespace scanbound::draft
