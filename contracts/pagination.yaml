@@ -8,6 +8,10 @@ limits:
   rows: 50
   time: 200ms
 
+# Near a tenant's last page, the planner expects few rows, and may collect and sort them all. The application sets this too.
+settings:
+  enable_sort: "off"
+
 selectors:
   orders_page:
     sql: SELECT id, total FROM orders WHERE tenant_id = $1 AND id > $2 ORDER BY id LIMIT 50

@@ -21,6 +21,7 @@ struct InitOptions {
   std::optional<std::string> role;
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
   std::vector<std::string> sample;
+  std::int64_t rows = Limits{}.rows;
 };
 int init(const InitOptions& options);
 

@@ -5,6 +5,7 @@
 #include "contract/text_file.hpp"
 #include "draft/draft.hpp"
 #include "draft/recorded.hpp"
+#include "judge/plan_clause.hpp"
 #include "sql/token.hpp"
 
 namespace scanbound::cli {
@@ -42,11 +43,18 @@ int init(const InitOptions& options) try {
     print_result(draft::offer_recorded(link));
     return 0;
   }
-  print_result(draft_text(draft::draft_contract(link, {statement_of(options, link),
-                                                       options.name,
-                                                       options.role,
-                                                       settings_of(options.settings),
-                                                       {options.sample.begin(), options.sample.end()}})));
+  const auto drafted = draft::draft_contract(link, {statement_of(options, link),
+                                                    options.name,
+                                                    options.role,
+                                                    settings_of(options.settings),
+                                                    {options.sample.begin(), options.sample.end()},
+                                                    options.rows});
+  print_result(draft_text(drafted));
+  if (drafted.planner_prefers_another_index)
+    complain(
+        fmt::format("for some ranges the planner passes {} over, so `scanbound check` or `sweep` will find this "
+                    "contract violated\nHINT: {}",
+                    drafted.contract.selectors.front().index, fault_hint(Cause::wrong_index)));
   return 0;
 } catch (const draft::NoIndex& missing) {
   // Whoever sent the contract to a file should see the cure too.
@@ -56,7 +64,7 @@ int init(const InitOptions& options) try {
   print_result(missing.sql + '\n');
   return exit_code(Status::violated);
 } catch (const postgres::Error& error) {
-  if (error.sqlstate != "42601") throw;
+  if (error.sqlstate != "42601" && !options.sql.value_or("").contains("%s")) throw;
   throw std::invalid_argument(
       error.what() +
       std::string(

@@ -142,6 +142,9 @@ class CommandLine {
     add_dsn(command, options.dsn);
     add_optional(command, "--name", options.name, "The contract's name; by default, the table's");
     add_optional(command, "--role", options.role, "The role that the application runs it as");
+    command.add_option("--rows", options.rows, "The most rows in an answer, where the LIMIT is a parameter or missing")
+        ->check(CLI::Range(std::int64_t{1}, scanbound::max_rows).description(""))
+        ->capture_default_str();
     add_repeated(command, "--set", options.settings, "NAME=VALUE: a setting of the application's; once for each");
     add_repeated(command, "--sample", options.sample, "A parameter's value in the range to probe; once for each");
     command.footer(

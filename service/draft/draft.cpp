@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "draft/parameters.hpp"
 #include "judge/plan_clause.hpp"
 #include "judge/row_limit.hpp"
+#include "postgres/probe.hpp"
 #include "postgres/ranges.hpp"
 #include "postgres/server.hpp"
 
@@ -39,22 +42,25 @@ void require_a_range(const Selector& selector) {
   const auto unknown = std::ranges::find_if(selector.params, [](const Parameter& each) { return !each.from; });
   if (unknown == selector.params.end()) return;
   throw std::invalid_argument(
-      fmt::format("no row of the table gives a value for {}\nHINT: write a constant in its place, or give every "
-                  "parameter's value with --sample",
-                  unknown->name));
+      fmt::format("no row of the table gives a value for {}\nHINT: write a constant in its place, or give --sample "
+                  "once for each of the {} parameters, in order",
+                  unknown->name, selector.arity()));
 }
 
 void find_planner_settings(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
                            const Planned& pinned, Draft& draft) {
-  std::vector<sql::Values> ranges;
+  // The plan may suit the sample, and not a larger tenant.
+  auto unsampled = selector;
+  auto ranges = std::exchange(unsampled.samples, {});
   try {
-    ranges = postgres::pick_ranges(subject, selector, &index);
+    if (std::ranges::all_of(selector.params, [](const Parameter& each) { return each.from.has_value(); }))
+      std::ranges::copy(postgres::pick_ranges(subject, unsampled, &index), std::back_inserter(ranges));
   } catch (const postgres::Error& error) {
     if (error.cause != Cause::no_range) throw;
   }
   const auto sound_with = [&](const Settings& more) {
     return std::ranges::all_of(
-        ranges, [&](const auto& params) { return plans_soundly(subject, selector, index, params, more); });
+        ranges, [&](const auto& params) { return postgres::plans_soundly(subject, selector, index, params, more); });
   };
   if (!ranges.empty() && sound_with({})) return;
   draft.planner_settings = pinning_settings();
@@ -63,7 +69,8 @@ void find_planner_settings(const postgres::Subject& subject, const Selector& sel
     draft.planner_settings.push_back({"jit", "off"});
   draft.planner_prefers_another_index = !sound_with(draft.planner_settings);
   std::erase_if(draft.planner_settings, [&](const Setting& setting) {
-    return std::ranges::contains(subject.contract.settings, setting.name, &Setting::name);
+    return draft.planner_prefers_another_index ||
+           std::ranges::contains(subject.contract.settings, setting.name, &Setting::name);
   });
 }
 
@@ -74,21 +81,22 @@ Draft draft_contract(postgres::Link& link, Request request) {
   const auto server = postgres::read_server(link);
   const auto role = postgres::read_role(link, request.role);
   const postgres::Subject subject{link, draft.contract, role, server};
-  Selector selector{.statement = std::move(request.statement)};
+  Selector selector{.statement = std::move(request.statement), .limits = {.rows = request.rows}};
   draft.added_limit = !plan_pinned(subject, selector.statement).shape.limit;
   if (draft.added_limit)
     selector.statement =
         sql::read_statement(fmt::format("{}\nLIMIT {}", selector.statement.text, selector.limits.fetch()));
-  if (request.sample.empty()) request.sample = lift_constants(subject, selector.statement);
+  const auto choice =
+      choose_index(subject, plan_pinned(subject, selector.statement), plan_unindexed(subject, selector.statement));
+  if (request.sample.empty()) request.sample = lift_constants(subject, choice.index, selector.statement);
   if (!request.sample.empty()) selector.samples = {request.sample};
 
   const auto pinned = plan_pinned(subject, selector.statement);
-  const auto unindexed = plan_unindexed(subject, selector.statement);
-  const auto choice = choose_index(subject, pinned, unindexed);
+
   selector.name = draft.contract.name = request.name.value_or(choice.index.table);
   selector.index = choice.index.sql_name;
   selector.range = choice.range;
-  selector.params = derive_parameters(selector.statement, unindexed, choice.order);
+  selector.params = derive_parameters(selector.statement, plan_unindexed(subject, selector.statement), choice.order);
   fit_limits(selector, choice.index, pinned);
   require_a_range(selector);
   find_planner_settings(subject, selector, choice.index, pinned, draft);

@@ -10,6 +10,7 @@ struct Request {
   std::optional<std::string> role;
   Settings settings;
   sql::Values sample;
+  std::int64_t rows = Limits{}.rows;  ///< Where the LIMIT does not tell.
 };
 
 /// A contract of one selector, and what its reader should know.

@@ -29,9 +29,12 @@ std::string list(const auto& items) {
 std::string limits_text(const Selector& selector) {
   const auto& limits = selector.limits;
   return fmt::format(
-      "\n# The promise: each read stays within these, whichever range it reads.\nlimits:\n  rows: {}\n  time: 1s\n"
+      "\n# The promise: each read stays within these, whichever range it reads.\nlimits:\n  rows: {}{}\n  time: 1s\n"
       "  # buffers: {}  # pages touched; by default two for each row, and 64 for the index\n",
-      limits.rows, limits.buffer_budget());
+      limits.rows,
+      selector.statement.limit_parameters.empty() ? ""
+                                                  : "  # the most that the application asks for; `init --rows` sets it",
+      limits.buffer_budget());
 }
 
 std::string settings_text(const Draft& draft) {
@@ -58,7 +61,7 @@ std::string statement_text(const Draft& draft) {
         "large.\n";
   if (draft.filters)
     text +=
-        "    # Some of its conditions are not in the index. Rows that fail them cost pages, and the LIMIT does not "
+        "    # The index does not serve all of its conditions. Rows that fail them cost pages, and the LIMIT does not "
         "count them.\n";
   if (!draft.better_index.empty())
     text += fmt::format("    # This index would serve it better: {}\n", printable(draft.better_index));

@@ -16,7 +16,7 @@ namespace {
 
 /// The index that a statement calls for: the keys that it fixes, and then its order.
 struct Wanted {
-  explicit Wanted(const Planned& unindexed) {
+  explicit Wanted(const Planned& unindexed) : predicate(fixed_filter(unindexed.scan())) {
     const auto terms = terms_of(unindexed.scan());
     for (const auto& term : terms) {
       if (term.test == Test::equal && !std::ranges::contains(fixed, term.key)) fixed.push_back(term.key);
@@ -39,9 +39,10 @@ struct Wanted {
       return sql::find_key(index.keys, key).value_or(fixed.size()) < fixed.size();
     };
     auto next = fixed.size();
-    return index.predicate.empty() && std::ranges::all_of(fixed, leads) &&
-           std::ranges::all_of(order,
-                               [&](const SortKey& each) { return sql::find_key(index.keys, each.key) == next++; });
+    return (index.predicate.empty() || sql::essence(index.predicate) == sql::essence(predicate)) &&
+           std::ranges::all_of(fixed, leads) && std::ranges::all_of(order, [&](const SortKey& each) {
+             return sql::find_key(index.keys, each.key) == next++;
+           });
   }
 
   [[nodiscard]] std::string create_on(const postgres::Rows::Row& table) const {
@@ -50,13 +51,15 @@ struct Wanted {
     std::ranges::transform(fixed, std::back_inserter(elements), element);
     for (const auto& [key, direction] : order) elements.push_back(element(key) + direction);
     const bool partitioned = table.flag("partitioned");
-    return fmt::format("CREATE INDEX {}ON {} ({});{}", partitioned ? "" : "CONCURRENTLY ", table.text("table_sql_name"),
-                       fmt::join(elements, ", "),
+    return fmt::format("CREATE INDEX {}ON {} ({}){};{}", partitioned ? "" : "CONCURRENTLY ",
+                       table.text("table_sql_name"), fmt::join(elements, ", "),
+                       predicate.empty() ? "" : " WHERE " + predicate,
                        partitioned ? " -- On a partitioned table, this blocks writers." : "");
   }
 
   std::vector<std::string> fixed;
   std::vector<SortKey> order;
+  std::string predicate;
 };
 
 std::vector<std::string> leading_keys(const IndexFacts& index, std::size_t count) {
@@ -74,11 +77,33 @@ void require_one_table(const Planned& pinned) {
                   fault_hint(Cause::extra_node));
 }
 
+// Two ways of writing a page that no index can serve.
+void require_one_start(const Planned& unindexed, const Wanted& wanted) {
+  if (wanted.order.empty()) return;
+  const auto& first = wanted.order.front();
+  const auto terms = terms_of(unindexed.scan());
+  if (!std::ranges::contains(terms, first.key, &Term::key) && filters_by_or(unindexed.scan(), first.key)) {
+    std::vector<std::string> keys;
+    std::ranges::transform(wanted.order, std::back_inserter(keys), &SortKey::key);
+    needs_rewriting(
+        fmt::format("an OR on {} cannot start an index scan, so each page walks past all the earlier ones", first.key),
+        fmt::format("compare the sort keys as a row, ({}) {} (...), and give the first page a cursor too",
+                    fmt::join(keys, ", "), first.direction.contains("DESC") ? '<' : '>'));
+  }
+  const auto listed = std::ranges::find(terms, Test::any_of, &Term::test);
+  if (listed != terms.end() && listed->key != first.key && wanted.fixed.empty())
+    needs_rewriting(
+        fmt::format("a list of values for {} makes several ranges, and no one scan gives them in that order",
+                    listed->key),
+        fmt::format("write the statement for one of them: {} = $1", listed->key));
+}
+
 }  // namespace
 
 IndexChoice choose_index(const postgres::Subject& subject, const Planned& pinned, const Planned& unindexed) {
   require_one_table(pinned);
   const Wanted wanted(unindexed);
+  require_one_start(unindexed, wanted);
   const auto& scan = pinned.scan();
   const auto indexes = observe(subject.link, embedded::queries::table_indexes,
                                {scan.schema, scan.relation, scan.index.empty() ? sql::Value() : scan.index})
@@ -122,7 +147,7 @@ IndexChoice choose_index(const postgres::Subject& subject, const Planned& pinned
   if (!read_shape(pinned.plan, &index, range).sound())
     needs_rewriting(fmt::format("the statement names no range of {}", index.sql_name),
                     fmt::format("compare {} with a parameter in its WHERE", index.keys.front()));
-  return {index, range, wanted.order, filters ? create : ""};
+  return {index, range, wanted.order, filters || !fixed_filter(scan).empty() ? create : ""};
 }
 
 }  // namespace scanbound::draft

@@ -14,7 +14,7 @@ struct IndexChoice {
   IndexFacts index;
   std::vector<std::string> range;
   std::vector<SortKey> order;
-  std::string better_index;  ///< A CREATE INDEX, where this one leaves an equality to the Filter.
+  std::string better_index;  ///< A CREATE INDEX, where this one leaves to the Filter what an index could do.
 };
 
 /// Throws NoIndex, and std::invalid_argument for a statement that must be rewritten.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sql/index_condition.hpp"
 #include "sql/token.hpp"
 
 namespace scanbound::draft {
@@ -9,14 +10,17 @@ namespace {
 
 constexpr std::size_t max_constants_tried = 32;
 
-bool is_indexed_parameter(const postgres::Subject& subject, const sql::Statement& statement) try {
-  const auto planned = plan_pinned(subject, statement);
-  return planned.obstacle() == nullptr && std::ranges::any_of(terms_of(planned.scan()), [&](const Term& term) {
-           return term.indexed && term.parameter == statement.parameter_count;
-         });
+// The key of `index` that the statement's last parameter is compared with. One in its predicate must stay constant.
+std::optional<std::size_t> key_of_last_parameter(const postgres::Subject& subject, const IndexFacts& index,
+                                                 const sql::Statement& statement) try {
+  const auto terms = terms_of(plan_unindexed(subject, statement).scan());
+  const auto term = std::ranges::find(terms, statement.parameter_count, &Term::parameter);
+  if (term == terms.end() || term->test == Test::other) return std::nullopt;
+  if (!index.predicate.empty() && plan_pinned(subject, statement).obstacle() != nullptr) return std::nullopt;
+  return sql::find_key(index.keys, term->key);
 } catch (const postgres::Error& error) {
   if (!error.sqlstate.starts_with("42")) throw;
-  return false;  // No parameter can stand there.
+  return std::nullopt;  // No parameter can stand there.
 }
 
 // Two bounds from one row would enclose nothing, so the one at which the scan ends is as far out as its type goes.
@@ -38,7 +42,10 @@ std::optional<std::string> far_bound(const std::string& type, Test test) {
 Parameter parameter_of(const Term& term, const std::string& type, const std::vector<Term>& terms,
                        const std::vector<SortKey>& order) {
   const auto name = column_of(term.key).value_or(fmt::format("parameter_{}", *term.parameter));
-  if (term.test == Test::equal) return {name, term.key};
+  const bool bounds_both_ways = std::ranges::any_of(terms, [&](const Term& other) {
+    return other.key == term.key && other.parameter == term.parameter && other.test != term.test;
+  });
+  if (term.test == Test::equal || bounds_both_ways) return {name, term.key};
   if (term.test == Test::any_of) return {name, fmt::format("ARRAY[{}]", term.key)};
   const auto sorted = std::ranges::find(order, term.key, &SortKey::key);
   const auto start =
@@ -52,21 +59,26 @@ Parameter parameter_of(const Term& term, const std::string& type, const std::vec
 
 }  // namespace
 
-sql::Values lift_constants(const postgres::Subject& subject, sql::Statement& statement) {
+sql::Values lift_constants(const postgres::Subject& subject, const IndexFacts& index, sql::Statement& statement) {
   sql::Values values;
   if (statement.parameter_count > statement.limit_parameters.size()) return values;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> numbers;  // In k >= 7 AND k <= 7, both are one.
   auto tokens = sql::tokenize(statement.text);
   for (std::size_t i = 0, tried = 0; i < tokens.size() && tried < max_constants_tried; ++i) {
     if (tokens[i].kind != sql::TokenKind::number && tokens[i].kind != sql::TokenKind::string) continue;
     ++tried;
     const auto constant = statement.text.substr(tokens[i].begin, tokens[i].end - tokens[i].begin);
-    auto lifted = sql::read_statement(
-        std::string(statement.text)
-            .replace(tokens[i].begin, constant.size(), fmt::format("${}", statement.parameter_count + 1)));
-    if (!is_indexed_parameter(subject, lifted)) continue;
-    values.push_back(
-        observe(subject.link, fmt::format("SELECT ({})::text AS value", constant)).front().maybe_text("value"));
-    statement = std::move(lifted);
+    const auto lifted = [&](std::size_t number) {
+      return sql::read_statement(
+          std::string(statement.text).replace(tokens[i].begin, constant.size(), fmt::format("${}", number)));
+    };
+    const auto key = key_of_last_parameter(subject, index, lifted(statement.parameter_count + 1));
+    if (!key) continue;
+    const auto [number, fresh] = numbers.try_emplace({*key, constant}, statement.parameter_count + 1);
+    if (fresh)
+      values.push_back(
+          observe(subject.link, fmt::format("SELECT ({})::text AS value", constant)).front().maybe_text("value"));
+    statement = lifted(number->second);
     tokens = sql::tokenize(statement.text);
   }
   return values;

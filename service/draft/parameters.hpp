@@ -4,8 +4,9 @@
 
 namespace scanbound::draft {
 
-/// Turns the constants that name the range into parameters, so that other ranges can be probed. Returns their values.
-sql::Values lift_constants(const postgres::Subject& subject, sql::Statement& statement);
+/// Turns the constants that name a range of `index` into parameters, so that others can be probed. Returns their
+/// values.
+sql::Values lift_constants(const postgres::Subject& subject, const IndexFacts& index, sql::Statement& statement);
 
 /// One for each of the statement's placeholders, with a `from` wherever its conditions show one.
 std::vector<Parameter> derive_parameters(const sql::Statement& statement, const Planned& unindexed,

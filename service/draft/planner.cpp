@@ -51,15 +51,4 @@ Planned plan_unindexed(const postgres::Subject& subject, const sql::Statement& s
                        {"jit", "off"}});
 }
 
-bool plans_soundly(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
-                   const sql::Values& params, const Settings& more) {
-  postgres::Transaction transaction(subject.link.connection(), planning_limit,
-                                    subject.identity_for_any_range().with(more));
-  const auto execute = transaction.prepare(postgres::wrapped_statement(selector), selector.bind(params));
-  return std::ranges::all_of(values_of<PlanMode>(), [&](PlanMode mode) {
-    transaction.set(postgres::plan_mode_setting(mode));
-    return read_shape(postgres::explain(transaction, execute, false), &index, selector.range).faults.empty();
-  });
-}
-
 }  // namespace scanbound::draft

@@ -25,8 +25,4 @@ Planned plan_pinned(const postgres::Subject& subject, const sql::Statement& stat
 /// As if there were no index, so that the plan spells out every condition and sort key.
 Planned plan_unindexed(const postgres::Subject& subject, const sql::Statement& statement);
 
-/// Whether both plans keep D3 on one range, with `more` added to the contract's settings.
-bool plans_soundly(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
-                   const sql::Values& params, const Settings& more);
-
 }  // namespace scanbound::draft

@@ -30,10 +30,23 @@ std::vector<postgres::Rows::Row> read_recorded(postgres::Link& link, const sql::
       .all();
 }
 
+// interval '7 days' is recorded as interval $1, which is not SQL.
+std::string with_casts(std::string text) {
+  static constexpr std::string_view types[] = {"interval", "date", "time", "timestamp", "timestamptz", "uuid"};
+  const auto tokens = sql::tokenize(text);
+  for (auto i = tokens.size(); i-- > 1;) {
+    const auto& type = tokens[i - 1];
+    if (tokens[i].kind == sql::TokenKind::parameter &&
+        std::ranges::any_of(types, [&](auto name) { return type.is(name); }))
+      text.replace(type.begin, tokens[i].end - type.begin, tokens[i].value + "::" + type.value);
+  }
+  return text;
+}
+
 // A statement that was prepared in SQL is recorded with its PREPARE.
 std::string query_of(const std::string& text) {
   const auto tokens = sql::tokenize(text);
-  if (tokens.empty() || !tokens.front().is("prepare")) return text;
+  if (tokens.empty() || !tokens.front().is("prepare")) return with_casts(text);
   const auto as = std::ranges::find_if(tokens, [](const sql::Token& token) { return token.is("as"); });
   return as == tokens.end() ? text : text.substr(as->end + 1);
 }

@@ -86,6 +86,26 @@ std::vector<Term> terms_of(const sql::PlanNode& scan) {
   return terms;
 }
 
+std::string fixed_filter(const sql::PlanNode& scan) {
+  std::string predicate;
+  for (const auto& term : sql::conjuncts(scan.filter)) {
+    const auto test = unqualify(term, scan);
+    auto tokens = sql::tokenize(test.text);
+    std::erase_if(tokens, [](const sql::Token& token) {
+      return token.is("is") || token.is("not") || token.is("null") || token.is("true") || token.is("false");
+    });
+    if (test.uses_own_table && tokens.size() == 1) predicate += (predicate.empty() ? "" : " AND ") + test.text;
+  }
+  return predicate;
+}
+
+bool filters_by_or(const sql::PlanNode& scan, const std::string& key) {
+  return std::ranges::any_of(sql::conjuncts(scan.filter), [&](const std::string& term) {
+    const auto words = sql::essence(unqualify(term, scan).text);
+    return std::ranges::contains(words, "or") && std::ranges::contains_subrange(words, sql::essence(key));
+  });
+}
+
 std::optional<SortKey> read_sort_key(const std::string& text, const sql::PlanNode& scan) {
   auto end = text.size();
   for (const std::string_view suffix : {" NULLS FIRST", " NULLS LAST", " DESC"}) {

@@ -17,6 +17,12 @@ struct Term {
 
 std::vector<Term> terms_of(const sql::PlanNode& scan);
 
+/// The Filter's tests of a column alone, such as `deleted_at IS NULL`, joined by AND: a partial index's predicate.
+std::string fixed_filter(const sql::PlanNode& scan);
+
+/// Whether the Filter has an OR that names `key`.
+bool filters_by_or(const sql::PlanNode& scan, const std::string& key);
+
 struct SortKey {
   std::string key;
   std::string direction;  ///< Such as ` DESC NULLS LAST`, or empty.

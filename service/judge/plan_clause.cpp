@@ -66,8 +66,9 @@ std::string fault_hint(Cause cause) {
       return "make ORDER BY follow the index's keys, directions and collation, or sort above the LIMIT in an outer "
              "query";
     case Cause::wrong_index:
-      return "order by the declared index's keys, in a way that no other index can serve; or declare the index that is "
-             "used";
+      return "a key that = fixes drops out of ORDER BY, and then another index can give the order. Bound it instead: "
+             "for an index on (k, id), WHERE k >= $1 AND k <= $1, or with a cursor WHERE (k, id) > ($1, $2) AND k <= "
+             "$1, and ORDER BY k, id. If the other index is the right one, declare it";
     case Cause::range_not_in_index_cond:
       return "compare the key directly, with =, <, >= or a row comparison; LIKE $n, OR, casts, and (under row-level "
              "security) operators that are not leakproof become filters";

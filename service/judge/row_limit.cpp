@@ -74,7 +74,7 @@ Finding limit_finding(const Selector& selector, Cause cause, std::string message
           .message = std::move(message),
           .detail = std::move(detail),
           .hint = cause == Cause::offset
-                      ? "page by key instead: WHERE key > $n ORDER BY key"
+                      ? "leave it out if it is always 0; or else page by key: WHERE key > $n ORDER BY key"
                       : fmt::format("put LIMIT {} (rows + 1) directly over the range scan", selector.limits.fetch())};
 }
 

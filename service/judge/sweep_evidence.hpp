@@ -73,6 +73,7 @@ struct Sweep {
   std::vector<Suspect> suspects;  ///< Worst first.
   std::vector<Crowded> crowded;
   std::vector<Gap> gaps;
+  std::vector<RangeName> flipped;  ///< For each selector that has one, a range whose custom plan breaks D3.
   std::optional<Failure> failure;
   bool in_background = false;  ///< Nobody asked for it, so its failure leaves the status alone.
 

@@ -50,7 +50,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Crowded, owner, rows, overflows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Gap, part, after, through, skipped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sweep, contract, index, table, budget, pass, finished, coverage,
                                                 finished_at, not_shown, live_rows, buffers, seconds, suspects, crowded,
-                                                gaps)
+                                                gaps, flipped)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Examined, contract, table, object, aspect, reach, detail, remedy,
                                                 selectors)

@@ -39,6 +39,19 @@ Walk operator-(const Walk& after, const Walk& before) {
           after.heap_buffers - before.heap_buffers, after.toast_buffers - before.toast_buffers};
 }
 
+std::vector<sql::Plan> plans_under(const Subject& subject, const Selector& selector, const sql::Values& params,
+                                   const Settings& settings) {
+  Transaction transaction(subject.link.connection(), std::max(selector.limits.time, catalog_limit),
+                          subject.identity(settings));
+  const auto execute = transaction.prepare(wrapped_statement(selector), selector.bind(params));
+  std::vector<sql::Plan> plans;
+  for (const auto mode : values_of<PlanMode>()) {
+    transaction.set(plan_mode_setting(mode));
+    plans.push_back(explain(transaction, execute, false));
+  }
+  return plans;
+}
+
 class Prober {
  public:
   Prober(const Subject& subject, const Selector& selector, const IndexLookup& index, RangeEvidence& evidence)
@@ -151,21 +164,10 @@ class Prober {
     auto changed = settings_;
     if (!seen.generic.faults.empty() || !seen.custom.faults.empty()) {
       std::ranges::copy(pinning_settings(), std::back_inserter(changed));
-      evidence_.plans_when_pinned = plans_under(changed);
+      evidence_.plans_when_pinned = plans_under(subject_, selector_, evidence_.params, changed);
     } else if (std::erase_if(changed, [](const Setting& setting) { return setting.steers_planner(); }) > 0) {
-      evidence_.plans_as_stored = plans_under(changed);
+      evidence_.plans_as_stored = plans_under(subject_, selector_, evidence_.params, changed);
     }
-  }
-
-  std::vector<sql::Plan> plans_under(const Settings& settings) {
-    Transaction transaction(subject_.link.connection(), std::max(limit(), catalog_limit), subject_.identity(settings));
-    const auto execute = transaction.prepare(wrapped_statement(selector_), values_);
-    std::vector<sql::Plan> plans;
-    for (const auto mode : values_of<PlanMode>()) {
-      transaction.set(plan_mode_setting(mode));
-      plans.push_back(explain(transaction, execute, false));
-    }
-    return plans;
   }
 
   const Subject& subject_;
@@ -193,6 +195,15 @@ RangeEvidence probe_once(const Subject& subject, const Selector& selector, const
   RangeEvidence evidence{.params = params};
   Prober(subject, selector, index, evidence).run(false);
   return evidence;
+}
+
+bool plans_soundly(const Subject& subject, const Selector& selector, const IndexFacts& index, const sql::Values& params,
+                   const Settings& more) {
+  auto settings = selector.resolve(subject.contract.settings, params);
+  std::ranges::copy(more, std::back_inserter(settings));
+  return std::ranges::all_of(plans_under(subject, selector, params, settings), [&](const sql::Plan& plan) {
+    return read_shape(plan, &index, selector.range).faults.empty();
+  });
 }
 
 }  // namespace scanbound::postgres

@@ -13,4 +13,8 @@ RangeEvidence probe_range(const Subject& subject, const Selector& selector, cons
 RangeEvidence probe_once(const Subject& subject, const Selector& selector, const IndexLookup& index,
                          const sql::Values& params);
 
+/// Whether both plans keep D3 on one range, with `more` added to the contract's settings. Runs neither. Throws Error.
+bool plans_soundly(const Subject& subject, const Selector& selector, const IndexFacts& index, const sql::Values& params,
+                   const Settings& more = {});
+
 }  // namespace scanbound::postgres

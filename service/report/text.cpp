@@ -87,11 +87,14 @@ void write_verdicts(const Report& report, Page& page) {
   page.table(forgets);
   Table sweeps{{{"SWEPT INDEX"}, {"LIVE ROWS"}, {"BUFFERS"}, {"TIME"}, {"OVER BUDGET"}, {"ALL OTHER RANGES"}}};
   for (const auto& sweep : report.sweeps) {
+    const auto mended =
+        std::ranges::count_if(sweep.suspects, [&](auto& each) { return each.buffers_now <= sweep.budget; });
     sweeps.push_back({{printable(sweep.index)},
                       {count_text(sweep.live_rows)},
                       {count_text(sweep.buffers)},
                       {fmt::format("{:.2f} s", sweep.seconds)},
-                      {count_text(std::ssize(sweep.suspects))},
+                      {count_text(std::ssize(sweep.suspects)) +
+                       (mended > 0 ? fmt::format(" ({} no longer)", count_text(mended)) : "")},
                       {sweep.proven()     ? "proven within budget"
                        : sweep.complete() ? "not proven"
                                           : "not all walked"}});

@@ -39,6 +39,10 @@ std::vector<Tokens> split(Tokens tokens, std::string_view separator) {
   return parts;
 }
 
+std::string written(std::string_view text, Tokens part) {
+  return std::string(text.substr(part.front().begin, part.back().end - part.front().begin));
+}
+
 Comparison comparison_of(Tokens rest) {
   if (rest.front().is("is")) return rest.size() > 1 && rest[1].is("null") ? Comparison::equal : Comparison::not_null;
   // An operator outside the search path prints as OPERATOR(schema.=).
@@ -78,11 +82,16 @@ std::vector<std::string> essence(std::string_view expression, std::string_view a
   return kept;
 }
 
+std::vector<std::string> conjuncts(std::string_view text) {
+  const auto tokens = tokenize(text);
+  std::vector<std::string> terms;
+  for (const auto term : split(unwrap(tokens), "and")) terms.push_back(written(text, unwrap(term)));
+  return terms;
+}
+
 std::vector<KeyCondition> read_index_condition(std::string_view text) {
   const auto tokens = tokenize(text);
-  const auto written = [&](Tokens part) {
-    return std::string(text.substr(part.front().begin, part.back().end - part.front().begin));
-  };
+
   std::vector<KeyCondition> conditions;
   for (auto term : split(unwrap(tokens), "and")) {
     term = unwrap(term);
@@ -92,11 +101,11 @@ std::vector<KeyCondition> read_index_condition(std::string_view text) {
     const auto left = term.first(middle);
     if (left.size() > 3 && left.front().is("row")) {
       auto& row = conditions.emplace_back(Comparison::row);
-      for (const auto member : split(left.subspan(2, left.size() - 3), ",")) row.keys.push_back(written(member));
+      for (const auto member : split(left.subspan(2, left.size() - 3), ",")) row.keys.push_back(written(text, member));
     } else {
-      conditions.push_back({comparison_of(term.subspan(middle)), {written(left)}});
+      conditions.push_back({comparison_of(term.subspan(middle)), {written(text, left)}});
     }
-    conditions.back().rest = written(term.subspan(middle));
+    conditions.back().rest = written(text, term.subspan(middle));
   }
   return conditions;
 }

@@ -23,6 +23,9 @@ struct KeyCondition {
   std::string rest;               ///< The operator and the right side.
 };
 
+/// The terms that AND joins in a condition that the server printed, without their parentheses.
+std::vector<std::string> conjuncts(std::string_view text);
+
 /// Reads a condition as the server prints it: every term in parentheses, and the index key on the left.
 std::vector<KeyCondition> read_index_condition(std::string_view text);
 

@@ -80,8 +80,9 @@ void add_member(const postgres::Subject& owner, const Selector& selector, Subjec
     const Range range(selector, &subject.index(), evidence);
     why = why_not_bounded(range, owner.server.block_size);
     if (!why) why = function_that_may_read(transaction, selector.statement);
-    fixed_keys = range.generic.sound() ? range.generic.fixed_keys : selector.range.size() - 1;
-    member.disjoint = range.generic.sound() && range.generic.only_equalities &&
+    member.sound = range.generic.sound();
+    fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
+    member.disjoint = member.sound && range.generic.only_equalities &&
                       !evidence.generic.plan->nodes[range.generic.scans.front()].backward;
   } catch (const postgres::Error& error) {
     if (error.sqlstate.empty()) throw;

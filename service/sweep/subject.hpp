@@ -11,6 +11,10 @@ struct Member {
   RoleFacts role;
   bool names_owners = false;  ///< Every parameter has a `from`.
   bool disjoint = false;      ///< It reads the first rows of a run of equal keys, so its ranges do not nest.
+  bool sound = false;         ///< Its generic plan keeps D3.
+
+  /// Some owner that can be named might get another plan.
+  [[nodiscard]] bool may_flip() const { return sound && names_owners && selector->arity() > 0; }
 };
 
 /// One range index, and what the sweep's argument needs to know of the selectors on it.

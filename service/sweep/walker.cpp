@@ -2,9 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include <utility>
-
 #include <sstream>
+#include <utility>
 
 #include "embedded/queries.hpp"
 #include "postgres/execution.hpp"
@@ -286,6 +285,27 @@ std::vector<Position> Walker::places_after(const Position& stuck) {
   // Each failed try costs a whole deadline, so the steps grow.
   for (std::size_t i = 0; i < later.size(); i = 2 * i + 1) places.push_back({{sql::Value(later.at(i, 0))}});
   return places;
+}
+
+std::vector<Owners> Walker::owners_of_each_size() {
+  const auto values =
+      Transaction(link_.connection(), postgres::catalog_limit, subject_.identity)
+          .query(fmt::format("SELECT unnest(of_each_size) FROM ({}) AS statistics", embedded::queries::leading_values),
+                 {std::to_string(part_.oid)});
+  std::vector<Owners> owners;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Position before_value{{sql::Value(values.at(i, 0))}, "(0,0)"};
+    const auto first =
+        std::move(run({ordered([&] {
+                    postgres::Step written{.counts = true};
+                    written.statement = fmt::format(
+                        "SELECT * FROM {} AS entry",
+                        entries(before_value, 0, Ties::walk_again, "$1::tid, " + keys_and_owners(), written.params));
+                    return written;
+                  })}).front());
+    if (sql::Values key; first.size() > 0) read_keys_and_owners(first, 0, 1, key, owners.emplace_back());
+  }
+  return owners;
 }
 
 }  // namespace scanbound::sweep

@@ -31,6 +31,9 @@ class Walker {
   /// Places to go on from, nearest first, if what follows `stuck` cannot be walked in time.
   std::vector<Position> places_after(const Position& stuck);
 
+  /// One row's owners for each size that the planner's statistics give a leading value, the largest first.
+  std::vector<Owners> owners_of_each_size();
+
   /// Throws Error with Cause::table_locked if a lock keeps readers out.
   void require_unlocked();
 

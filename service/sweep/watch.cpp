@@ -108,6 +108,7 @@ postgres::CheckOptions Watch::extend(postgres::CheckOptions options) {
     }
     for (const auto& crowded : sweep.crowded | std::views::take(max_crowded))
       options.more_ranges.push_back(crowded.owner);
+    std::ranges::copy(sweep.flipped, std::back_inserter(options.more_ranges));
   }
   options.add_own = [this, others = std::move(options.add_own)](postgres::Link& link, Evidence& evidence) {
     if (others) others(link, evidence);

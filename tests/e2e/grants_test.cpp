@@ -44,6 +44,7 @@ struct Grants : ::testing::TestWithParam<const char*> {
   Daemon daemon{{.sql = "SELECT owner, seq FROM shop.item WHERE owner = $1 ORDER BY seq LIMIT 51",
                  .index = "shop.item_pkey",
                  .keys = "params: [{name: owner, from: owner}], samples: [[70]]",
+                 .limits = "rows: 50, buffers: 40",
                  .top = std::string(pinned) + "forgets: {erase: [main]}\n" + GetParam()}};
   std::string contract = daemon.folder.path() / "contract.yaml";
 };

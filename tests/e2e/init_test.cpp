@@ -46,7 +46,9 @@ TEST_F(Init, PrintsTheIndexThatIsMissingAndThenAContractThatHolds) {
       {"SELECT id FROM post WHERE lower(site) = lower($1) AND at BETWEEN $2 AND $3 ORDER BY at LIMIT 20",
        "((lower((site)::text)), at)", "parameter_1=lower((site)::text);after_at=at;before_at='infinity';"},
       {"SELECT id FROM post WHERE site = $1 AND state = 'open' ORDER BY at LIMIT 5 FOR UPDATE SKIP LOCKED",
-       "(site, state, at)", "site=site;"}};
+       "(site, state, at)", "site=site;"},
+      {"SELECT id FROM post WHERE site = $1 AND body IS NOT NULL ORDER BY at LIMIT 5",
+       "(site, at) WHERE body IS NOT NULL", "site=site;"}};
   for (const auto& [statement, keys, parameters] : cases) {
     const auto missing = init(statement);
     EXPECT_EQ(missing.code, 2) << missing;
@@ -63,7 +65,7 @@ TEST_F(Init, PrintsTheIndexThatIsMissingAndThenAContractThatHolds) {
 TEST_F(Init, ConstantsBecomeParametersAndAMissingLimitIsAdded) {
   sql("CREATE INDEX post_range ON post (site, id)");
   const auto selector =
-      drafted("-- mine\nselect id, 'x' as mark from post where site = 's7' and id > 100 order by id; ");
+      drafted("-- mine\nselect body, 'x' as mark from post where site = 's7' and id > 100 order by id; ");
   EXPECT_TRUE(selector.statement.text.contains("'x' as mark from post where site = $1 and id > $2 order by id"));
   EXPECT_EQ(selector.samples, (std::vector<sql::Values>{{"s7", "100"}}));
   EXPECT_EQ(selector.overflow, Overflow::refuse);
@@ -77,6 +79,22 @@ TEST_F(Init, ThePlannerIsLeftAloneWhereItKeepsTheContract) {
   EXPECT_EQ(selector.name, "mine");
   EXPECT_EQ(selector.limits.rows, 10);
   EXPECT_TRUE(contract.settings.empty());
+}
+
+TEST_F(Init, WarnsOfAPlanThatFlipsForAnotherTenantAndDraftsTheCure) {
+  sql("CREATE INDEX ON post (site, id); INSERT INTO post (id, site) SELECT g, 'big' FROM generate_series(20001, 40000) "
+      "g");
+  vacuum();
+  const auto flips = init("SELECT * FROM post WHERE site = 's7' AND id > 5 ORDER BY id LIMIT 20");
+  EXPECT_TRUE(flips.output.contains("site = $1 AND id > $2") && flips.errors.contains("(k, id) > ($1, $2)")) << flips;
+  const auto cure =
+      drafted("SELECT * FROM post WHERE (site, id) > ('s7', 5) AND site <= 's7' ORDER BY site, id LIMIT 20");
+  EXPECT_EQ(origins(cure), "site=site;after_id=id;");
+}
+
+TEST_F(Init, RowsStandInForALimitThatIsAParameter) {
+  sql("CREATE INDEX ON post (site, at)");
+  EXPECT_EQ(drafted("SELECT * FROM post WHERE site = $1 ORDER BY at LIMIT $2", {"--rows", "25"}).limits.rows, 25);
 }
 
 TEST_F(Init, APartitionedTableGetsItsParentIndex) {
@@ -114,9 +132,13 @@ TEST_F(Init, WhatNeedsRewritingIsSaidAndNothingIsRun) {
       {"SELECT * FROM post a JOIN post b ON a.id = b.id + 1 WHERE a.site = $1 ORDER BY b.at LIMIT 20", "HINT"},
       {"SELECT * FROM post WHERE site = $1 AND body LIKE $2 ORDER BY id LIMIT 20", "--sample"},
       {"SELECT * FROM gone WHERE site = $1 LIMIT 1", "\"gone\" does not exist"},
+      {"SELECT * FROM post WHERE site = $1 AND (at < $2 OR at = $2 AND id < $3) ORDER BY at DESC, id DESC LIMIT 9",
+       "(at, id) < (...)"},
+      {"SELECT * FROM post WHERE site IN ('s1', 's2') ORDER BY id LIMIT 9", "site = $1"},
+      {"SELECT * FROM post WHERE site=%s ORDER BY id LIMIT 9", "not as :name"},
       {"SELECT 1", "scans no table"},
       {"DELETE FROM post", "SELECT"},
-      {"WITH d AS (DELETE FROM post RETURNING *) SELECT * FROM d LIMIT 1", "HINT"},
+      {"WITH d AS (DELETE FROM post RETURNING *) SELECT * FROM d LIMIT 1", "data-modifying"},
       {"SELECT * FROM post; DROP TABLE post", "second SQL statement"}};
   for (const auto& [statement, complaint] : cases) {
     const auto refused = init(statement);
@@ -136,11 +158,14 @@ TEST(InitWithoutAStatement, OffersTheLimitedOnesThatTheServerRecorded) {
   run(admin, "CREATE SCHEMA \"Tools\"; CREATE EXTENSION pg_stat_statements SCHEMA \"Tools\"");
   run(admin, read_file(source("queries/examples/pagination.sql")));
   run(admin, "SELECT max(total) FROM orders");
+  run(admin, "SELECT now() - interval '1 day' FROM orders LIMIT 1");
   run(admin, "SELECT id FROM orders WHERE tenant_id = 4 AND id > 9 ORDER BY id LIMIT 20");
   const auto offer = run_scanbound({"init", "--dsn", server.dsn()}).output;
   EXPECT_TRUE(offer.contains("tenant_id = $1 AND id > $2") && !offer.contains("max(total)")) << offer;
 
-  const auto flag = offer.find("--query-id");
+  EXPECT_TRUE(offer.contains("now() - $1::interval")) << offer;
+
+  const auto flag = offer.rfind("--query-id", offer.find("tenant_id = $1"));
   const auto draft = run_scanbound({"init", offer.substr(flag, offer.find(' ', flag) - flag), "--dsn", server.dsn()});
   ASSERT_EQ(draft.code, 0) << draft;
   EXPECT_EQ(postgres::check({contract_from(draft.output)}, server.dsn()).status, Status::ok) << draft;

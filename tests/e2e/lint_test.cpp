@@ -45,19 +45,20 @@ limits: {rows: 50, time: 1s}
 settings: {enable_seqscan: "off", enable_bitmapscan: "off", enable_sort: "off"}
 selectors:
   main:
-    sql: SELECT seq FROM "Stück" WHERE owner = $1 ORDER BY seq LIMIT 51
+    sql: SELECT seq FROM "Stück" WHERE owner = $1 AND seq > coalesce($2, 0) ORDER BY seq LIMIT 51
     index: '"Stück_idx"'
     range: [owner]
-    samples: [["7"], [null]]
+    samples: [["7", null]]
 )");
   folder.write("sql/q.sql",
-               "\xEF\xBB\xBF-- It's $9; LIMIT 3\r\nselect seq /* ; */\r\nfrom \"Stück\" where owner = $1\r\norder by "
+               "\xEF\xBB\xBF-- It's $9; LIMIT 3\r\nselect seq /* ; */\r\nfrom \"Stück\" where owner = $1\r\nand seq > "
+               "coalesce($2, 0) order by "
                "seq limit 51; -- end\r\n\r\n");
   folder.write("contracts/saved.yaml",
                "\xEF\xBB\xBF---\r\nformat: 1\r\n\r\nname: größe  \r\nlimits:\r\n  rows: 50\r\n  time: 1000 MS\r\n"
                "settings:\r\n  enable_seqscan: &no off\r\n  enable_bitmapscan: *no\r\n  Enable_Sort: OFF\r\n"
                "selectors:\r\n  main:\r\n    query: ../sql/q.sql\r\n    index: '\"Stück_idx\"'\r\n"
-               "    range:\r\n    - owner\r\n    samples:\r\n    - [7]\r\n    - [~]");
+               "    range:\r\n    - owner\r\n    samples:\r\n    - [7, ~]");
   const auto selectors = [&](const std::string& from, const std::string& file) {
     const auto check =
         run_to_end({"env", "-C", from, scanbound_path(), "check", file, "--dsn", database.dsn(), "--format", "json"});

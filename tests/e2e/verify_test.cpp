@@ -178,15 +178,18 @@ TEST_F(Verify, OneBitWithChecksumsFailsItsPage) {
   EXPECT_EQ(verify(), R"(violated ["heap_corrupt"])");
   EXPECT_EQ(reach("page_checksums"), "failed");
   sql("ALTER ROLE postgres SET zero_damaged_pages = on");
-  EXPECT_EQ(verify(), R"(unknown ["not_verified"])");
+  EXPECT_EQ(verify({.sql = plain().sql, .keys = "samples: [[6]]", .limits = plain().limits}),
+            R"(unknown ["not_verified"])");
 }
 
 TEST_F(Verify, DigestsAsApplicationsWriteThem) {
   sql("ALTER TABLE item ALTER digest TYPE text USING CASE id % 3 WHEN 0 THEN digest::text WHEN 1 THEN upper(md5(body)) "
       "ELSE md5(body)::uuid::text END");
-  EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []passed");
+  EXPECT_EQ(verify(with_digest), "ok []");
+  EXPECT_EQ(reach("value_bytes"), "passed");
   sql("UPDATE item SET digest = repeat('a', 40 * (id - 1)) WHERE id < 3");
-  EXPECT_EQ(verify(with_digest) + reach("value_bytes"), "ok []beyond_reach");
+  EXPECT_EQ(verify(with_digest), "ok []");
+  EXPECT_EQ(reach("value_bytes"), "beyond_reach");
 }
 
 TEST_F(Verify, ADamagedHeapPageIsNotBlamedOnTheIndex) {

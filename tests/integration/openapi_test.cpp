@@ -41,6 +41,7 @@ struct OpenApi : ::testing::Test, protected Database {
 
   Daemon daemon{{.sql = "SELECT id FROM item WHERE owner = $1 ORDER BY seq LIMIT 51",
                  .keys = "params: [{name: owner, from: owner}], samples: [[7]]",
+                 .limits = "rows: 50, buffers: 70",
                  .top = std::string(pinned) + "reads: {all: [main]}\nforgets: {erase: [main]}\n"}};
   json exchanges;
   std::set<std::string> asked;

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <fstream>
@@ -28,7 +29,7 @@ struct Package : ::testing::Test {
   [[nodiscard]] std::vector<std::string> on_the_server(const std::string& script) const {
     return {
         "unshare",
-        "--map-root-user",
+        ::geteuid() == 0 ? "--mount" : "--map-root-user",  // Root needs its rights over the server's folder.
         "--mount",
         "sh",
         "-ec",

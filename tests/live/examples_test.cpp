@@ -39,7 +39,7 @@ TEST_F(Example, TheJobQueueSuffersFromAnOldSnapshotAndIsNotLockedByAProbe) {
 
 TEST_F(Example, TheTimeSeriesCrossesPartitionsAndNeedsItsSettings) {
   load("time_series");
-  EXPECT_GT(probe().rows, 144);
+  EXPECT_EQ(std::ranges::max(report.selectors.at(0).probes, {}, &Probe::rows).rows, 2 * 144);
   contract.settings.clear();
   EXPECT_EQ(status(), Status::violated);
   EXPECT_EQ(verdict(Clause::D3), Verdict::violated);

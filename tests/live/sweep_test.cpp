@@ -269,5 +269,22 @@ TEST_F(Sweeping, CopesWithHotUpdatesAmongEqualKeysARivalIndexAndACompositeKey) {
   }
 }
 
+TEST_F(Sweeping, FindsThePlanThatFlipsForOneLargeOwner) {
+  sql("CREATE TABLE item (id serial PRIMARY KEY, owner int, body text); CREATE INDEX item_range ON item (owner, id);"
+      "INSERT INTO item (owner, body) SELECT CASE WHEN g > 20000 THEN 1 ELSE 2 + g % 200 END, repeat('n', 100) FROM "
+      "generate_series(1, 40000) g");
+  vacuum();
+  Spec spec{.sql = "SELECT * FROM item WHERE owner = $1 ORDER BY id LIMIT 50",
+            .keys = "params: [{name: owner, from: owner}], samples: [[42]], overflow: page"};
+  ASSERT_EQ(check(spec), Status::ok);
+  EXPECT_FALSE(sweep(spec).proven());
+  EXPECT_EQ(report.status, Status::violated);
+  EXPECT_EQ(finding(Cause::wrong_index).params, sql::Values{"1"});
+
+  spec.sql = "SELECT * FROM item WHERE owner >= $1 AND owner <= $1 ORDER BY owner, id LIMIT 50";  // As the hint says.
+  EXPECT_TRUE(sweep(spec).proven());
+  EXPECT_EQ(report.status, Status::ok);
+}
+
 }  // namespace
 }  // namespace scanbound::testing
