@@ -196,6 +196,7 @@ components:
           type: object
           additionalProperties:
             type: object
+            required: [columns, rows]
             properties:
               columns: &strings {type: array, items: *string}
               rows: {type: array, items: &values {type: array, items: *maybe_string}}
