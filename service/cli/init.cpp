@@ -50,6 +50,12 @@ int init(const InitOptions& options) try {
                                                     {options.sample.begin(), options.sample.end()},
                                                     options.rows});
   print_result(draft_text(drafted));
+  if (drafted.filters)
+    complain(
+        fmt::format("the index does not serve all of the conditions, so a read can pass over any number of rows, and "
+                    "no sweep can prove it\nHINT: {}",
+                    drafted.better_index.empty() ? "put them in an index, as keys or in its WHERE"
+                                                 : "build this one, and run init again: " + drafted.better_index));
   if (drafted.planner_prefers_another_index)
     complain(
         fmt::format("for some ranges the planner passes {} over, so `scanbound check` or `sweep` will find this "

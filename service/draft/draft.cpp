@@ -32,19 +32,14 @@ void fit_limits(Selector& selector, const IndexFacts& index, const Planned& pinn
                                           ruling.findings.at(0).detail, ruling.findings.at(0).hint));
 }
 
-void require_a_range(const Selector& selector) {
-  if (!selector.samples.empty()) {
-    if (selector.samples.front().size() == selector.arity()) return;
-    throw std::invalid_argument(fmt::format(
-        "the statement takes {} value(s)\nHINT: give --sample once for each parameter, but not for the LIMIT's",
-        selector.arity()));
-  }
+void require_a_range(const Selector& selector, std::size_t written) {
+  if (!selector.samples.empty()) return;
   const auto unknown = std::ranges::find_if(selector.params, [](const Parameter& each) { return !each.from; });
   if (unknown == selector.params.end()) return;
   throw std::invalid_argument(
       fmt::format("no row of the table gives a value for {}\nHINT: write a constant in its place, or give --sample "
                   "once for each of the {} parameters, in order",
-                  unknown->name, selector.arity()));
+                  unknown->name, written));
 }
 
 void find_planner_settings(const postgres::Subject& subject, const Selector& selector, const IndexFacts& index,
@@ -88,8 +83,13 @@ Draft draft_contract(postgres::Link& link, Request request) {
         sql::read_statement(fmt::format("{}\nLIMIT {}", selector.statement.text, selector.limits.fetch()));
   const auto choice =
       choose_index(subject, plan_pinned(subject, selector.statement), plan_unindexed(subject, selector.statement));
-  if (request.sample.empty()) request.sample = lift_constants(subject, choice.index, selector.statement);
-  if (!request.sample.empty()) selector.samples = {request.sample};
+  const auto written = selector.arity();
+  if (!request.sample.empty() && request.sample.size() != written)
+    throw std::invalid_argument(fmt::format(
+        "the statement takes {} value(s)\nHINT: give --sample once for each parameter, but not for the LIMIT's",
+        written));
+  std::ranges::move(lift_constants(subject, choice.index, selector.statement), std::back_inserter(request.sample));
+  if (!request.sample.empty() && request.sample.size() == selector.arity()) selector.samples = {request.sample};
 
   const auto pinned = plan_pinned(subject, selector.statement);
 
@@ -98,7 +98,7 @@ Draft draft_contract(postgres::Link& link, Request request) {
   selector.range = choice.range;
   selector.params = derive_parameters(selector.statement, plan_unindexed(subject, selector.statement), choice.order);
   fit_limits(selector, choice.index, pinned);
-  require_a_range(selector);
+  require_a_range(selector, written);
   find_planner_settings(subject, selector, choice.index, pinned, draft);
   draft.better_index = choice.better_index;
   draft.filters = scans_of(pinned.plan, choice.index)[*pinned.shape.anchor] && !pinned.scan().filter.empty();

@@ -94,12 +94,12 @@ std::string draft_text(const Draft& draft) {
       scalar(contract.name), contract.role ? fmt::format("role: {}\n", scalar(contract.role)) : "",
       limits_text(selector), settings_text(draft), scalar(selector.name), statement_text(draft),
       draft.planner_prefers_another_index
-          ? "    # This index bounds the read, but the planner picks another for some ranges, as `check` shows.\n"
+          ? "    # This index bounds the read, but the planner picks another for some ranges.\n"
           : "",
       scalar(selector.index), list(selector.range), parameters_text(selector),
       selector.overflow == Overflow::page
           ? "    overflow: page  # a full answer is normal; with `refuse`, more than `rows` rows are an error\n"
-          : "");
+          : "    # overflow: page  # if a full answer is normal, and the extra row only shows that more follow\n");
 }
 
 }  // namespace scanbound::draft

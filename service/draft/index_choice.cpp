@@ -83,12 +83,18 @@ void require_one_start(const Planned& unindexed, const Wanted& wanted) {
   const auto& first = wanted.order.front();
   const auto terms = terms_of(unindexed.scan());
   if (!std::ranges::contains(terms, first.key, &Term::key) && filters_by_or(unindexed.scan(), first.key)) {
+    const char after = first.direction.contains("DESC") ? '<' : '>';
     std::vector<std::string> keys;
     std::ranges::transform(wanted.order, std::back_inserter(keys), &SortKey::key);
+    const bool one_way =
+        std::ranges::all_of(wanted.order, [&](auto& each) { return each.direction == first.direction; });
     needs_rewriting(
         fmt::format("an OR on {} cannot start an index scan, so each page walks past all the earlier ones", first.key),
-        fmt::format("compare the sort keys as a row, ({}) {} (...), and give the first page a cursor too",
-                    fmt::join(keys, ", "), first.direction.contains("DESC") ? '<' : '>'));
+        one_way
+            ? fmt::format("compare the sort keys as a row, ({}) {} (...), and give the first page a cursor too",
+                          fmt::join(keys, ", "), after)
+            : fmt::format("sort every key the same way and compare them as a row, or add AND {} {}= the cursor's value",
+                          first.key, after));
   }
   const auto listed = std::ranges::find(terms, Test::any_of, &Term::test);
   if (listed != terms.end() && listed->key != first.key && wanted.fixed.empty())

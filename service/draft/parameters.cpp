@@ -61,24 +61,34 @@ Parameter parameter_of(const Term& term, const std::string& type, const std::vec
 
 sql::Values lift_constants(const postgres::Subject& subject, const IndexFacts& index, sql::Statement& statement) {
   sql::Values values;
-  if (statement.parameter_count > statement.limit_parameters.size()) return values;
   std::map<std::pair<std::size_t, std::string>, std::size_t> numbers;  // In k >= 7 AND k <= 7, both are one.
-  auto tokens = sql::tokenize(statement.text);
-  for (std::size_t i = 0, tried = 0; i < tokens.size() && tried < max_constants_tried; ++i) {
-    if (tokens[i].kind != sql::TokenKind::number && tokens[i].kind != sql::TokenKind::string) continue;
-    ++tried;
-    const auto constant = statement.text.substr(tokens[i].begin, tokens[i].end - tokens[i].begin);
+  const auto lift = [&](std::size_t begin, std::size_t end) {
+    const auto constant = statement.text.substr(begin, end - begin);
+    const bool glued = std::isalnum(static_cast<unsigned char>(statement.text[begin - 1])) != 0;  // As in AND'x'.
     const auto lifted = [&](std::size_t number) {
       return sql::read_statement(
-          std::string(statement.text).replace(tokens[i].begin, constant.size(), fmt::format("${}", number)));
+          std::string(statement.text).replace(begin, constant.size(), fmt::format("{}${}", glued ? " " : "", number)));
     };
     const auto key = key_of_last_parameter(subject, index, lifted(statement.parameter_count + 1));
-    if (!key) continue;
+    if (!key) return false;
     const auto [number, fresh] = numbers.try_emplace({*key, constant}, statement.parameter_count + 1);
     if (fresh)
       values.push_back(
           observe(subject.link, fmt::format("SELECT ({})::text AS value", constant)).front().maybe_text("value"));
     statement = lifted(number->second);
+    return true;
+  };
+  auto tokens = sql::tokenize(statement.text);
+  for (std::size_t i = 1, tried = 0; i < tokens.size() && tried < max_constants_tried; ++i) {
+    const auto token = tokens[i];
+    const auto before = tokens[i - 1];
+    if (token.kind != sql::TokenKind::number && token.kind != sql::TokenKind::string) continue;
+    ++tried;
+    // It may be -3, uuid '...' or N'...'.
+    const bool typed = token.kind == sql::TokenKind::string && before.kind == sql::TokenKind::word &&
+                       !before.is("select") && !before.is("not");
+    const auto begin = statement.text[token.begin - 1] == '-' ? token.begin - 1 : token.begin;
+    if (!typed || !lift(before.begin, token.end)) lift(begin, token.end);
     tokens = sql::tokenize(statement.text);
   }
   return values;

@@ -128,7 +128,8 @@ class Predictor {
 }  // namespace
 
 void predict(const std::vector<Contract>& contracts, const Evidence& evidence, Report& report) {
-  if (std::ranges::none_of(report.recommendations, &Recommendation::can_be_applied)) return;
+  // A stored verification still recommends while the server is out of reach.
+  if (!evidence.server || std::ranges::none_of(report.recommendations, &Recommendation::can_be_applied)) return;
   const Predictor predictor(contracts, evidence);
   // A range may gain a little in each of many partitions, so the rebuilds are weighed together.
   Done all;

@@ -60,7 +60,7 @@ namespace sweep {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Candidate, owner, samples)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Cursor, sweep, definition, parts_done, part, position, extra_of_parts,
-                                                worst_extra, candidates)
+                                                worst_extra, candidates, owners_by_size)
 
 }  // namespace sweep
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "judge/sweep_evidence.hpp"
+#include "sweep/window.hpp"
 
 namespace scanbound::sweep {
 
@@ -20,6 +20,7 @@ struct Cursor {
   std::int64_t extra_of_parts = 0;  ///< The sum, over the parts done, of their worst stretch's dead entries and leaves.
   std::int64_t worst_extra = 0;     ///< That of this part.
   std::vector<Candidate> candidates;
+  std::map<std::int64_t, Owners> owners_by_size;  ///< One for each step of 28% in its share of a part, largest first.
 };
 
 }  // namespace scanbound::sweep

@@ -228,6 +228,8 @@ bool PartSweep::step() {
   cursor_.sweep.buffers += window.effort.buffers();
   rows_walked_ += window.rows;
   count_samples(window);
+  sizer_.add(window, cursor_);
+
   std::int64_t extra = 0;
   std::int64_t measured = 0;
   std::int64_t rows = 0;

@@ -2,6 +2,7 @@
 
 #include "sweep/cursor.hpp"
 #include "sweep/narrower.hpp"
+#include "sweep/plan_flips.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
@@ -49,6 +50,7 @@ class PartSweep {
   std::deque<Window> recent_;  // Every stretch that ends in the next window lies in these.
   std::optional<Narrower> narrower_;
   std::vector<Candidate> runs_;  // By member.
+  OwnerSizer sizer_{part_, stride_};
 };
 
 }  // namespace scanbound::sweep

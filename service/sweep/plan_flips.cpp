@@ -2,21 +2,46 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <ranges>
+#include <utility>
+
 #include "postgres/probe.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
 
-void find_plan_flips(postgres::Link& link, const Subject& subject, Sweep& sweep) try {
+OwnerSizer::OwnerSizer(const IndexPart& part, std::int64_t stride)
+    : share_of_a_sample_(static_cast<double>(stride) /
+                         static_cast<double>(std::max({stride, part.entries, part.live_tuples}))) {}
+
+void OwnerSizer::end_run(Cursor& cursor) {
+  if (samples_ == 0) return;
+  const double share = share_of_a_sample_ * static_cast<double>(std::exchange(samples_, 0));
+  cursor.owners_by_size.try_emplace(std::llround(-4 * std::log(share)), owners_);
+}
+
+void OwnerSizer::add(const Window& window, Cursor& cursor) {
+  for (const auto& [key, owners] : std::views::zip(window.sampled_keys, window.samples)) {
+    if (key.front() != leading_) end_run(cursor);
+    if (samples_++ == 0) std::tie(leading_, owners_) = std::tie(key.front(), owners);
+  }
+  if (window.last) end_run(cursor);
+}
+
+void find_plan_flips(postgres::Link& link, const Subject& subject, Cursor& cursor) try {
+  auto& sweep = cursor.sweep;
   const auto& parts = subject.index().parts;
   if (parts.empty() || std::ranges::none_of(subject.members, &Member::may_flip)) return;
-  const auto owners =
-      Walker(link, subject, *std::ranges::max_element(parts, {}, &IndexPart::pages)).owners_of_each_size();
+  auto owners = Walker(link, subject, *std::ranges::max_element(parts, {}, &IndexPart::pages)).owners_of_each_size();
+  std::ranges::copy(std::views::values(cursor.owners_by_size), std::back_inserter(owners));
   for (std::size_t m = 0; m < subject.members.size(); ++m) {
     const auto& member = subject.members[m];
     if (!member.may_flip()) continue;
     const auto flipped = std::ranges::find_if(owners, [&](const Owners& each) {
-      return !postgres::plans_soundly({link, *member.contract, member.role, subject.server}, *member.selector,
+      // A pass that resumes may have begun with other selectors.
+      return m < each.size() && each[m].size() == member.selector->arity() &&
+             !postgres::plans_soundly({link, *member.contract, member.role, subject.server}, *member.selector,
                                       subject.index(), each[m]);
     });
     if (flipped == owners.end()) continue;
@@ -26,7 +51,7 @@ void find_plan_flips(postgres::Link& link, const Subject& subject, Sweep& sweep)
   }
 } catch (const postgres::Error& error) {
   if (error.sqlstate.empty() && error.cause != Cause::deadline) throw;
-  sweep.not_shown.push_back(fmt::format("the custom plans could not be made ({})", error.what()));
+  cursor.sweep.not_shown.push_back(fmt::format("the custom plans could not be made ({})", error.what()));
 }
 
 }  // namespace scanbound::sweep

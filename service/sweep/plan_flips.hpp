@@ -1,13 +1,31 @@
 #pragma once
 
-#include "judge/sweep_evidence.hpp"
+#include "sweep/cursor.hpp"
 #include "sweep/subject.hpp"
 
+// The walk bounds the generic plan only. A custom plan follows from how common the planner takes the range's values to
+// be, so one is made for an owner of each size: by the statistics, which may be stale, and by the walk, since a role
+// may not see the statistics.
 namespace scanbound::sweep {
 
-/// The walk bounds the generic plan only. A custom plan follows from how common the planner takes the range's values
-/// to be, so one is made for an owner of each size that its statistics tell apart. None is run.
-/// Adds to the sweep's `flipped` and `not_shown`. Throws Error if the server failed.
-void find_plan_flips(postgres::Link& link, const Subject& subject, Sweep& sweep);
+/// Sizes the runs of equal leading values in one physical index, from its windows' samples.
+class OwnerSizer {
+ public:
+  OwnerSizer(const IndexPart& part, std::int64_t stride);
+
+  /// Adds to the cursor's `owners_by_size`.
+  void add(const Window& window, Cursor& cursor);
+
+ private:
+  void end_run(Cursor& cursor);
+
+  double share_of_a_sample_;
+  sql::Value leading_;
+  Owners owners_;
+  std::int64_t samples_ = 0;
+};
+
+/// Adds to the sweep's `flipped` and `not_shown`, and runs no selector. Throws Error if the server failed.
+void find_plan_flips(postgres::Link& link, const Subject& subject, Cursor& cursor);
 
 }  // namespace scanbound::sweep

@@ -89,7 +89,7 @@ class Pass {
       cursor.sweep.not_shown.emplace_back(
           "a range can span partitions, whose worst stretches together are over budget");
     count_crowded(subject, cursor);
-    find_plan_flips(link_, subject, cursor.sweep);
+    find_plan_flips(link_, subject, cursor);
     cursor.sweep.finished = true;
     cursor.sweep.coverage = 1;
     cursor.sweep.finished_at = instant_now();

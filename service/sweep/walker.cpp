@@ -197,7 +197,7 @@ Window Walker::read(const Position& from, std::int64_t rows, std::int64_t first_
   window.last = number(answer, 0, found) < rows + (from.row ? 1 : 0);
   window.effort.unusable =
       std::max<std::int64_t>(0, window.effort.unusable - (exact ? window.rows : number(answer, 0, found)));
-  std::vector<sql::Values> sampled_keys;
+  auto& sampled_keys = window.sampled_keys;
   if (window.last) window.heap_before[""] = number(answer, 0, heap_after_last);
   for (std::size_t row = 0; row < answer.size(); ++row) {
     std::istringstream pairs{std::string(answer.at(row, heap_before).value_or(""))};

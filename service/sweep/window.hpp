@@ -30,7 +30,8 @@ struct Window {
   /// The heap pages that it took to reach a row, by its ctid, where that was several. "" is the index's end.
   std::map<std::string, std::int64_t> heap_before;
   std::vector<Owners> samples;
-  bool few_ties = false;  ///< At most two strides of rows share its last key.
+  std::vector<sql::Values> sampled_keys;  ///< One for each sample.
+  bool few_ties = false;                  ///< At most two strides of rows share its last key.
   bool narrowed = false;
 };
 

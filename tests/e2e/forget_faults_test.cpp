@@ -22,7 +22,7 @@ struct ForgetFaults : ::testing::Test, protected Database {
   }
 
   // Sends `signal` to the command as each message of its locking transaction, in turn, goes to the server.
-  void interrupt_at_each_step(int signal) {
+  void interrupt_at_each_step(int signal, bool within_steps) {
     std::set<std::string> ends;
     for (int step = 0; !ends.contains("0 0 0"); ++step) {
       std::promise<Program*> started;
@@ -30,7 +30,8 @@ struct ForgetFaults : ::testing::Test, protected Database {
       bool locking = false;
       const Relay relay(cluster(), [&](std::string_view bytes) {
         locking |= bytes.contains("pg_current_xact_id");
-        if (locking && --left == 0) started.get_future().get()->send(signal);
+        const bool ends_step = bytes.starts_with('Q') || bytes.ends_with(std::string_view("S\0\0\0\4", 5));
+        if (locking && (within_steps || ends_step) && --left == 0) started.get_future().get()->send(signal);
         return Relay::Then::pass;
       });
       Program forget(forget_command(relay.dsn(dsn("postgres"))));
@@ -47,8 +48,11 @@ struct ForgetFaults : ::testing::Test, protected Database {
   }
 };
 
-TEST_F(ForgetFaults, KilledAtAnyStepItDeletesAllOrNothingAndTheLocksGo) { interrupt_at_each_step(SIGKILL); }
-TEST_F(ForgetFaults, FrozenAtAnyStepTheServerReleasesTheLocks) { interrupt_at_each_step(SIGSTOP); }
+TEST_F(ForgetFaults, KilledAtAnyStepItDeletesAllOrNothingAndTheLocksGo) { interrupt_at_each_step(SIGKILL, true); }
+TEST_F(ForgetFaults, FrozenAtAnyStepTheServerReleasesTheLocks) {
+  // A long step takes several writes, and only transaction_timeout covers the time between them.
+  interrupt_at_each_step(SIGSTOP, std::stoi(sql("SHOW server_version_num")) >= 170000);
+}
 
 TEST_F(ForgetFaults, ASilentConnectionIsARefusalBeforeTheCommitAndIndeterminateFromThenOn) {
   using enum Relay::Then;

@@ -46,7 +46,7 @@ TEST_F(Init, PrintsTheIndexThatIsMissingAndThenAContractThatHolds) {
       {"SELECT id FROM post WHERE lower(site) = lower($1) AND at BETWEEN $2 AND $3 ORDER BY at LIMIT 20",
        "((lower((site)::text)), at)", "parameter_1=lower((site)::text);after_at=at;before_at='infinity';"},
       {"SELECT id FROM post WHERE site = $1 AND state = 'open' ORDER BY at LIMIT 5 FOR UPDATE SKIP LOCKED",
-       "(site, state, at)", "site=site;"},
+       "(site, state, at)", "site=site;state=state;"},
       {"SELECT id FROM post WHERE site = $1 AND body IS NOT NULL ORDER BY at LIMIT 5",
        "(site, at) WHERE body IS NOT NULL", "site=site;"}};
   for (const auto& [statement, keys, parameters] : cases) {
@@ -92,6 +92,20 @@ TEST_F(Init, WarnsOfAPlanThatFlipsForAnotherTenantAndDraftsTheCure) {
   EXPECT_EQ(origins(cure), "site=site;after_id=id;");
 }
 
+TEST_F(Init, ConstantsAreLiftedHoweverTheyAreSpeltAndBesideParameters) {
+  sql("CREATE INDEX ON post (site, id); ALTER TABLE post DROP CONSTRAINT post_pkey");
+  for (const auto* site : {"text's7'", "varchar 's7'"}) {
+    EXPECT_EQ(
+        drafted(fmt::format("SELECT id FROM post WHERE site={} AND id>-3 ORDER BY id LIMIT 9", site)).samples.at(0),
+        (sql::Values{"s7", "-3"}));
+  }
+  const auto* mixed = "SELECT id FROM post WHERE site = 's7' AND id > $1 ORDER BY id LIMIT 9";
+  EXPECT_EQ(origins(drafted(mixed)), "after_id=id;site=site;");
+  EXPECT_EQ(drafted(mixed, {"--sample", "5"}).samples.at(0), (sql::Values{"5", "s7"}));
+  const auto filtered = init("SELECT id FROM post WHERE site = $1 AND body IS NULL ORDER BY id LIMIT 9");
+  EXPECT_TRUE(filtered.code == 0 && filtered.errors.contains("(site, id) WHERE body IS NULL")) << filtered;
+}
+
 TEST_F(Init, RowsStandInForALimitThatIsAParameter) {
   sql("CREATE INDEX ON post (site, at)");
   EXPECT_EQ(drafted("SELECT * FROM post WHERE site = $1 ORDER BY at LIMIT $2", {"--rows", "25"}).limits.rows, 25);
@@ -134,6 +148,8 @@ TEST_F(Init, WhatNeedsRewritingIsSaidAndNothingIsRun) {
       {"SELECT * FROM gone WHERE site = $1 LIMIT 1", "\"gone\" does not exist"},
       {"SELECT * FROM post WHERE site = $1 AND (at < $2 OR at = $2 AND id < $3) ORDER BY at DESC, id DESC LIMIT 9",
        "(at, id) < (...)"},
+      {"SELECT * FROM post WHERE site = $1 AND (at < $2 OR at = $2 AND id > $3) ORDER BY at DESC, id LIMIT 9",
+       "AND at <= the cursor"},
       {"SELECT * FROM post WHERE site IN ('s1', 's2') ORDER BY id LIMIT 9", "site = $1"},
       {"SELECT * FROM post WHERE site=%s ORDER BY id LIMIT 9", "not as :name"},
       {"SELECT 1", "scans no table"},

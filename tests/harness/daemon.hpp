@@ -34,8 +34,10 @@ class Daemon {
                .port();
   }
 
-  [[nodiscard]] Reply send(const char* method, const std::string& path, const std::string& body = {}) const {
+  [[nodiscard]] Reply send(const char* method, const std::string& path, const std::string& body = {}) const try {
     return http_send(port, method, path, "secret", body);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}; its log is:\n{}", error.what(), program->errors()));
   }
   [[nodiscard]] nlohmann::json ask(const char* method, const std::string& path, const std::string& body = {}) const {
     return nlohmann::json::parse(send(method, path, body).body);

@@ -114,6 +114,9 @@ Reply http_exchange(int port, std::string_view bytes) {
   socket.connect(port);
   socket.send(bytes);
   const auto reply = socket.receive();
+  if (reply.empty())
+    throw std::runtime_error("the connection closed with no answer to " +
+                             std::string(bytes.substr(0, bytes.find('\r'))));
   Reply parsed{std::stoi(reply.substr(reply.find(' '))), reply.substr(reply.find("\r\n\r\n") + 4)};
   if (!reply.contains("\r\nTransfer-Encoding: chunked\r\n")) return parsed;
   const auto chunks = std::exchange(parsed.body, {});

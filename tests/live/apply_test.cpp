@@ -177,6 +177,8 @@ TEST_F(Apply, AJobThatIsCancelledOrOutOfTimeStopsOnTheServerAndLeavesNothing) {
 
 TEST_F(Apply, AgesFollowAnybodysRebuildAndSurviveAReset) {
   seed_items();
+  // On PostgreSQL 14, a database's first counters look like a reset.
+  ASSERT_TRUE(eventually([&] { return sql("SELECT sum(n_tup_ins) > 0 FROM pg_stat_user_tables") == "t"; }));
   look();
   sql("REINDEX INDEX item_range");
   look();

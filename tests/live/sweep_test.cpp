@@ -286,5 +286,20 @@ TEST_F(Sweeping, FindsThePlanThatFlipsForOneLargeOwner) {
   EXPECT_EQ(report.status, Status::ok);
 }
 
+TEST_F(Sweeping, FindsAFlipInASmallerPartitionAndWithStatisticsThatTheRoleCannotSee) {
+  sql("CREATE TABLE item (id int PRIMARY KEY, owner text, body text) PARTITION BY RANGE (id);"
+      "CREATE TABLE old PARTITION OF item FOR VALUES FROM (0) TO (18000);"
+      "CREATE TABLE new PARTITION OF item FOR VALUES FROM (18000) TO (40000);"
+      "CREATE INDEX item_range ON item (lower(owner), id); INSERT INTO item SELECT g, CASE WHEN g > 20000 THEN 'Big' "
+      "ELSE 'O' || g % 200 END, repeat('n', 100) FROM generate_series(1, 30000) g");
+  vacuum();
+  const Spec spec{.sql = "SELECT * FROM item WHERE lower(owner) = $1 ORDER BY id LIMIT 50",
+                  .range = "[lower(owner)]",
+                  .keys = "params: [{name: owner, from: lower(owner)}], samples: [[o42]], overflow: page"};
+  ASSERT_EQ(check(spec), Status::ok);
+  EXPECT_FALSE(sweep(spec).proven());
+  EXPECT_EQ(finding(Cause::wrong_index).params, sql::Values{"big"});
+}
+
 }  // namespace
 }  // namespace scanbound::testing

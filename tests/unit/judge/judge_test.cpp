@@ -67,5 +67,16 @@ TEST_F(Incident, ASecondScanThatOverrunsViolatesD2) {
   EXPECT_EQ(judged().status, Status::violated);
 }
 
+TEST(Judge, KnownDamageStandsWhileTheServerIsOutOfReach) {
+  const Verification damaged{
+      .examined = {{"test", "public.item", "public.item_range", Aspect::index_order, Reach::failed}}};
+  Evidence evidence{.failure = Failure{Cause::connection_failed, "refused"}};
+  evidence.verification = damaged;
+  const auto report = judge({Contract{.name = "test"}}, evidence);
+  EXPECT_EQ(report.status, Status::violated);
+  EXPECT_EQ(report.recommendations.at(0).action, Action::reindex);
+  EXPECT_FALSE(report.recommendations.at(0).predicted_buffers);
+}
+
 }  // namespace
 }  // namespace scanbound::testing
