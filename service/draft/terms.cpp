@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "sql/index_condition.hpp"
 #include "sql/token.hpp"
