@@ -1,7 +1,7 @@
 #include "report/outcome.hpp"
 
-#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/serialize.hpp>
+#include <boost/json/serializer.hpp>
 #include <boost/json/value_from.hpp>
 
 #include "report/finding_text.hpp"
@@ -16,7 +16,7 @@ struct Document {
   Result result;
   json::object fields;
 
-  Document(Result of, json::object rest) : result(of), fields(rest.storage()) {
+  Document(Result of, json::object rest) : result(of) {
     fields["outcome"] = name_of(result);
     for (auto& field : rest) fields[field.key()] = std::move(field.value());
   }
@@ -30,26 +30,29 @@ json::object counts_json(const std::vector<Count>& counts) {
   return object;
 }
 
-Document document(const Answer& answer) {
-  json::object fields(json::make_shared_resource<json::monotonic_resource>(65'536));
-  auto& results = fields["results"].emplace_object();
+// Written value by value: a tree of the rows would cost as much again.
+Rendered render_answer(const Answer& answer) {
+  std::string text = R"({"outcome":"answered","results":{)";
+  json::serializer serializer;
+  char block[4096];
   for (const auto& table : answer.tables) {
-    auto& result = results[table.selector()].emplace_object();
-    result["columns"] = json::value_from(table.columns());
-    auto& rows = result["rows"].emplace_array();
+    if (&table != answer.tables.data()) text += ',';
+    text += json::serialize(std::string_view(table.selector())) + R"(:{"columns":)" +
+            json::serialize(json::value_from(table.columns())) + R"(,"rows":[)";
     const auto width = table.columns().size();
-    rows.reserve(table.size());
-    for (std::size_t row = 0; row < table.size(); ++row) {
-      auto& values = rows.emplace_back(json::array_kind).get_array();
-      values.reserve(width);
+    for (std::size_t row = 0, rows = table.size(); row < rows; ++row) {
+      text += row == 0 ? "[" : ",[";
       for (std::size_t column = 0; column < width; ++column) {
+        if (column > 0) text += ',';
         const auto value = table.at(row, column);
-        value ? values.emplace_back(*value) : values.emplace_back(nullptr);
+        value ? serializer.reset(json::string_view(*value)) : serializer.reset(nullptr);
+        while (!serializer.done()) text += std::string_view(serializer.read(block));
       }
+      text += ']';
     }
-    if (table.pages()) result["more"] = json::value_from(table.more());
+    text += table.pages() ? R"(],"more":)" + json::serialize(json::value_from(table.more())) + "}" : "]}";
   }
-  return {Result::answered, std::move(fields)};
+  return {Result::answered, std::move(text += "}}\n")};
 }
 
 Document document(const Refusal& refusal) {
@@ -99,7 +102,11 @@ Rendered with_progress(Document made, const Progress& progress) {
 
 }  // namespace
 
-Rendered render(const ReadOutcome& outcome) { return document_of(outcome).text(); }
+Rendered render(const ReadOutcome& outcome) {
+  const auto* answer = std::get_if<Answer>(&outcome);
+  return answer != nullptr ? render_answer(*answer) : document(std::get<Refusal>(outcome)).text();
+}
+
 Rendered render(const CountOutcome& outcome) { return document_of(outcome).text(); }
 Rendered render(const ForgetOutcome& outcome) { return document_of(outcome).text(); }
 Rendered render(const ChunkedOutcome& outcome) { return with_progress(document_of(outcome.end), outcome.progress); }

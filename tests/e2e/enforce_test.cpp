@@ -47,6 +47,19 @@ TEST_F(Enforce, ReadPrintsTheAnswerOrARefusal) {
   EXPECT_TRUE(errors.contains("takes 3 parameter(s) (tenant, scope, path), not 2"));
 }
 
+TEST_F(Enforce, AnAnswerKeepsOddAndLongValuesWhole) {
+  seed_items(1, 2);
+  const Spec odd{.sql = R"(SELECT repeat('"' || chr(92) || chr(10), 5000) AS "a""b", '' AS empty, NULL AS absent )"
+                        "FROM item WHERE owner = $1 ORDER BY seq LIMIT 51"};
+  Program read({scanbound_path(), "read", folder.write("odd.yaml", odd.yaml()), "main", "--dsn", dsn(), "0"});
+  ASSERT_EQ(read.wait(), 0) << read.errors();
+  std::string value;
+  for (int i = 0; i < 5000; ++i) value += "\"\\\n";
+  const json row{value, "", nullptr};
+  EXPECT_EQ(json::parse(read.output())["results"]["main"],
+            (json{{"columns", {"a\"b", "empty", "absent"}}, {"rows", {row, row}}}));
+}
+
 TEST_F(Enforce, ForgetOnlyCountsWithoutYes) {
   const auto counts = R"({"forget_edges": 1, "forget_progress": 0, "forget_nodes": 2})"_json;
   EXPECT_EQ(call("forget", "forget_subtree", {"/a/"}),
