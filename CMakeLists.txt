@@ -25,6 +25,10 @@ if(SCANBOUND_SANITIZE)
   add_compile_options(${sanitizer_flag} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options(-Wno-tsan)  # Asio has fences, which ThreadSanitizer ignores: that hides no race.
   add_link_options(${sanitizer_flag})
+  # One unit for each folder, so that the templates its files share are instrumented once.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  add_compile_options(-Wno-subobject-linkage)  # It takes a unit's files for headers.
 endif()
 
 find_package(Boost 1.91 CONFIG REQUIRED COMPONENTS json url)

@@ -15,14 +15,14 @@ std::atomic<int> interrupted_by = 0;
 std::atomic<pid_t> server = 0;
 
 // Stopping the server makes whatever waits on it throw, and the unwinding then removes its files.
-void interrupt(int signal) {
+void stop_server(int signal) {
   if (interrupted_by == 0) interrupted_by = signal;
   if (const auto pid = server.exchange(0)) ::kill(pid, SIGQUIT);
   if (signal != SIGTERM) std::raise(SIGTERM);  // Under --serve, this is what the daemon listens for.
 }
 
 void catch_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, interrupt);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, stop_server);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 namespace queries = embedded::queries;
 using postgres::Clock;
 
-constexpr Duration poll_interval{200};
+constexpr Duration progress_interval{200};
 
 constexpr std::string_view left_behind = ". Not cleared away yet: ";
 
@@ -64,7 +64,7 @@ void Runner::execute(Session& session, Job& job, const std::string& statement, c
   });
   try {
     // A backend that has gone or is idle, while no answer comes, means that the network has lost the answer.
-    for (auto last_at_work = Clock::now(); done.wait_for(poll_interval) != std::future_status::ready;) {
+    for (auto last_at_work = Clock::now(); done.wait_for(progress_interval) != std::future_status::ready;) {
       if (stop.stop_requested()) throw JobError("it was cancelled");
       if (watch(session, job, session.backend())) last_at_work = Clock::now();
       if (Clock::now() > last_at_work + time_to_exit) throw JobError("the server's answer was lost");
