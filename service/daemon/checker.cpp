@@ -7,8 +7,8 @@
 
 namespace scanbound::daemon {
 
-void Checker::start(Duration first_pause) {
-  thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, first_pause); });
+void Checker::start(Duration delay, Duration first_pause) {
+  thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, delay, first_pause); });
 }
 
 void Checker::stop() {
@@ -37,8 +37,10 @@ std::shared_ptr<const Report> Checker::request_and_wait(const std::vector<RangeN
   return made->get_future().get();
 }
 
-void Checker::run(const std::stop_token& stop, Duration pause) {
+void Checker::run(const std::stop_token& stop, Duration delay, Duration pause) {
   std::unique_lock lock(mutex_);
+  const auto is_asked = [this] { return !waiting_.empty(); };
+  asked_.wait_for(lock, stop, delay, is_asked);
   for (int failures = 0; !stop.stop_requested();) {
     auto waiting = std::exchange(waiting_, {});
     const auto more_ranges = std::exchange(more_ranges_, {});
@@ -55,8 +57,7 @@ void Checker::run(const std::stop_token& stop, Duration pause) {
     report.reset();
     ::malloc_trim(0);  // A check needs far more than the daemon does between checks.
     lock.lock();
-    asked_.wait_for(lock, stop, std::exchange(pause, interval_) + failures * interval_ / 2,
-                    [this] { return !waiting_.empty(); });
+    asked_.wait_for(lock, stop, std::exchange(pause, interval_) + failures * interval_ / 2, is_asked);
   }
 }
 

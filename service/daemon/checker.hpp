@@ -24,8 +24,8 @@ class Checker {
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
 
-  /// The first check is at once, and `first_pause` follows it.
-  void start(Duration first_pause);
+  /// The first check comes after `delay`, or on request, and `first_pause` follows it.
+  void start(Duration delay, Duration first_pause);
   /// Breaks off the check in progress.
   void stop();
 
@@ -34,7 +34,7 @@ class Checker {
   std::shared_ptr<const Report> request_and_wait(const std::vector<RangeName>& more_ranges);
 
  private:
-  void run(const std::stop_token& stop, Duration pause);
+  void run(const std::stop_token& stop, Duration delay, Duration pause);
 
   Duration interval_;
   const Log& log_;

@@ -20,10 +20,13 @@ void drain_all_but(const Generation& old, const Generation& kept) {
   }
 }
 
+// One after another: hundreds of first checks at once would time each other out.
 void start_all_but(const Generation& next, const Generation& running) {
+  constexpr Duration spacing{50};
+  int started = 0;
   auto left = static_cast<double>(next.targets.size());
   for (const auto& [name, target] : next.targets) {
-    if (!keeps(running, *target)) target->start(left / static_cast<double>(next.targets.size()));
+    if (!keeps(running, *target)) target->start(started++ * spacing, left / static_cast<double>(next.targets.size()));
     --left;
   }
 }

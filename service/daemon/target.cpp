@@ -18,10 +18,12 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
   if (options_.maintenance) std::ignore = options_.maintenance->dsn.read();
 }
 
-void Target::start(double share) {
-  first_pause_ = std::chrono::ceil<Duration>(share * options_.interval);
+void Target::start(Duration delay, double share) {
+  delay %= options_.interval;
+  first_pause_ = std::chrono::ceil<Duration>(share * options_.interval) - delay;
+  if (first_pause_ <= Duration::zero()) first_pause_ += options_.interval;
   jobs_.reconcile();
-  checker_.start(first_pause_);
+  checker_.start(delay, first_pause_);
   verifier_.start();
 }
 

@@ -18,8 +18,9 @@ class Target {
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
-  /// Begins to check. The first pause is `share` of an interval, so that many targets do not stay in step.
-  void start(double share);
+  /// Begins to check after `delay`, wrapped into one interval. The second check is due at `share` of an interval, so
+  /// that many targets do not stay in step.
+  void start(Duration delay, double share);
   /// Breaks off the check, cancels the jobs, and lets running calls finish.
   void drain();
 
