@@ -20,15 +20,12 @@ void drain_all_but(const Generation& old, const Generation& kept) {
   }
 }
 
-// One after another: hundreds of first checks at once would time each other out.
 void start_all_but(const Generation& next, const Generation& running) {
-  constexpr Duration spacing{50};
-  int started = 0;
-  auto left = static_cast<double>(next.targets.size());
+  std::vector<Target*> fresh;
   for (const auto& [name, target] : next.targets) {
-    if (!keeps(running, *target)) target->start(started++ * spacing, left / static_cast<double>(next.targets.size()));
-    --left;
+    if (!keeps(running, *target)) fresh.push_back(target.get());
   }
+  for (int place = 0; auto* target : fresh) target->start(place++, static_cast<int>(fresh.size()));
 }
 
 }  // namespace

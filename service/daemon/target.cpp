@@ -18,12 +18,13 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
   if (options_.maintenance) std::ignore = options_.maintenance->dsn.read();
 }
 
-void Target::start(Duration delay, double share) {
-  delay %= options_.interval;
-  first_pause_ = std::chrono::ceil<Duration>(share * options_.interval) - delay;
-  if (first_pause_ <= Duration::zero()) first_pause_ += options_.interval;
+// Hundreds of first checks at once would time each other out. The second round begins when the first has ended, and
+// is spread over a whole interval. No pause is longer than one.
+void Target::start(int place, int count) {
+  const auto spacing = std::min(Duration(50), options_.interval / count);
+  first_pause_ = (count - 1 - place) * spacing + options_.interval * (place + 1) / count;
   jobs_.reconcile();
-  checker_.start(delay, first_pause_);
+  checker_.start(place * spacing, first_pause_);
   verifier_.start();
 }
 

@@ -18,9 +18,8 @@ class Target {
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
-  /// Begins to check after `delay`, wrapped into one interval. The second check is due at `share` of an interval, so
-  /// that many targets do not stay in step.
-  void start(Duration delay, double share);
+  /// Begins to check, as number `place` (from 0) of `count` targets that start together.
+  void start(int place, int count);
   /// Breaks off the check, cancels the jobs, and lets running calls finish.
   void drain();
 
