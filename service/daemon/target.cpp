@@ -21,7 +21,7 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
 // Hundreds of first checks at once would time each other out. The second round begins when the first has ended, and
 // is spread over a whole interval. No pause is longer than one.
 void Target::start(int place, int count) {
-  const auto spacing = std::min(Duration(50), options_.interval / count);
+  const auto spacing = std::min(Duration(100), options_.interval / count);
   first_pause_ = (count - 1 - place) * spacing + options_.interval * (place + 1) / count;
   jobs_.reconcile();
   checker_.start(place * spacing, first_pause_);
