@@ -102,7 +102,8 @@ std::vector<Sweep> Watch::sweeps() const {
 }
 
 postgres::CheckOptions Watch::extend(postgres::CheckOptions options) {
-  for (const auto& sweep : sweeps()) {
+  auto known = sweeps();
+  for (const auto& sweep : known) {
     for (const auto* suspect : watched(sweep)) {
       if (suspect->owner) options.more_ranges.push_back(*suspect->owner);
     }
@@ -110,15 +111,16 @@ postgres::CheckOptions Watch::extend(postgres::CheckOptions options) {
       options.more_ranges.push_back(crowded.owner);
     std::ranges::copy(sweep.flipped, std::back_inserter(options.more_ranges));
   }
-  options.add_own = [this, others = std::move(options.add_own)](postgres::Link& link, Evidence& evidence) {
+  options.add_own = [this, known = std::move(known), others = std::move(options.add_own)](postgres::Link& link,
+                                                                                          Evidence& evidence) {
     if (others) others(link, evidence);
+    evidence.sweeps = known;
     measure_again(link, evidence);
   };
   return options;
 }
 
 void Watch::measure_again(postgres::Link& link, Evidence& evidence) {
-  evidence.sweeps = sweeps();
   if (!evidence.server) return;
   StretchReader reader(link, contracts_);
   for (auto& sweep : evidence.sweeps) {

@@ -18,7 +18,8 @@ class Watch {
   /// Takes a pass, finished or not. What the last pass found stays until this one finishes. True if there is news.
   bool update(const std::vector<Sweep>& pass);
 
-  /// Makes a check with these options probe the watch list, and report the sweeps.
+  /// Makes a check with these options probe the watch list, and report the sweeps, both as they stand now. What is
+  /// found during the check waits for the next one: without its probe, a suspect would come with no recommendation.
   postgres::CheckOptions extend(postgres::CheckOptions options);
 
   [[nodiscard]] std::vector<Sweep> sweeps() const;

@@ -80,6 +80,22 @@ TEST_F(Sweeping, KeepsTheFirstMeasurementOfEntriesThatItMarks) {
   EXPECT_TRUE(sweep().suspects.empty());
 }
 
+TEST_F(Sweeping, ARangeFoundDuringACheckWaitsForTheNextWhichProbesIt) {
+  seed_items(500, 20);
+  thin_range(*this, 45, 1500, 300);
+  vacuum();
+  auto spec = by_owner();
+  spec.limits = "rows: 50, buffers: 85";
+  spec.keys += ", samples: [[7]]";
+  contracts = {contract_from(spec.yaml())};
+  const auto begun = watch.emplace(contracts).extend({});
+  watch->update(sweep::sweep_all(contracts, dsn()));
+  EXPECT_EQ(postgres::check(contracts, dsn(), begun).status, Status::ok);
+  EXPECT_EQ(check_again(dsn()), Status::degraded);
+  EXPECT_TRUE(found(Cause::stretch_over_budget));
+  EXPECT_EQ(maintenance(), "vacuum reindex");
+}
+
 TEST_F(Sweeping, ReportsRangesThatOverflowOrNearlyDo) {
   seed_items(500, 20);
   sql("INSERT INTO item SELECT owner, g FROM (VALUES (100, 50), (200, 37), (300, 36)) AS wanted (owner, last), "
