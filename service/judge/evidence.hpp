@@ -225,6 +225,10 @@ struct IndexAge {
   bool vacuumed_since_erased = false;
 };
 
+/// The application_name of our connections, unless the connection string gives one, and of those of a job.
+inline constexpr const char* own_application = "scanbound";
+inline constexpr const char* job_application = "scanbound job";
+
 /// Something that keeps dead row versions from being removed.
 struct Holder {
   HolderKind kind = HolderKind::backend;

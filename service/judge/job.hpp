@@ -39,7 +39,4 @@ struct Job {
   [[nodiscard]] bool open() const { return state <= JobState::running; }
 };
 
-/// The application_name of a job's connections.
-inline constexpr const char* job_application = "scanbound job";
-
 }  // namespace scanbound

@@ -85,9 +85,9 @@ void add_blockers(std::vector<Recommendation>& steps, const std::vector<Holder>&
   for (auto& step : steps) {
     for (const auto& holder : step.retainers) step.blocked_by.push_back(id_of(release_step(holder, "")));
     for (const auto& holder : suspects) {
-      // Our own running rebuild has a snapshot too.
-      if (step.action != Action::reindex || !holder.has_snapshot_here || holder.application == job_application)
-        continue;
+      // Our own rebuilds, sweeps and checks have snapshots too, and end within their limits.
+      const bool ours = holder.application == own_application || holder.application == job_application;
+      if (step.action != Action::reindex || !holder.has_snapshot_here || ours) continue;
       auto& release = releases.emplace_back(release_step(holder, "has a snapshot that the rebuild would wait for"));
       release.evidence = step.evidence;
       if (!std::ranges::contains(step.blocked_by, id_of(release))) step.blocked_by.push_back(id_of(release));

@@ -41,7 +41,7 @@ PGconn* connect(const Dsn& way) {
   const char* const keys[] = {
       "connect_timeout", "fallback_application_name", "dbname", "client_encoding", "password", nullptr};
   const char* const values[] = {std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "3" : nullptr,
-                                "scanbound",
+                                own_application,
                                 dsn.c_str(),
                                 "UTF8",
                                 password.c_str(),

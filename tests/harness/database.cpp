@@ -64,7 +64,8 @@ Database::~Database() {
 }
 
 std::int64_t Database::hold(const std::string& statements) {
-  auto& connection = *held_.emplace_back(std::make_unique<postgres::Connection>(dsn("postgres")));
+  auto& connection =
+      *held_.emplace_back(std::make_unique<postgres::Connection>(dsn("postgres") + " application_name=holder"));
   const auto pid = std::stoll(run(connection, "SELECT pg_backend_pid()"));
   run(connection, statements);
   return pid;

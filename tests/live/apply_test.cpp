@@ -157,6 +157,18 @@ TEST_F(Apply, AJobSaysWhyItDoesNotStart) {
   EXPECT_EQ(run_job(Action::vacuum).state, JobState::succeeded);
 }
 
+TEST_F(Apply, DoesNotAdviseEndingScanboundsOwnSweepForARebuild) {
+  seed_items();
+  thin();
+  postgres::Connection own(dsn());
+  run(own, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  look();
+  EXPECT_EQ(maintenance(), "vacuum reindex");
+  hold_snapshot();
+  look();
+  EXPECT_EQ(maintenance(), "release_horizon vacuum reindex");
+}
+
 TEST_F(Apply, AJobThatIsCancelledOrOutOfTimeStopsOnTheServerAndLeavesNothing) {
   seed_items();
   sql("CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF "
