@@ -30,9 +30,14 @@ void Journal::add(Job& job) {
 }
 
 void Journal::save(const Job& job) {
+  try {
+    state_.query("UPDATE job SET settled = ?, record = ? WHERE id = ?",
+                 {job.open() || job.intent ? "0" : "1", to_record(job), std::to_string(job.id)});
+  } catch (const StateError&) {
+    show(job);
+    throw;
+  }
   show(job);
-  state_.query("UPDATE job SET settled = ?, record = ? WHERE id = ?",
-               {job.open() || job.intent ? "0" : "1", to_record(job), std::to_string(job.id)});
 }
 
 void Journal::show(const Job& job) {

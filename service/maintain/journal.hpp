@@ -16,7 +16,8 @@ class Journal {
 
   /// Gives the job its id. Throws StateError.
   void add(Job& job);
-  /// Throws StateError, after it has updated the copy in memory.
+  /// On disk first, so that a crash takes back nothing that a reader has seen. Throws StateError, and then shows the
+  /// job all the same.
   void save(const Job& job);
   /// In memory only.
   void show(const Job& job);

@@ -14,10 +14,10 @@ namespace {
 
 using nlohmann::json;
 
-// A rebuild of this index stops in its first row for as long as advisory lock 1 is held. So would a sweep.
+// A rebuild of this index stops in its first row for as long as advisory lock 1 is held.
 constexpr const char* gated_and_thinned =
-    "CREATE FUNCTION gate(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF $1 = 400 THEN PERFORM "
-    "pg_advisory_xact_lock_shared(1); END IF; RETURN $1; END';"
+    "CREATE FUNCTION gate(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF $1 = 400 AND current_query() LIKE "
+    "''REINDEX%'' THEN PERFORM pg_advisory_xact_lock_shared(1); END IF; RETURN $1; END';"
     "CREATE TABLE item (owner int, seq int, body text); CREATE INDEX item_range ON item (owner, seq, gate(seq));"
     "INSERT INTO item SELECT 7, g, 'n' FROM generate_series(1, 80000) g; DELETE FROM item WHERE seq % 400 <> 0";
 

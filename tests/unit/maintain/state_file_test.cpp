@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "harness/program.hpp"
@@ -91,6 +92,33 @@ TEST_F(State, OnlyOneProcessRunsJobsFromAFile) {
   first.claim_journal();
   EXPECT_THROW(StateFile(path).claim_journal(), StateError);
   EXPECT_EQ(status(path).permissions() & std::filesystem::perms::others_read, std::filesystem::perms::none);
+}
+
+TEST_F(State, AJobsEndIsNotShownWhileACrashCouldTakeItBack) {
+  StateFile state(path);
+  Journal journal(state, "default");
+  Job job{.state = JobState::running};
+  journal.add(job);
+  job.state = JobState::succeeded;
+  std::future<void> saving;
+  state.transaction([&] {
+    saving = std::async(std::launch::async, [&] { journal.save(job); });
+    EXPECT_EQ(saving.wait_for(Duration(100)), std::future_status::timeout);
+    EXPECT_TRUE(journal.find(job.id)->open());
+  });
+  saving.get();
+  EXPECT_FALSE(journal.find(job.id)->open());
+}
+
+TEST_F(State, AJobsEndIsShownThoughItCannotBeWritten) {
+  StateFile state(path);
+  Journal journal(state, "default");
+  Job job{.state = JobState::running};
+  journal.add(job);
+  job.state = JobState::succeeded;
+  state.query("PRAGMA query_only = on");
+  EXPECT_THROW(journal.save(job), StateError);
+  EXPECT_FALSE(journal.find(job.id)->open());
 }
 
 TEST_F(State, TheJournalIsBoundedButKeepsWhatIsUnsettled) {
