@@ -114,10 +114,10 @@ TEST_F(Commands, TheDaemonFollowsTheDatabase) {
   EXPECT_TRUE(becomes("violated"));
   EXPECT_EQ(health.status, 503);
   EXPECT_EQ(http_get(port, "/-/healthy").status, 200);
+  EXPECT_TRUE(eventually([&] { return daemon.errors().contains("index_missing"); }));
   sql("CREATE INDEX item_range ON item (owner, seq)");
   EXPECT_TRUE(becomes("ok"));
   EXPECT_EQ(daemon.stop(SIGTERM), 0);
-  EXPECT_TRUE(daemon.errors().contains("index_missing"));
   EXPECT_FALSE(daemon.errors().contains("sesame"));
 }
 

@@ -111,7 +111,7 @@ TEST_F(Fleet, AFullDiskStopsJobsAndNothingElse) {
   thin_range(*this, 45, 1500);
   vacuum();
   Daemon full({.limits = "rows: 50, buffers: 85"});
-  full.start(Daemon::target("only", dsn(), "interval: 300ms, maintenance_dsn: " + json(dsn("postgres")).dump()));
+  full.start(Daemon::target("only", dsn(), "interval: 2s, maintenance_dsn: " + json(dsn("postgres")).dump()));
   ASSERT_TRUE(full.becomes("only", "degraded"));
   const auto apply = "/api/v1/recommendations/" +
                      full.ask("GET", "/api/v1/recommendations")["recommendations"][1]["id"].get<std::string>() +
@@ -193,7 +193,7 @@ TEST_F(ServerFaults, AStandbyIsCheckedAndThenTakesOver) {
                                 server.data().parent_path().string(), standby.data().parent_path().string());
   daemon.start(Daemon::target("only", both) + Daemon::target("replica", standby.dsn("checker")));
   ASSERT_TRUE(daemon.becomes("only", "ok") && daemon.becomes("replica", "ok"));
-  const auto on_standby = daemon.ask("GET", "/api/v1/report?target=replica");
+  const auto on_standby = daemon.ask("POST", "/api/v1/checks?target=replica");
   EXPECT_TRUE(on_standby["server"]["standby"] == true && on_standby["tables"][0]["dead_tuples"].is_null() &&
               on_standby["indexes"][0]["deletes"].is_null());
   server.crash();

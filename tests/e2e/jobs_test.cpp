@@ -128,13 +128,16 @@ TEST_F(Jobs, AfterKillOrShutdownNothingOfTheJobIsLeft) {
 TEST_F(Jobs, KilledAtEachMessageOfAJobTheNextStartLeavesNothing) {
   for (const auto* word : {"pg_try_advisory_lock", "_cc(new|old)", "REINDEX"}) {
     std::atomic<bool> killed = false;
+    std::atomic<bool> accepted = false;
     const Relay relay(server, [&](std::string_view bytes) {
-      if (bytes.contains(word) && !killed.exchange(true)) daemon->send(SIGKILL);
+      if (bytes.contains(word) && !killed.exchange(true) && eventually([&] { return accepted.load(); }))
+        daemon->send(SIGKILL);
       return Relay::Then::pass;
     });
     start(relay.dsn(server.dsn()));
     sql("SELECT pg_advisory_lock(1)");
     const auto id = apply("reindex");
+    accepted = true;
     daemon->wait();
     start(server.dsn());
     expect_end(id, word == std::string("REINDEX") ? "failed" : "cancelled");

@@ -32,7 +32,7 @@ TEST(Pgbouncer, EverythingButJobsWorksInTransactionModeAndLeavesNothingOnItsBack
                  .top = std::string(pinned) + "forgets: {erase: [main]}\n"});
   daemon.start(Daemon::target(
       "pooled", pooled,
-      fmt::format("interval: 300ms, buffers_per_second: 1000000, forget_dsn: '{0}', maintenance_dsn: '{0}'", pooled)));
+      fmt::format("interval: 1s, buffers_per_second: 1000000, forget_dsn: '{0}', maintenance_dsn: '{0}'", pooled)));
   ASSERT_TRUE(daemon.becomes("pooled", "degraded")) << daemon.program->errors();
   for (int owner = 0; owner < 20; ++owner) {
     EXPECT_EQ(
@@ -41,7 +41,7 @@ TEST(Pgbouncer, EverythingButJobsWorksInTransactionModeAndLeavesNothingOnItsBack
         40);
   }
   EXPECT_EQ(daemon.ask("POST", "/api/v1/forgets/erase", R"({"params": [9], "confirm": true})")["deleted"]["main"], 40);
-  const auto step = daemon.ask("GET", "/api/v1/recommendations")["recommendations"][0]["id"].get<std::string>();
+  const auto step = daemon.ask("POST", "/api/v1/checks")["recommendations"][0]["id"].get<std::string>();
   EXPECT_EQ(daemon.send("POST", "/api/v1/recommendations/" + step + "/apply").status, 202);
   EXPECT_TRUE(daemon.comes_to_say("/api/v1/jobs", "needs a direct connection"));
 

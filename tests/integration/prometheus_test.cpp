@@ -40,7 +40,7 @@ struct Prometheus : ::testing::Test, protected Database {
     std::erase_if(queries, [&](const std::string& expression) { return !query(expression).empty(); });
   }
 
-  int port = free_port();
+  int port = 0;
   std::vector<std::string> queries;
 };
 
@@ -58,6 +58,7 @@ TEST_F(Prometheus, AnAlertFiresOnDamageAndClearsAfterAJobAndTheDashboardHasData)
       fmt::format("global: {{scrape_interval: 500ms, evaluation_interval: 500ms}}\nrule_files: [alerts.yml]\n"
                   "scrape_configs: [{{job_name: scanbound, static_configs: [{{targets: ['127.0.0.1:{}']}}]}}]\n",
                   daemon.port));
+  port = free_port();
   const Program prometheus({"prometheus", "--config.file", settings, "--storage.tsdb.path",
                             daemon.folder.path() / "data", "--web.listen-address", fmt::format("127.0.0.1:{}", port)});
   const auto dashboard = json::parse(read_file(SCANBOUND_SOURCE "/deploy/grafana/dashboard.json"));
@@ -82,9 +83,11 @@ TEST_F(Prometheus, AnAlertFiresOnDamageAndClearsAfterAJobAndTheDashboardHasData)
                 daemon.folder.write("metrics", daemon.send("GET", "/metrics").body)});
   EXPECT_EQ(lint.wait(), 0) << lint.errors();
 
-  const auto steps = daemon.ask("GET", "/api/v1/recommendations")["recommendations"];
-  const auto rebuild = *std::ranges::find_if(steps, [](const json& step) { return step["action"] == "reindex"; });
-  EXPECT_EQ(daemon.send("POST", "/api/v1/recommendations/" + rebuild["id"].get<std::string>() + "/apply").status, 202);
+  const auto steps = daemon.ask("POST", "/api/v1/checks")["recommendations"];
+  const auto rebuild = std::ranges::find_if(steps, [](const json& step) { return step["action"] == "reindex"; });
+  ASSERT_NE(rebuild, steps.end()) << steps;
+  EXPECT_EQ(daemon.send("POST", "/api/v1/recommendations/" + rebuild->at("id").get<std::string>() + "/apply").status,
+            202);
   EXPECT_TRUE(eventually([&] { return firing() == "[]"; })) << firing();
   EXPECT_TRUE(eventually([&] {
     strike_out_queries_with_data();

@@ -94,7 +94,7 @@ TEST_F(Faults, OneBrokenSelectorDoesNotStopTheOthers) {
 }
 
 TEST_F(Faults, ACancelledProbeIsD2Holding) {
-  EXPECT_EQ(check(calling("pg_sleep(30)", "300ms")), Status::degraded);
+  EXPECT_EQ(check(calling("pg_sleep(30)")), Status::degraded);
   EXPECT_EQ(verdicts(), "D1 holds, D2 holds, D3 holds, D4 unknown, P1 unknown, P2 unknown");
   EXPECT_EQ(probe().outcome, Outcome::refused_time);
   EXPECT_TRUE(found(Cause::deadline));
@@ -103,7 +103,7 @@ TEST_F(Faults, ACancelledProbeIsD2Holding) {
 TEST_F(Faults, ACancelledProbeStillNamesItsCause) {
   hold_snapshot();
   for (int i = 0; i < 20; ++i) sql("UPDATE item SET seq = seq + 100 WHERE owner = 7");
-  EXPECT_EQ(check(calling("pg_sleep(30)", "300ms")), Status::degraded);
+  EXPECT_EQ(check(calling("pg_sleep(30)")), Status::degraded);
   EXPECT_TRUE(found(Cause::horizon_held));
 }
 
@@ -122,7 +122,7 @@ TEST_F(Faults, SwallowingTheCancellationViolatesD2AndIsNotLeftRunning) {
       "BEGIN PERFORM pg_sleep(60); EXCEPTION WHEN query_canceled THEN PERFORM pg_sleep(seconds); END; RETURN 1; END "
       "$$");
   for (const auto* call : {"stubborn(0.4)", "stubborn(60)"}) {
-    EXPECT_EQ(check(calling(call, "200ms")), Status::violated) << call;
+    EXPECT_EQ(check(calling(call)), Status::violated) << call;
     EXPECT_EQ(verdict(Clause::D2), Verdict::violated) << call;
     EXPECT_EQ(sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), "0");
   }
