@@ -92,6 +92,7 @@ void Runner::work(Job& job, const Recommendation& step, const std::stop_token& s
   }
   session.wait_for_blockers(job.action, *tables, stop,
                             job.action == Action::drop_leftover ? std::vector<Holder>{} : step.retainers);
+  if (stop.stop_requested()) throw JobError("it was cancelled");
   if (!session.admit(job)) return;
   std::vector<Oid> copies;
   for (const auto& copy : session.ask(queries::job_copies, {job.object, "{}"}).all())

@@ -169,6 +169,16 @@ TEST_F(Apply, DoesNotAdviseEndingScanboundsOwnSweepForARebuild) {
   EXPECT_EQ(maintenance(), "release_horizon vacuum reindex");
 }
 
+TEST_F(Apply, AJobThatIsCancelledBeforeItsStatementNeverSendsIt) {
+  seed_items();
+  thin();
+  std::stop_source stop;
+  stop.request_stop();
+  const auto job = run_job(Action::vacuum, stop.get_token());
+  EXPECT_EQ(job.state, JobState::cancelled);
+  EXPECT_TRUE(job.message.starts_with("it did not start")) << job.message;
+}
+
 TEST_F(Apply, AJobThatIsCancelledOrOutOfTimeStopsOnTheServerAndLeavesNothing) {
   seed_items();
   sql("CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN IF "
