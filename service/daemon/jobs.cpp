@@ -9,6 +9,18 @@
 #include "sql/token.hpp"
 
 namespace scanbound::daemon {
+namespace {
+
+// A rebuild for damage stays recommended until the next verification has ended.
+bool awaits_verification(const Job& job, const Report& report) {
+  const auto& verification = report.verification;
+  return job.action == Action::reindex && verification && verification->finished_at <= job.ended_at &&
+         std::ranges::any_of(verification->examined, [&](const Examined& item) {
+           return item.object == job.object && item.reach == Reach::failed;
+         });
+}
+
+}  // namespace
 
 Jobs::Jobs(maintain::StateFile& state, const std::string& target, const std::optional<maintain::JobOptions>& options,
            Board& board, Checker& checker, Traffic& traffic, Verifier& verifier)
@@ -28,9 +40,6 @@ void Jobs::note(const Job& job) {
 
 Response Jobs::apply(std::string_view recommendation) {
   if (!runner_) return error_response(403, "jobs need --maintenance-dsn, or maintenance_dsn in the configuration");
-  const auto posting = board_.current(std::chrono::steady_clock::now());
-  const auto& steps = posting->source->recommendations;
-  const auto step = std::ranges::find(steps, recommendation, &Recommendation::id);
   const auto accepted = [](const Job& job) {
     return Response{.status = 202,
                     .body = fmt::format("{{\"job\": {}}}\n", job.id),
@@ -39,9 +48,16 @@ Response Jobs::apply(std::string_view recommendation) {
   std::unique_lock lock(mutex_);
   const auto jobs = journal_.jobs();
   const auto last = std::ranges::find_last(jobs, recommendation, &Job::recommendation);
-  // A second click may come after a quick job has ended, and taken its recommendation away.
-  if (!last.empty() && (last.front().open() || (step == steps.end() && last.front().state == JobState::succeeded)))
-    return accepted(last.front());
+  // The board is read second, so that it is no older than the end of any job in the list.
+  const auto posting = board_.current(std::chrono::steady_clock::now());
+  const auto& steps = posting->source->recommendations;
+  const auto step = std::ranges::find(steps, recommendation, &Recommendation::id);
+  if (!last.empty()) {
+    // A second click may come after a quick job has ended, and taken its recommendation away.
+    const bool done = last.front().state == JobState::succeeded &&
+                      (step == steps.end() || awaits_verification(last.front(), *posting->source));
+    if (done || last.front().open()) return accepted(last.front());
+  }
   if (step == steps.end()) return error_response(404, "the last check made no such recommendation");
   if (!step->can_be_applied())
     return error_response(422, "Scanbound carries out only vacuum, reindex and drop_leftover; this one is yours to do");
@@ -76,9 +92,7 @@ void Jobs::run(std::int64_t id, const Recommendation& step, bool admitted) {
   runner_->run(job, step, stop.get_token());
   traffic_.record(job);
   const auto verified = verifier_.latest();
-  if (job.action == Action::reindex && verified &&
-      std::ranges::contains(verified->examined, Reach::failed, &Examined::reach))
-    verifier_.request();
+  if (job.action == Action::reindex && verified && verified->any(Reach::failed)) verifier_.request();
   lock.lock();
   ours_.erase(id);
 }

@@ -31,6 +31,9 @@ class Jobs {
   [[nodiscard]] Response list() const;
   [[nodiscard]] Response show(std::string_view id) const;
 
+  /// Reads the journal again. Throws StateError.
+  void recall() { journal_.read(); }
+
   /// Has whatever an interrupted job left cleared away, in the background.
   void reconcile();
 

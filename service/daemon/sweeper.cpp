@@ -16,46 +16,47 @@ constexpr Duration save_every{2000};
 
 }  // namespace
 
-void Sweeper::follow(const std::string& cluster, Duration first_pause) {
-  if (thread_.joinable() && (cluster.empty() || cluster == cluster_)) return;
-  stop();
-  cluster_ = cluster;
-  watch_.update({});
-  thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, first_pause); });
+void Sweeper::recall() {
+  for (const auto& row : state_.query("SELECT record FROM sweep WHERE target = ?", {options_.target})) {
+    auto saved = maintain::from_record<maintain::SweepState>(row[0]);
+    cluster_ = std::move(saved.cluster);
+    cursors_ = std::move(saved.cursors);
+    watch_.update(saved.shown);
+  }
 }
 
-void Sweeper::save(const std::vector<sweep::Cursor>& cursors) try {
+void Sweeper::follow(const std::string& cluster, Duration first_pause) {
+  if (!is_of(cluster)) {
+    stop();
+    cluster_ = cluster;
+    cursors_.clear();
+    watch_.update({});
+  }
+  if (!thread_.joinable()) thread_ = std::jthread([=, this](const std::stop_token& stop) { run(stop, first_pause); });
+}
+
+void Sweeper::save() try {
   state_.query("REPLACE INTO sweep VALUES (?, ?)",
-               {options_.target, to_record(maintain::SweepState{cluster_, cursors, watch_.sweeps()})});
+               {options_.target, to_record(maintain::SweepState{cluster_, cursors_, watch_.sweeps()})});
 } catch (const maintain::StateError&) {
   // The pass goes on. Checks report the failure.
 }
 
 void Sweeper::run(const std::stop_token& stop, Duration pause) {
-  std::vector<sweep::Cursor> cursors;
-  try {
-    for (const auto& row : state_.query("SELECT record FROM sweep WHERE target = ?", {options_.target})) {
-      auto saved = maintain::from_record<maintain::SweepState>(row[0]);
-      if (saved.cluster != cluster_) continue;
-      cursors = std::move(saved.cursors);
-      watch_.update(saved.shown);
-    }
-  } catch (const maintain::StateError& error) {
-    Log{options_.target}.warning(fmt::format("the sweep starts afresh: {}", error.what()));
-  }
   const auto on_progress = [&](const std::vector<sweep::Cursor>& now) {
-    cursors = now;
+    cursors_ = now;
     std::vector<Sweep> pass;
     pass.reserve(now.size());
     for (const auto& cursor : now) pass.emplace_back(cursor.sweep).in_background = true;
     if (watch_.update(pass)) on_news_();
-    save(cursors);
+    save();
   };
   for (std::string last_error; !stop.stop_requested(); postgres::rest(std::exchange(pause, options_.pause), stop)) {
     try {
-      sweep::sweep_all(contracts_, options_.dsn, {stop, options_.buffers_per_second, cursors, save_every, on_progress});
-      cursors.clear();
-      save(cursors);
+      sweep::sweep_all(contracts_, options_.dsn,
+                       {stop, options_.buffers_per_second, cursors_, save_every, on_progress});
+      cursors_.clear();
+      save();
       last_error.clear();
     } catch (const std::exception& error) {
       if (!stop.stop_requested() && std::exchange(last_error, error.what()) != error.what())

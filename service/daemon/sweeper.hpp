@@ -27,13 +27,19 @@ class Sweeper {
         watch_(watch),
         on_news_(std::move(on_news)) {}
 
+  /// Takes up the saved pass and its watch list, before the first check. Throws StateError.
+  void recall();
+
+  /// False if what it has found is of another database than this.
+  [[nodiscard]] bool is_of(const std::string& cluster) const { return cluster.empty() || cluster == cluster_; }
+
   /// `cluster` is the database that the last check reached. What was found on another is dropped.
   void follow(const std::string& cluster, Duration first_pause);
   void stop() { thread_ = {}; }
 
  private:
   void run(const std::stop_token& stop, Duration pause);
-  void save(const std::vector<sweep::Cursor>& cursors);
+  void save();
 
   const std::vector<Contract>& contracts_;
   Options options_;
@@ -41,6 +47,7 @@ class Sweeper {
   sweep::Watch& watch_;
   std::function<void()> on_news_;
   std::string cluster_;
+  std::vector<sweep::Cursor> cursors_;
   std::jthread thread_;
 };
 

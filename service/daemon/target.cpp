@@ -23,9 +23,19 @@ Target::Target(TargetOptions options, maintain::StateFile& state)
 void Target::start(int place, int count) {
   const auto spacing = std::min(Duration(100), options_.interval / count);
   first_pause_ = (count - 1 - place) * spacing + options_.interval * (place + 1) / count;
+  recall();
   jobs_.reconcile();
   checker_.start(place * spacing, first_pause_);
   verifier_.start();
+}
+
+// In a reload, the target that this one replaces has written to the state file since this one was made.
+void Target::recall() try {
+  verifier_.recall();
+  jobs_.recall();
+  if (options_.sweep_rate > 0) sweeper_.recall();
+} catch (const maintain::StateError& error) {
+  log_.warning(std::string("starting without all of the saved state: ") + error.what());
 }
 
 void Target::drain() {
@@ -52,7 +62,8 @@ Report Target::check(const std::stop_token& stop, const std::vector<RangeName>& 
       options_.contracts, options_.dsn,
       watch_.extend({.stop = stop, .more_ranges = more_ranges, .add_own = [this](auto& /*link*/, Evidence& evidence) {
                        gateway_.add_lock_times(evidence);
-                       verifier_.follow(evidence.cluster);
+                       if (!sweeper_.is_of(evidence.cluster)) evidence.sweeps.clear();
+                       verifier_.follow(evidence.cluster, evidence.timeline);
                        if (const auto verified = verifier_.latest()) evidence.verification = *verified;
                      }}));
   if (stop.stop_requested()) return report;

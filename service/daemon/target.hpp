@@ -37,6 +37,7 @@ class Target {
   Jobs& jobs() { return jobs_; }
 
  private:
+  void recall();
   Report check(const std::stop_token& stop, const std::vector<RangeName>& more_ranges);
 
   TargetOptions options_;

@@ -14,14 +14,18 @@ class Verifier {
   /// Does nothing unless the options have a `verify_interval`. They must outlive it.
   Verifier(const TargetOptions& options, maintain::StateFile& state, std::function<void()> on_result);
 
+  /// Reads the saved result again, before `start`. Throws StateError.
+  void recall();
+
   void start();
   void stop() { thread_ = {}; }
 
   /// Has it verify now. False if it is turned off.
   bool request();
 
-  /// Drops a result that is of another database than the one just checked, and verifies that.
-  void follow(const std::string& cluster);
+  /// Drops a result that is of another database than the one just checked, or from before a failover, and verifies
+  /// again. After a failover a result with failures stands until then.
+  void follow(const std::string& cluster, std::int64_t timeline);
 
   /// Null before the first.
   [[nodiscard]] std::shared_ptr<const Verification> latest() const;

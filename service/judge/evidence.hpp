@@ -251,6 +251,7 @@ struct Evidence {
   std::optional<std::vector<Holder>> horizon;  ///< Oldest first.
   std::vector<ContractEvidence> contracts;
   std::string cluster;  ///< Empty unless state is kept.
+  std::int64_t timeline = 0;
   std::map<std::string, IndexAge> ages;
   std::vector<Sweep> sweeps;
   std::optional<Verification> verification;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "judge/steps.hpp"
 
 namespace scanbound {
@@ -79,12 +81,19 @@ Verification keep_failures(const Verification& earlier, Verification latest) {
     for (auto& item : latest.examined) {
       if (item.object != old.object || item.aspect != old.aspect) continue;
       seen = true;
-      if (item.reach == Reach::not_reached)
-        std::tie(item.reach, item.detail, item.remedy) = std::tie(old.reach, old.detail, old.remedy);
+      if (item.reach != Reach::not_reached) continue;
+      std::tie(item.reach, item.detail, item.remedy) = std::tie(old.reach, old.detail, old.remedy);
+      if (item.selectors.empty() && item.contract == old.contract) item.selectors = old.selectors;
     }
     // Where a contract could not be looked up, its objects are missing, and not gone.
-    if (!seen && std::ranges::contains(latest.examined, Reach::not_reached, &Examined::reach))
-      latest.examined.push_back(old);
+    if (!seen && latest.any(Reach::not_reached)) latest.examined.push_back(old);
+  }
+  // What could not be looked up names no selector, and one that nothing names is taken to rest on any damage.
+  std::map<std::string, std::set<std::string>> named;
+  for (const auto& old : earlier.examined) named[old.contract].insert(old.selectors.begin(), old.selectors.end());
+  for (auto& item : latest.examined) {
+    if (item.reach == Reach::not_reached && item.selectors.empty())
+      item.selectors.assign(named[item.contract].begin(), named[item.contract].end());
   }
   return latest;
 }

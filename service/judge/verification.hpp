@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "judge/terms.hpp"
@@ -32,7 +33,10 @@ struct Verification {
   double seconds = 0;
   bool deep = false;
   std::vector<Examined> examined;
-  std::string cluster;  ///< Empty if the server was not reached.
+  std::string cluster;        ///< Empty if the server was not reached.
+  std::int64_t timeline = 0;  ///< A failover changes it, and with it the storage. 0 if unknown.
+
+  [[nodiscard]] bool any(Reach reach) const { return std::ranges::contains(examined, reach, &Examined::reach); }
 };
 
 }  // namespace scanbound

@@ -6,11 +6,16 @@
 
 namespace scanbound::maintain {
 
-Journal::Journal(StateFile& state, std::string target) : state_(state), target_(std::move(target)) {
+Journal::Journal(StateFile& state, std::string target) : state_(state), target_(std::move(target)) { read(); }
+
+void Journal::read() {
+  std::map<std::int64_t, Job> jobs;
   for (const auto& row : state_.query("SELECT id, record FROM job WHERE target = ?", {target_})) {
     const auto id = std::stoll(*row[0]);
-    (jobs_[id] = from_record<Job>(row[1])).id = id;
+    (jobs[id] = from_record<Job>(row[1])).id = id;
   }
+  const std::scoped_lock lock(mutex_);
+  jobs_ = std::move(jobs);
 }
 
 void Journal::add(Job& job) {

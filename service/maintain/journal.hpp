@@ -14,6 +14,9 @@ class Journal {
   /// Throws StateError.
   Journal(StateFile& state, std::string target);
 
+  /// Takes in what another Journal of this target has written since. Throws StateError.
+  void read();
+
   /// Gives the job its id. Throws StateError.
   void add(Job& job);
   /// On disk first, so that a crash takes back nothing that a reader has seen. Throws StateError, and then shows the

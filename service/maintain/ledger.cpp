@@ -59,6 +59,7 @@ void Ledger::recall(postgres::Link& link, Evidence& evidence, const std::set<std
   }
   const auto identity = observe(link, embedded::queries::cluster_identity).front();
   const auto& cluster = evidence.cluster = identity.text("cluster");
+  evidence.timeline = identity.integer("timeline");
   const auto sightings = sight(link, identity, indexes, *evidence.server);
   decltype(evidence.ages) ages;
   state_.transaction([&] {

@@ -62,6 +62,26 @@ void carry_over(const Sweep& from, Sweep& to) {
   }
 }
 
+// An unfinished pass clears nothing that was found before it, unless the index has gone.
+Sweep overlay(const Sweep& known, const Sweep& unfinished) {
+  auto shown = known.finished && !unfinished.failure ? known : unfinished;
+  // Its age runs on, so that passes which keep failing become overdue.
+  shown.pass = shown.finished ? unfinished.pass : known.pass;
+  shown.finished_at = known.finished_at;
+  shown.coverage = unfinished.coverage;
+  if (unfinished.failure && unfinished.failure->cause == Cause::index_missing) return shown;
+  shown.crowded = known.crowded;
+  shown.flipped = known.flipped;
+  shown.suspects = known.suspects;
+  std::erase_if(shown.suspects, [&](const Suspect& old) {
+    return std::ranges::any_of(unfinished.suspects, [&](auto& found) { return same_stretch(old, found); });
+  });
+  shown.suspects.insert(shown.suspects.end(), unfinished.suspects.begin(), unfinished.suspects.end());
+  std::ranges::stable_sort(shown.suspects, std::greater{}, &Suspect::buffers);
+  shown.suspects.resize(std::min(shown.suspects.size(), max_suspects));
+  return shown;
+}
+
 }  // namespace
 
 bool Watch::update(const std::vector<Sweep>& pass) {
@@ -73,23 +93,7 @@ bool Watch::update(const std::vector<Sweep>& pass) {
     if (known == sweeps_.end()) continue;
     // A suspect that this pass has already shown keeps what checks have measured since.
     if (known->pass == sweep.pass || !known->finished) carry_over(*known, sweep);
-    if (sweep.finished) continue;
-    if (sweep.failure || !known->finished) {
-      // Its age runs on, so that passes which keep failing become overdue.
-      sweep.pass = known->pass;
-      sweep.finished_at = known->finished_at;
-      continue;
-    }
-    auto last = *known;
-    last.pass = sweep.pass;
-    last.coverage = sweep.coverage;
-    std::erase_if(last.suspects, [&](const Suspect& old) {
-      return std::ranges::any_of(sweep.suspects, [&](auto& found) { return same_stretch(old, found); });
-    });
-    last.suspects.insert(last.suspects.end(), sweep.suspects.begin(), sweep.suspects.end());
-    std::ranges::stable_sort(last.suspects, std::greater{}, &Suspect::buffers);
-    last.suspects.resize(std::min(last.suspects.size(), max_suspects));
-    sweep = std::move(last);
+    if (!sweep.finished) sweep = overlay(*known, sweep);
   }
   for (const auto& sweep : merged) news |= !std::ranges::all_of(watched(sweep), &Suspect::reported);
   sweeps_ = std::move(merged);
@@ -113,8 +117,8 @@ postgres::CheckOptions Watch::extend(postgres::CheckOptions options) {
   }
   options.add_own = [this, known = std::move(known), others = std::move(options.add_own)](postgres::Link& link,
                                                                                           Evidence& evidence) {
-    if (others) others(link, evidence);
     evidence.sweeps = known;
+    if (others) others(link, evidence);
     measure_again(link, evidence);
   };
   return options;

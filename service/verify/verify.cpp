@@ -118,7 +118,9 @@ Verification verify_all(const std::vector<Contract>& contracts, const postgres::
     try {
       if (!examiner) {
         verification.deep &= !postgres::read_server(link).standby;
-        verification.cluster = observe(link, embedded::queries::cluster_identity).front().text("cluster");
+        const auto identity = observe(link, embedded::queries::cluster_identity).front();
+        verification.cluster = identity.text("cluster");
+        verification.timeline = identity.integer("timeline");
         examiner.emplace(link, options.time_limit);
       }
       ContractVerifier(link, *examiner, contract, verification.deep, verification.examined).run();

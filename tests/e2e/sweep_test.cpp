@@ -3,6 +3,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "harness/daemon.hpp"
 #include "harness/damage.hpp"
 #include "harness/program.hpp"
 
@@ -72,6 +73,25 @@ TEST_F(SweepCommands, TheDaemonResumesAfterARestartAndWatchesWhatItFinds) {
   sql("REINDEX INDEX item_range");
   EXPECT_TRUE(metrics_say(R"(scanbound_status{status="ok",target="default"} 1)"));
   EXPECT_TRUE(metrics_say(R"(scanbound_sweep_proven{contract="test",index="public.item_range",target="default"} 1)"));
+}
+
+TEST_F(SweepCommands, TheDaemonsFirstCheckKnowsWhatWasFoundBeforeButNotOnAnotherDatabase) {
+  Daemon daemon({.keys = "samples: [[7]], params: [{name: owner, from: owner}]", .limits = "rows: 50, buffers: 85"});
+  const auto first_report = [&](const std::string& on) {
+    daemon.configure(Daemon::target("only", on, "interval: 1h, buffers_per_second: 1"));
+    EXPECT_EQ(daemon.send("POST", "/-/reload").status, 200);
+    json report;
+    EXPECT_TRUE(eventually([&] { return (report = daemon.ask("GET", "/api/v1/report"))["server"].is_object(); }));
+    return report;
+  };
+  daemon.start(Daemon::target("only", dsn(), "interval: 1s, buffers_per_second: 1000000"));
+  ASSERT_TRUE(daemon.becomes("only", "degraded"));
+  EXPECT_EQ(first_report(dsn())["status"], "degraded");
+  Database other;
+  other.seed_items();
+  const auto elsewhere = first_report(other.dsn());
+  EXPECT_EQ(elsewhere["status"], "ok");
+  EXPECT_TRUE(elsewhere["sweeps"].empty());
 }
 
 }  // namespace

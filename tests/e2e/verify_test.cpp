@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "harness/daemon.hpp"
+#include "harness/relay.hpp"
 #include "postgres/plan_validity.hpp"
 
 namespace scanbound::testing {
@@ -261,6 +262,47 @@ TEST_F(Verify, TheDaemonRefusesADamagedIndexAcrossARestartUntilItVerifiesClean) 
   EXPECT_EQ(daemon.send("POST", "/api/v1/recommendations/" + rebuild + "/apply").status, 202);
   EXPECT_TRUE(daemon.becomes("only", "ok"));
   EXPECT_EQ(call("/api/v1/reads/main"), "answered");
+}
+
+TEST_F(Verify, TheDaemonRebuildsOnceAndAfterARestartFinishesClearingTheDamage) {
+  restore_an_older_index_file();
+  std::atomic<bool> stalled = false;
+  const Relay relay(server, [&](std::string_view bytes) {
+    return stalled && bytes.contains("bt_index_check") ? Relay::Then::lose_request : Relay::Then::pass;
+  });
+  Daemon daemon(plain());
+  const auto target =
+      Daemon::target("only", relay.dsn(server.dsn()),
+                     "interval: 1s, verify_interval: 1h, maintenance_dsn: " + json(server.dsn()).dump());
+  daemon.start(target);
+  ASSERT_TRUE(daemon.becomes("only", "violated"));
+  stalled = true;
+  const auto rebuild = daemon.ask("POST", "/api/v1/checks")["recommendations"][0]["id"].get<std::string>();
+  const auto job = daemon.ask("POST", "/api/v1/recommendations/" + rebuild + "/apply").at("job");
+  ASSERT_TRUE(daemon.comes_to_say("/api/v1/jobs", "succeeded"));
+  EXPECT_EQ(daemon.ask("POST", "/api/v1/checks")["status"], "violated");
+  EXPECT_EQ(daemon.ask("POST", "/api/v1/recommendations/" + rebuild + "/apply")["job"], job);
+  daemon.program->stop(SIGKILL);
+  stalled = false;
+  daemon.start(target);
+  EXPECT_TRUE(daemon.becomes("only", "ok"));
+}
+
+TEST_F(Verify, TheDaemonVerifiesTheStandbyThatTookOver) {
+  const demo::Cluster standby(pg_bin(), {}, &server);
+  Daemon daemon(plain());
+  daemon.start(Daemon::target("only",
+                              fmt::format("host={},{} port=5432 user=postgres target_session_attrs=primary",
+                                          server.folder().string(), standby.folder().string()),
+                              "interval: 1s, verify_interval: 7d"));
+  const auto verified_at = [&] { return daemon.ask("GET", "/api/v1/report")["verification"]["finished_at"]; };
+  json first;
+  ASSERT_TRUE(eventually([&] { return !(first = verified_at()).is_null(); }));
+  server.crash();
+  postgres::Connection admin(standby.dsn());
+  run(admin, "SELECT pg_promote()");
+  run(admin, "CHECKPOINT");
+  EXPECT_TRUE(eventually([&] { return verified_at() > first; }));
 }
 
 TEST_F(Verify, TheDaemonDoesNotBlameAnotherDatabaseForTheDamage) {

@@ -121,6 +121,18 @@ TEST_F(State, AJobsEndIsShownThoughItCannotBeWritten) {
   EXPECT_FALSE(journal.find(job.id)->open());
 }
 
+TEST_F(State, AJournalTakesInWhatItsPredecessorWroteLast) {
+  StateFile state;
+  Journal old(state, "default");
+  Job job{.state = JobState::running};
+  old.add(job);
+  Journal next(state, "default");
+  job.state = JobState::succeeded;
+  old.save(job);
+  next.read();
+  EXPECT_EQ(next.find(job.id)->state, JobState::succeeded);
+}
+
 TEST_F(State, TheJournalIsBoundedButKeepsWhatIsUnsettled) {
   StateFile state;
   Journal journal(state, "default");
