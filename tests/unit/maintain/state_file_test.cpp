@@ -94,12 +94,19 @@ TEST_F(State, OnlyOneProcessRunsJobsFromAFile) {
   EXPECT_EQ(status(path).permissions() & std::filesystem::perms::others_read, std::filesystem::perms::none);
 }
 
-TEST_F(State, AJobsEndIsNotShownWhileACrashCouldTakeItBack) {
-  StateFile state(path);
-  Journal journal(state, "default");
+// The journal has the job as running, and its success is yet to be saved.
+struct EndingJob : State {
+  EndingJob() {
+    journal.add(job);
+    job.state = JobState::succeeded;
+  }
+
+  StateFile state{path};
+  Journal journal{state, "default"};
   Job job{.state = JobState::running};
-  journal.add(job);
-  job.state = JobState::succeeded;
+};
+
+TEST_F(EndingJob, IsNotShownAsEndedWhileACrashCouldTakeThatBack) {
   std::future<void> saving;
   state.transaction([&] {
     saving = std::async(std::launch::async, [&] { journal.save(job); });
@@ -110,25 +117,15 @@ TEST_F(State, AJobsEndIsNotShownWhileACrashCouldTakeItBack) {
   EXPECT_FALSE(journal.find(job.id)->open());
 }
 
-TEST_F(State, AJobsEndIsShownThoughItCannotBeWritten) {
-  StateFile state(path);
-  Journal journal(state, "default");
-  Job job{.state = JobState::running};
-  journal.add(job);
-  job.state = JobState::succeeded;
+TEST_F(EndingJob, IsShownAsEndedThoughThatCannotBeWritten) {
   state.query("PRAGMA query_only = on");
   EXPECT_THROW(journal.save(job), StateError);
   EXPECT_FALSE(journal.find(job.id)->open());
 }
 
-TEST_F(State, AJournalTakesInWhatItsPredecessorWroteLast) {
-  StateFile state;
-  Journal old(state, "default");
-  Job job{.state = JobState::running};
-  old.add(job);
+TEST_F(EndingJob, IsTakenInByAJournalThatWasOpenedBeforeItsEnd) {
   Journal next(state, "default");
-  job.state = JobState::succeeded;
-  old.save(job);
+  journal.save(job);
   next.read();
   EXPECT_EQ(next.find(job.id)->state, JobState::succeeded);
 }
