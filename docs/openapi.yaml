@@ -108,13 +108,49 @@ paths:
   /api/v1/obstacles:
     parameters: *target
     get:
-      summary: Why this caller could not start a check, or a job; null where it could
+      summary: Why this caller could not start a check or a job, or list the statements; null where it could
       responses:
         "200":
           description: The reasons
           content:
             application/json:
-              schema: {type: object, properties: {checks: {type: [string, "null"]}, jobs: {type: [string, "null"]}}}
+              schema:
+                type: object
+                properties: {checks: &why {type: [string, "null"]}, jobs: *why, statements: *why}
+        4XX: *error
+  /api/v1/statements:
+    parameters: *target
+    get:
+      summary: The statements of a watched workload, the most harmful first
+      responses:
+        "200":
+          description: The fields are those of docs/audit.md and docs/workload.md
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  format: {const: 1}
+                  status: {enum: [ok, degraded, unknown, violated]}
+                  failure: {type: [string, "null"]}
+                  statements: &objects {type: array, items: {type: object}}
+                  indexes: *objects
+                  redundant_indexes: *objects
+                  audited_at: {type: [string, "null"]}
+                  server: {type: object, properties: {version: {type: string}, database: {type: string}}}
+                  warnings: {type: array, items: {type: string}}
+                  pass: {type: object, properties: {waiting: {type: integer}, never_audited: {type: integer}}}
+        4XX: *error
+  /api/v1/statements/{id}/accept:
+    parameters: [$ref: "#/components/parameters/target", {name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Take a statement that hurts for known, until a date or until it doubles; needs the full token
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [reason], properties: {reason: {type: string}, until: {type: [string, "null"]}}}
+      responses:
+        "200": {description: It is accepted, content: {application/json: {schema: {type: object}}}}
         4XX: *error
   /api/v1/recommendations:
     parameters: *target
@@ -318,6 +354,7 @@ components:
         blocked_by: *strings
         evidence: &findings {type: array, items: {$ref: "#/components/schemas/Finding"}}
         rewrite: *maybe_string
+        range: *maybe_string
     Job:
       type: object
       properties:
@@ -337,6 +374,8 @@ components:
         predicted_buffers: *count
         buffers_after: *count
         cleared_up: *boolean
+        range: *maybe_string
+        fell_short: *boolean
     Sweep:
       type: object
       properties:
@@ -365,6 +404,7 @@ components:
               buffers: *count
               unusable_entries: *count
               latest_buffers: *count
+              cut_short: *boolean
         crowded:
           type: array
           items:
@@ -398,6 +438,9 @@ components:
         holder: {type: [object, "null"], properties: {pid: *count, application: *maybe_string, text: *string}}
         jobs: {type: array, items: *integer}
         relapses: *integer
+        owners: *integer
+        last_seen_at: *time
+        end_observed: {type: [boolean, "null"]}
     Timeline:
       type: object
       description: Its own times are milliseconds since 1970. Each point has the peaks of one step; with a step of 0, of one check.

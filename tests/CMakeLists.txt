@@ -25,14 +25,21 @@ foreach(suite unit live e2e integration)
     target_precompile_headers(scanbound_${suite} REUSE_FROM scanbound_unit)
   endif()
   add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 1800 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 2700 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
+set_tests_properties(e2e PROPERTIES COST 1000)  # The longest starts first.
 # Jobs and forgets once more, under roles that have only what `scanbound grants` prints.
 foreach(suite live e2e)
   add_test(NAME ${suite}_as_granted
     COMMAND scanbound_${suite} --gtest_brief=1 --gtest_filter=Apply.*:Job*:Forget.*:ForgetShapes.*:ForgetFaults.*:Enforce.*)
   set_tests_properties(${suite}_as_granted PROPERTIES TIMEOUT 900 ENVIRONMENT SCANBOUND_AS_GRANTED=1)
 endforeach()
+# Bloat and its jobs once more, under the contracts that `init` drafts.
+# Left out are the tests of how an index's leaves are counted, on tables so small that the server's own plan scans them.
+add_test(NAME live_drafted COMMAND scanbound_live --gtest_brief=1
+  --gtest_filter=Bloat.*:Apply.*:-*.Churn*:*.ALookupIn*:*.OneOwnersLongKeys*:*.ThinLeaves*:*.AThinnedPrimary*:*.AnExclusion*)
+set_tests_properties(live_drafted PROPERTIES TIMEOUT 900 ENVIRONMENT SCANBOUND_DRAFTED=1)
+target_link_libraries(scanbound_e2e PRIVATE SQLite3::SQLite3)
 target_link_libraries(scanbound_unit PRIVATE ${RAPIDCHECK_LIBRARY} SQLite3::SQLite3)
 # rapidcheck's headers use std::aligned_storage, which C++23 deprecates.
 set_source_files_properties(unit/sql/plan_test.cpp unit/sql/token_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)

@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # SCANBOUND_TARBALL is where you keep what `./dev package` made.
-      - run: curl -fsS "$TARBALL" | sudo tar -xz -C /usr/local --strip-components 1
+      - run: curl -fsSL "$TARBALL" | sudo tar -xz -C /usr/local --strip-components 1
         env: {TARBALL: "${{ vars.SCANBOUND_TARBALL }}"}
       - run: psql -v ON_ERROR_STOP=1 -f db/schema.sql # Or your own migration command.
       - run: scanbound gate contracts/*.yaml --format github

@@ -7,7 +7,7 @@ scanbound:
   script:
     - apt-get update && apt-get install -y curl
     # SCANBOUND_TARBALL is where you keep what `./dev package` made.
-    - curl -fsS "$SCANBOUND_TARBALL" | tar -xz -C /usr/local --strip-components 1
+    - curl -fsSL "$SCANBOUND_TARBALL" | tar -xz -C /usr/local --strip-components 1
     - psql -v ON_ERROR_STOP=1 -f db/schema.sql # Or your own migration command.
     - scanbound gate contracts/*.yaml --format junit > gate.xml
   artifacts:

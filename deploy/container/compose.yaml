@@ -14,9 +14,10 @@ services:
         cat >/docker-entrypoint-initdb.d/3-finish.sql <<'SQL'
         \getenv password SCANBOUND_PASSWORD
         ALTER ROLE scanbound PASSWORD :'password';
+        CREATE EXTENSION IF NOT EXISTS pg_stat_statements;
         VACUUM ANALYZE;
         SQL
-        exec docker-entrypoint.sh postgres
+        exec docker-entrypoint.sh postgres -c shared_preload_libraries=pg_stat_statements
     volumes:
       - ../../queries/memory/schema.sql:/docker-entrypoint-initdb.d/1-schema.sql:ro
       - ../../queries/demo/load.sql:/docker-entrypoint-initdb.d/2-load.sql:ro

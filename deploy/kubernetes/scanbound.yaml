@@ -1,4 +1,4 @@
-# Set the image, the contract and the dsn, and create the Secret: see docs/deployment.md.
+# Set the image and the dsn, replace or remove the contract, and create the Secret: see docs/deployment.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -12,7 +12,8 @@ data:
     log_format: json
     targets:
       shop:
-        contracts: [shop.yaml]
+        workload: true  # It needs pg_stat_statements in the database.
+        contracts: [shop.yaml]  # Optional.
         dsn: host=shop-db dbname=shop user=scanbound
         password_file: /etc/scanbound-secrets/password
   shop.yaml: |

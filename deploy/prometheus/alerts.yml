@@ -108,3 +108,19 @@ groups:
         annotations:
           summary: "Scanbound refused a reload, and runs with its previous configuration"
           runbook: docs/runbook.md#scanboundreloadfailed
+
+      - alert: ScanboundStatementHurts
+        expr: scanbound_workload_statements{state="hurting"} > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "A statement on {{ $labels.target }} has begun to hurt"
+          runbook: docs/runbook.md#scanboundstatementhurts
+
+      - alert: ScanboundWorkloadStalled
+        expr: time() - scanbound_workload_last_progress_timestamp_seconds > 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "No statement on {{ $labels.target }} has been audited for an hour"
+          runbook: docs/runbook.md#scanboundworkloadstalled

@@ -272,3 +272,32 @@ tests:
               summary: Scanbound refused a reload, and runs with its previous configuration
               runbook: docs/runbook.md#scanboundreloadfailed
       - {eval_time: 15m, alertname: ScanboundReloadFailed, exp_alerts: []}
+
+  - name: a statement that begins to hurt, and none that is known
+    interval: 1m
+    input_series:
+      - {series: 'scanbound_workload_statements{target="shop", state="known"}', values: 3x20}
+      - {series: 'scanbound_workload_statements{target="shop", state="hurting"}', values: 0x9 1x10}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: ScanboundStatementHurts, exp_alerts: []}
+      - eval_time: 15m
+        alertname: ScanboundStatementHurts
+        exp_alerts:
+          - exp_labels: {severity: critical, target: shop, state: hurting}
+            exp_annotations:
+              summary: A statement on shop has begun to hurt
+              runbook: docs/runbook.md#scanboundstatementhurts
+
+  - name: a workload whose audits have stopped
+    interval: 1m
+    input_series:
+      - {series: 'scanbound_workload_last_progress_timestamp_seconds{target="shop"}', values: 0x90}
+    alert_rule_test:
+      - {eval_time: 70m, alertname: ScanboundWorkloadStalled, exp_alerts: []}
+      - eval_time: 80m
+        alertname: ScanboundWorkloadStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, target: shop}
+            exp_annotations:
+              summary: No statement on shop has been audited for an hour
+              runbook: docs/runbook.md#scanboundworkloadstalled

@@ -1,8 +1,33 @@
--- What a function named $2 may do, in the schema $1 or in any. The volatile ones that are listed only make up a value.
+-- What a function named $2 may do, in the schema $1 or in any; or the functions behind an operator, an aggregate or
+-- a type of that name: its casts, and a domain's constraints. The volatile
+-- ones that are listed only make up a value. IMMUTABLE is only a promise, so such a function may read unless its body is
+-- there to see, names no table, and calls nothing that was written in SQL or a procedural language.
+WITH typed AS (SELECT oid, typbasetype FROM pg_type WHERE typname = $2),
+named AS (
+  SELECT oid FROM pg_proc WHERE proname = $2
+  UNION ALL
+  SELECT oprcode FROM pg_operator WHERE oprname = $2 AND oid >= 16384
+  UNION ALL
+  SELECT refobjid FROM pg_depend
+  WHERE refclassid = 'pg_proc'::regclass AND (classid, objid) IN (
+    SELECT 'pg_proc'::regclass::oid, oid FROM pg_proc WHERE proname = $2 AND prokind = 'a' AND oid >= 16384
+    UNION ALL
+    SELECT 'pg_constraint'::regclass::oid, c.oid FROM pg_constraint AS c JOIN typed ON contypid IN (typed.oid, typbasetype))
+  UNION ALL
+  SELECT castfunc FROM pg_cast JOIN typed ON casttarget = typed.oid WHERE castfunc >= 16384
+)
 SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|timeofday|gen_random_uuid|uuid_generate_v[147]|uuidv[47])$'
-                                          AND lanname IN ('internal', 'c'))) AS is_volatile,
-       bool_or(provolatile = 's' AND lanname NOT IN ('internal', 'c') AND nspname <> 'pg_catalog') AS may_read
-FROM pg_proc
+                                          AND lanname IN ('internal', 'c')) AND proname = $2) AS is_volatile,
+       bool_or(lanname NOT IN ('internal', 'c') AND nspname <> 'pg_catalog' AND CASE
+         WHEN provolatile <> 'i' OR lanname NOT IN ('sql', 'plpgsql') THEN true
+         ELSE body ~* '\m(from|table|execute)\M'
+              OR EXISTS (SELECT FROM pg_proc AS other
+                         WHERE other.oid >= 16384 AND other.prolang NOT IN (12, 13) AND other.oid <> p.oid
+                           AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
+         END) AS may_read
+FROM named
+JOIN pg_proc AS p USING (oid)
 JOIN pg_language AS l ON l.oid = prolang
 JOIN pg_namespace AS n ON n.oid = pronamespace
-WHERE proname = $2 AND nspname = coalesce($1, nspname)
+CROSS JOIN coalesce(pg_get_function_sqlbody(p.oid), prosrc) AS body
+WHERE nspname = coalesce($1, nspname) OR proname <> $2

@@ -1,21 +1,30 @@
-// Each statement is drafted in memory and swept. Those for which the sweep found something are then checked, for the
-// cause and the cure.
+// An audit makes three passes. Every statement is judged by its record; then each is probed where it is likeliest to
+// hurt; then proofs share the time that is left. Verdicts are made at the end, from whatever has been learned by then.
 
 #include "audit/audit.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
+#include <boost/crc.hpp>
 #include <ranges>
-
+#include <utility>
+#include "advice/scratch_copy.hpp"
+#include "audit/cures.hpp"
+#include "audit/discretion.hpp"
+#include "audit/examiner.hpp"
+#include "audit/naming.hpp"
+#include "audit/ranking.hpp"
+#include "audit/real_calls.hpp"
+#include "audit/record_check.hpp"
 #include "audit/statements.hpp"
-#include "collect/server.hpp"
-#include "draft/recorded.hpp"
-#include "embedded/queries.hpp"
-#include "engine/check.hpp"
-#include "measure/cure.hpp"
-#include "measure/scan_growth.hpp"
-#include "rules/wording.hpp"
-#include "sweep/sweep.hpp"
+#include "audit/verdict.hpp"
+#include "contract/text_file.hpp"
+#include "measure/scans.hpp"
+#include "sql/keys.hpp"
+#include "sql/placeholders.hpp"
+#include "sql/quote.hpp"
+#include "workload/activity.hpp"
+#include "workload/cursors.hpp"
 
 namespace scanbound::audit {
 namespace {
@@ -26,101 +35,68 @@ constexpr const char* no_statements =
     "that the "
     "application logs in a file, each statement ending in a semicolon, and run: scanbound audit FILE.sql";
 
-struct Candidate {
-  sql::ScriptEntry entry;
-  std::optional<draft::Recorded> recorded;
-};
+/// The first turns at a proof take about this long together, and so does the further search for hurt owners where no
+/// proof can be had. With a long time limit they take a twentieth of that.
+constexpr Duration least_for_a_round{30'000};
+constexpr Duration shortest_turn{20};
 
-std::vector<Candidate> candidates_of(pg::Link& link, const Options& options) {
-  std::vector<Candidate> candidates;
-  for (const auto& file : options.files) {
-    for (auto& statement : read_statements(file)) candidates.push_back({std::move(statement.entry)});
-  }
-  if (!options.files.empty()) return candidates;
-  const auto recorded = draft::read_recorded(link);
-  if (!recorded) throw std::invalid_argument(no_statements);
-  for (const auto& each : *recorded) candidates.push_back({{.text = each.text}, each});
-  return candidates;
+// Placeholders are the mark of a driver that can prepare. A statement with literals never gets a generic plan.
+bool has_placeholders(const std::string& statement) try {
+  return !sql::parameters_in(sql::number_placeholders(statement).text).empty();
+} catch (const sql::SyntaxError&) {
+  return false;
 }
 
-bool reads_only_the_catalog(const BestPlan& best) {
-  return best.schema.reading_functions.empty() &&
-         std::ranges::all_of(best.plan.nodes,
-                             [&](const sql::PlanNode& node) {
-                               return !node.is_opaque() && (node.relation.empty() || node.schema == "pg_catalog" ||
-                                                            node.schema == "information_schema");
-                             }) &&
-         (!best.schema.tables.empty() || std::ranges::all_of(best.schema.volatile_functions, [](auto& name) {
-           return name.starts_with("pg_") || name == "set_config" || name.ends_with("val");
-         }));
+Subject subject_for(workload::Recorded recorded, const Options& options) {
+  Subject subject{.source = {.text = sql::as_sql(recorded.text)}, .prepared = options.prepared};
+  if (options.hiding.all) subject.source.text = sql::without_comments(subject.source.text);
+  if (!recorded.text.empty()) subject.kind = sql::kind_of(subject.source.text);
+  if (subject.kind == sql::StatementKind::reads && !recorded.obstacle.empty())
+    subject.obstacle = {recorded.obstacle, recorded.id.has_value()};
+  if (subject.kind != sql::StatementKind::reads) subject.obstacle = {"no plan shows what it reads", true};
+  subject.reached = subject.obstacle.has_value();
+
+  subject.recorded = std::move(recorded);
+  return subject;
 }
 
-bool has_other_policies(pg::Link& link, const BestPlan& best, const std::string& role) {
-  return std::ranges::any_of(best.schema.tables, [&](const TableOutline& table) {
-    return table.row_security &&
-           !pg::observe(link, embedded::queries::bound_by_policy, {std::to_string(table.oid), role}).empty();
-  });
+bool wants_a_turn(const Subject& subject) {
+  const auto& harms = subject.probes.harms;
+  return subject.draft && !subject.obstacle && !(subject.sweep && subject.sweep->finished) && !is_misled(subject) &&
+         (harms.empty() || (!harms.front().hurts_everyone && subject.draft->selector.arity() > 0));
 }
 
-// Where one statement's index serves another too, that one is advised for both. The longest go first.
-void share_indexes(std::vector<Entry>& entries) {
-  std::vector<Entry*> advised;
-  for (auto& entry : entries) {
-    if (entry.fix && entry.draft->advice && entry.fix->sql == entry.draft->advice->sql) advised.push_back(&entry);
-  }
-  std::ranges::stable_sort(advised, std::greater{}, [](auto* entry) {
-    return std::pair(entry->hurts(), entry->draft->advice->outline.keys.size());
-  });
-  std::map<Oid, std::vector<const IndexAdvice*>> chosen;
-  for (auto* entry : advised) {
-    const auto& draft = *entry->draft;
-    auto& others = chosen[draft.advice->table];
-    const auto same = std::ranges::find_if(others, [&](const IndexAdvice* other) {
-      return other->sql == draft.advice->sql ||
-             serves_as_well(*other, *draft.advice, draft.best, as_judged(draft.selector, draft.best));
-    });
-    entry->fix->sql = (same != others.end() ? *same : others.emplace_back(&*draft.advice))->sql;
-  }
-}
-
-// A lookup by a session's token is tried on real ones. A measured plan has them too.
-void hide_secrets(Entry& entry) {
-  for (const auto& [place, parameter] : std::views::enumerate(entry.draft->selector.params)) {
-    if (!names_a_secret(parameter.from.value_or(""))) continue;
-    if (entry.worst) entry.worst->owner.params.at(place) = "(hidden)";
-    entry.plan.clear();
-  }
+bool may_be_proven(const Subject& subject) {
+  return subject.draft->doubts.empty() && subject.probes.over_budget.empty() && subject.other_schemas.empty() &&
+         subject.draft->work.unseen.empty() &&
+         (!subject.sweep ||
+          (subject.sweep->not_shown.empty() && !(subject.recorded && shows_harm(subject, *subject.usage()))));
 }
 
 class Auditor {
  public:
-  explicit Auditor(const Options& options) : options_(options) {}
+  explicit Auditor(const Options& options) : options_(options), began_(pg::Clock::now()) {}
 
   Audit run() {
-    draft_all();
-    // Those that can cost most go first, in case the time runs out.
-    for (auto& contract : audit_.contracts)
-      std::ranges::stable_sort(contract.selectors, std::greater{}, [](const Selector& each) { return each.growth; });
-    std::map<std::string, Entry*> by_name;
-    for (auto& entry : audit_.entries) by_name[entry.name] = &entry;
-    const auto sweeps = sweep_all();
-    for (std::size_t done = 0; const auto& sweep : sweeps) {
-      progress("explaining", done++, sweeps.size());
-      if (sweep.finished || sweep.failure) judge(*by_name.at(sweep.selector), sweep);
+    read_files();
+    const auto own_log = workload::read_calls(options_.logs);
+    const auto& log = options_.log != nullptr ? *options_.log : own_log;
+    examiner_.emplace(options_);
+    // A wrong copy is refused before the audit, and not after it.
+    if (options_.scratch_dsn)
+      advice::ScratchCopy(examiner_->link(), *options_.scratch_dsn, "none", options_.stop).mark();
+    if (options_.files.empty()) read_record();
+    if (has_log()) {
+      std::ranges::move(workload::warnings_about(log), std::back_inserter(audit_.warnings));
+      add_real_calls(subjects_, log, examiner_->server().database, options_.prepared);
     }
-    for (auto& entry : audit_.entries) {
-      if (entry.draft) hide_secrets(entry);
-      if (!entry.reached) entry.not_shown.emplace_back("the audit ended before it was measured");
-      audit_.status = std::max(audit_.status, entry.status);
-    }
-    share_indexes(audit_.entries);
-    std::ranges::stable_sort(audit_.entries, std::greater{}, [](const Entry& entry) {
-      const auto share = entry.worst ? static_cast<double>(entry.worst->buffers) /
-                                           static_cast<double>(entry.draft->selector.limits.buffer_budget())
-                                     : 0;
-      return std::tuple(entry.hurts(), entry.status, share);
-    });
-    return std::move(audit_);
+    choose_subjects();
+    probe_each();
+    try_sampled_calls();
+    read_record_again();
+    if (options_.depth != Depth::likeliest_owners) prove();
+    wait_for_new_calls();
+    return conclude();
   }
 
  private:
@@ -128,195 +104,253 @@ class Auditor {
     if (options_.on_progress) options_.on_progress(stage, done, total);
   }
 
-  [[nodiscard]] Settings settings_of(const Candidate& candidate) const {
-    auto settings = options_.settings;
-    const bool has_path = options_.role || std::ranges::contains(settings, "search_path", &Setting::name);
-    if (candidate.recorded && candidate.recorded->search_path && !has_path)
-      settings.push_back({"search_path", *candidate.recorded->search_path});
-    return settings;
+  // For probes and proofs. The rest is kept for the trials of cures.
+  [[nodiscard]] Duration time_left() const {
+    const auto for_cures = !options_.seeks_cures  ? Duration(0)
+                           : options_.scratch_dsn ? 2 * options_.time_limit / 3
+                                                  : options_.time_limit / 5;
+    return std::max(Duration(0),
+                    options_.time_limit - for_cures - std::chrono::ceil<Duration>(pg::Clock::now() - began_));
   }
 
-  std::size_t contract_for(const Settings& settings) {
-    auto& contracts = audit_.contracts;
-    const auto position =
-        static_cast<std::size_t>(std::ranges::find(contracts, settings, &Contract::settings) - contracts.begin());
-    if (position == contracts.size())
-      contracts.push_back({.name = fmt::format("audit_{}", position), .role = options_.role, .settings = settings});
-    return position;
-  }
+  [[nodiscard]] bool has_log() const { return !options_.logs.empty() || options_.log != nullptr; }
 
-  void draft_all() {
-    pg::Link link(options_.dsn, {});
-    const auto server = collect::read_server(link);
-    const auto role = collect::read_role(link, options_.role);
-    audit_.database = server.database;
-    const auto candidates = candidates_of(link, options_);
-    std::map<std::size_t, collect::SchemaReader> readers;
-    draft::TakenNames names;
-    for (std::size_t done = 0; const auto& candidate : candidates) {
-      progress("planning", done++, candidates.size());
-      if (const auto sort = sort_of(candidate.entry.text); sort != Sort::judged) {
-        ++(sort == Sort::insert ? audit_.inserts : audit_.others);
-        continue;
-      }
-      if (audit_.entries.size() >= options_.top.value_or(draft::max_recorded)) {
-        ++audit_.beyond_top;
-        continue;
-      }
-      auto position = contract_for(settings_of(candidate));
-      auto entry = draft_one({link, audit_.contracts[position], role, server},
-                             readers.try_emplace(position, server).first->second, candidate);
-      if (!entry) {
-        ++audit_.others;
-        continue;
-      }
-      auto* draft = entry->draft ? &*entry->draft : nullptr;
-      if (draft != nullptr) position = contract_for(draft::settings_for(*draft, settings_of(candidate)));
-      entry->contract = position;
-      auto wanted = candidate.entry.name.value_or("");
-      if (draft::TakenNames none; entry->query_id)
-        wanted =
-            fmt::format("{}_{:08x}", draft::unique_name(draft, "", none), static_cast<std::uint32_t>(*entry->query_id));
-      entry->name = draft::unique_name(draft, wanted, names);
-      if (draft != nullptr) {
-        draft->selector.name = entry->name;
-        audit_.contracts[position].selectors.push_back(draft->selector);
-      }
-      audit_.entries.push_back(std::move(*entry));
+  void choose_subjects() {
+    for (auto& subject : subjects_) {
+      if (subject.recorded) subject.id = id_of(*subject.recorded);
+    }
+    for (auto& subject : options_.choose ? std::exchange(subjects_, {}) : std::deque<Subject>()) {
+      const auto earlier = options_.choose(subject.id);
+      if (!earlier) continue;
+      std::tie(subject.earlier, subject.recent) = std::pair(*earlier, earlier->recent);
+      subjects_.push_back(std::move(subject));
     }
   }
 
-  // No value for a statement that reads no table of the application's.
-  std::optional<Entry> draft_one(const collect::Application& app, collect::SchemaReader& reader,
-                                 const Candidate& candidate) const {
-    Entry entry{.sql = candidate.entry.text, .reason = "it was not planned"};
-    draft::AnyOptions draft_options{.may_vary_settings = true};
-    if (const auto& recorded = candidate.recorded) {
-      std::tie(entry.query_id, entry.calls, entry.total_buffers) =
-          std::tie(recorded->id, recorded->calls, recorded->buffers);
-      // The calls returned so many on average, so the LIMIT is at least that.
-      draft_options.limit =
-          std::clamp<std::int64_t>((recorded->rows + recorded->calls - 1) / recorded->calls, 1, max_rows);
-    }
-    if (options_.stop.stop_requested()) return entry;
-    entry.reached = true;
-    if (candidate.recorded && !entry.query_id) {
-      entry.reason = "this role may not read the text of other roles' statements; grant it pg_monitor";
-      return entry;
-    }
-    try {
-      const auto& draft = entry.draft.emplace(draft::draft_any(app, reader, candidate.entry, draft_options));
-      if (candidate.recorded && reads_only_the_catalog(draft.best)) return std::nullopt;
-      if (candidate.recorded && !options_.role && has_other_policies(app.link, draft.best, candidate.recorded->role)) {
-        entry.reason = fmt::format("row-level security applies to the role that sends it; audit it with --role {}",
-                                   candidate.recorded->role);
-        entry.draft.reset();
-        return entry;
+  void read_files() {
+    for (const auto& file : options_.files) {
+      for (auto& statement : read_statements(file)) {
+        auto& subject = subjects_.emplace_back(std::move(statement.entry));
+        subject.source.text = sql::query_inside(subject.source.text);
+        subject.kind = sql::kind_of(subject.source.text);
+        subject.prepared = options_.prepared.value_or(has_placeholders(subject.source.text));
+        subject.reached = subject.kind != sql::StatementKind::reads;
       }
-      entry.reached = false;
-      entry.growth = draft.work.growth;
-      entry.reason = draft.work.reason(draft.best.plan);
-      if (entry.growth != Growth::constant) entry.plan = plan_lines(draft.best.plan, draft.work.node, draft.work.why);
-      const auto judged = as_judged(draft.selector, draft.best);
-      if (const auto cure = find_cure(draft.best, judged,
-                                      judged.samples.empty() ? sql::Values(judged.arity()) : judged.samples.front()))
-        entry.fix = {cure->advice, cure->index, cure->rewrite};
-    } catch (const pg::Error& error) {
-      if (error.fault == pg::Fault::connection_failed || error.fault == pg::Fault::connection_lost) throw;
-      entry.reason = in_one_line(error);
-      if (entry.reason.contains("configuration parameter"))
-        entry.reason += "; give any one value for it: --set NAME=VALUE";
-      if (reads_nothing(entry.sql, error)) return std::nullopt;
-    } catch (const std::exception& error) {
-      entry.reason = in_one_line(error);
+      if (subjects_.size() > sql::max_script_statements)
+        throw FileError(file, 0,
+                        fmt::format("the files have more than the limit of {} statements", sql::max_script_statements),
+                        "audit them a few at a time");
     }
-    return entry;
   }
 
-  std::vector<Sweep> sweep_all() {
-    std::vector<Sweep> so_far;
-    const auto keep = [&](const std::vector<sweep::Cursor>& cursors) {
-      if (so_far.size() < cursors.size()) so_far.push_back(cursors[so_far.size()].sweep);
-      progress("measuring", so_far.size(), cursors.size());
+  // The first pass. From here on every statement has a verdict, by its record.
+  void read_record() {
+    auto record = workload::read_record(examiner_->link());
+    if (!record && !has_log()) throw std::invalid_argument(no_statements);
+    if (!record) record.emplace();
+    record_read_at_ = record->read_at;
+    workload::join_cursors(record->statements);
+    audit_.beyond_top = record->left_out;
+    if (!record->hint.empty()) audit_.warnings.push_back(record->hint);
+    const auto login =
+        pg::observe(examiner_->link(), "SELECT rolname, rolsuper FROM pg_roles WHERE rolname = session_user").front();
+    if (login.flag("rolsuper"))
+      audit_.warnings.push_back(
+          fmt::format("{} is a superuser, and an audit runs statements that other roles wrote. Connect as a role that "
+                      "has only pg_monitor "
+                      "and pg_read_all_data",
+                      login.text("rolname")));
+    for (auto& recorded : record->statements) subjects_.push_back(subject_for(std::move(recorded), options_));
+  }
+
+  // The second pass. The record has the heaviest first.
+  void probe_each() {
+    std::size_t listed = 0;
+
+    for (std::size_t i = 0; i < subjects_.size(); ++i) {
+      auto& subject = subjects_[i];
+      progress("probing", i, subjects_.size());
+      if (options_.files.empty() && !examiner_->must_stop()) activity_.sample(examiner_->link());
+      if (subject.kind != sql::StatementKind::reads) continue;
+      subject.is_beyond_top = listed >= options_.top.value_or(workload::max_recorded);
+      if (!subject.is_beyond_top && !subject.reached && !examiner_->must_stop()) examiner_->probe_likeliest(subject);
+      listed += subject.only_counted ? 0 : 1;
+    }
+  }
+
+  void try_sampled_calls() {
+    const auto calls = activity_.calls();
+    if (calls.statements.empty()) return;
+    std::deque<Subject> sampled;
+    for (const auto& subject : subjects_)
+      sampled.push_back({.source = subject.source,
+                         .kind = subject.kind,
+                         .recorded = subject.recorded,
+                         .recent = subject.recent,
+                         .id = subject.id,
+                         .earlier = subject.earlier});
+    add_real_calls(sampled, calls, examiner_->server().database, options_.prepared);
+    for (auto&& [subject, with_calls] : std::views::zip(subjects_, sampled)) {
+      if (subject.real_calls.empty() && !with_calls.real_calls.empty() && !subject.is_beyond_top &&
+          !examiner_->must_stop())
+        examiner_->try_sampled_calls(subject, std::move(with_calls));
+    }
+  }
+
+  void fit_values() {
+    const auto end = pg::Clock::now() + time_left() / 4;
+    for (std::size_t i = 0; i < subjects_.size() && pg::Clock::now() < end && !examiner_->must_stop(); ++i) {
+      progress("fitting", i, subjects_.size());
+      examiner_->fit_values(subjects_[i]);
+    }
+  }
+
+  void read_record_again() try {
+    if (!options_.files.empty() || !examiner_->lost().empty()) return;
+    const auto record = workload::read_record(examiner_->link(), workload::Texts::not_needed);
+    std::map<std::pair<Oid, std::int64_t>, workload::Usage> now;
+    for (const auto& each : record ? record->statements : std::vector<workload::Recorded>{}) {
+      if (each.id) now[{each.role_oid, *each.id}] = each.usage;
+    }
+    for (auto& subject : subjects_) {
+      if (!subject.recorded || !workload::cursor_words(*subject.recorded).empty()) continue;
+      const auto& first = *subject.recorded;
+      if (const auto found = first.id ? now.find({first.role_oid, *first.id}) : now.end(); found != now.end())
+        subject.recent = workload::usage_between(first.usage, record_read_at_, found->second).or_else([&] {
+          return subject.earlier.recent;
+        });
+    }
+  } catch (const pg::Error&) {
+    // The last reading stands.
+  }
+
+  // An alarm from the record alone may be for a fault that has been cured. Only new calls can show that.
+  void wait_for_new_calls() {
+    constexpr Duration between_readings{500};
+    const auto may_be_cured = [](const Subject& subject) {
+      return subject.recorded && !subject.recent && subject.probes.harms.empty() &&
+             shows_harm(subject, subject.recorded->usage);
     };
-    try {
-      if (!options_.stop.stop_requested())
-        sweep::sweep_all(
-            audit_.contracts, options_.dsn,
-            {.stop = options_.stop, .buffers_per_second = options_.buffers_per_second, .on_progress = keep});
-    } catch (const pg::Error&) {
-      // Those that are missing are reported as not reached.
-    }
-    return so_far;
+    if (options_.depth != Depth::likeliest_owners) read_record_again();
+    while (pg::Clock::now() < began_ + options_.watch && std::ranges::any_of(subjects_, may_be_cured) &&
+           pg::rest(between_readings, options_.stop))
+      read_record_again();
   }
 
-  void judge(Entry& entry, const Sweep& sweep) const {
-    entry.reached = true;
-    entry.not_shown = sweep.not_shown;
-    std::ranges::copy(entry.draft->doubts, std::back_inserter(entry.not_shown));
-    std::tie(entry.typical_buffers, entry.owners, entry.spread) =
-        std::tie(sweep.typical_buffers, sweep.owners, sweep.spread);
-    if (!sweep.costliest.empty()) entry.worst = sweep.costliest.front();
-    if (sweep.failure) entry.not_shown.push_back(sweep.failure->detail);
-    if (sweep.owners == 0 && sweep.probed == 0 && sweep.proven())
-      entry.not_shown.emplace_back("its table has no row, so nothing was measured");
-    entry.proven = sweep.proven() && entry.not_shown.empty() && entry.growth != Growth::unknown;
-    entry.status = sweep.failure || entry.growth == Growth::unknown || (sweep.probed == 0 && !sweep.proven())
-                       ? Status::unknown
-                       : Status::ok;
-    if (sweep.suspects.empty() && sweep.crowded.empty()) return;
-    entry.status = Status::degraded;
-    if (!options_.stop.stop_requested()) explain(entry, sweep);
+  // Those that read the same table come together, since they share its walks. The heaviest's table is first.
+  std::vector<Subject*> queue_of(const std::function<bool(const Subject&)>& wanted) {
+    std::map<Oid, std::size_t> first_of_table;
+    std::multimap<std::size_t, Subject*> in_order;
+    for (auto& subject : subjects_) {
+      if (!wants_a_turn(subject) || !wanted(subject)) continue;
+      const auto& best = subject.draft->best;
+      const auto main = subject.draft->work.main_scan;
+      const auto* table = main ? best.schema.table_of(best.plan.nodes[*main]) : nullptr;
+      in_order.emplace(first_of_table.try_emplace(table != nullptr ? table->oid : 0, in_order.size()).first->second,
+                       &subject);
+    }
+    return in_order | std::views::values | std::ranges::to<std::vector>();
   }
 
-  void explain(Entry& entry, Sweep sweep) const {
-    constexpr std::size_t owners_explained = 3;
-    const auto& of_all = audit_.contracts[entry.contract];
-    const Contract alone{
-        .name = of_all.name, .role = of_all.role, .settings = of_all.settings, .selectors = {entry.draft->selector}};
-    sweep.suspects.resize(std::min(sweep.suspects.size(), owners_explained));
-    const auto report =
-        engine::check({alone}, options_.dsn, {.known = {.sweeps = {sweep}}, .stop = options_.stop}).report;
-    const auto alarm = std::ranges::find_if(report.findings, [&](const Finding& finding) {
-      return finding.selector == entry.name &&
-             (finding.status == Status::violated || finding.status == Status::degraded);
-    });
-    if (alarm == report.findings.end()) {
-      if (report.status == Status::ok && sweep.suspects.size() < owners_explained) entry.status = Status::ok;
-      entry.not_shown.emplace_back(
-          "an owner was over budget once, and not when it was measured again, as when a scan marks dead rows");
-      entry.proven = false;
-      return;
+  // Gives each statement an equal share of what is left of `time`. A turn starts its probes anew, so one that is not
+  // much longer than the last would get no further. Returns whether any had a turn.
+  bool give_turns(const char* stage, const std::vector<Subject*>& queue, Duration time, bool may_search) {
+    const auto end = pg::Clock::now() + std::min(time, time_left());
+    bool any = false;
+    for (std::size_t i = 0; i < queue.size() && !examiner_->must_stop(); ++i) {
+      progress(stage, i, queue.size());
+      const auto left = std::chrono::floor<Duration>(end - pg::Clock::now());
+      const auto share = std::max(shortest_turn, left / static_cast<std::int64_t>(queue.size() - i));
+      if (share < 2 * queue[i]->longest_turn) continue;
+      examiner_->take_turn(*queue[i], {share, may_search ? share : queue[i]->longest_turn});
+      queue[i]->longest_turn = share;
+      any = true;
     }
-    entry.status = alarm->status;
-    // A sweep that gave up early may have passed over an owner that the check picked.
-    for (const auto& probe : report.selectors.front().probes) {
-      if (entry.worst && probe.buffers > entry.worst->buffers)
-        entry.worst = RangeCost{{alone.name, entry.name, probe.params}, *probe.buffers};
+    return any;
+  }
+
+  // The third pass.
+  void prove() {
+    const auto round = std::max(least_for_a_round, options_.time_limit / 20);
+    fit_values();
+    give_turns("measuring", queue_of([](auto& /*subject*/) { return true; }), round, true);
+    if (options_.depth == Depth::first_turns) return;
+    give_turns("searching", queue_of(std::not_fn(may_be_proven)), round, true);
+    while (give_turns("proving", queue_of(may_be_proven), time_left(), false)) {
     }
-    // A check of the contract that is written then finds this owner, without a sweep.
-    auto& drafted = entry.draft->selector;
-    if (alarm->params && !alarm->params->empty() && !std::ranges::contains(drafted.samples, *alarm->params) &&
-        std::ranges::none_of(drafted.params, [](auto& each) { return names_a_secret(each.from.value_or("")); }))
-      drafted.samples.push_back(*alarm->params);
-    entry.reason = fmt::format("{}: {}", alarm->message, alarm->detail);
-    if (!alarm->plan.empty()) entry.plan = alarm->plan;
-    if (alarm->cause == Cause::deadline && alarm->params && !sweep.suspects.empty())
-      entry.worst = RangeCost{{alone.name, entry.name, *alarm->params}, sweep.suspects.front().buffers};
-    const auto step =
-        std::ranges::find_if(report.recommendations, [](auto& each) { return each.action != Action::tune; });
-    if (step != report.recommendations.end()) {
-      entry.fix = {step->reason, step->sql, step->rewrite};
-    } else if (!entry.fix) {
-      entry.fix = {alarm->hint};
+  }
+
+  // False for a statement that is only counted. Even that is listed if its record shows harm.
+  bool count_unless_listed(const Subject& subject) {
+    const bool is_judged = subject.kind == sql::StatementKind::reads && !subject.only_counted;
+    if (subject.is_beyond_top) {
+      ++audit_.beyond_top;
+    } else if (is_judged || (subject.recorded && shows_harm(subject, *subject.usage()))) {
+      return true;
+    } else {
+      ++(subject.kind == sql::StatementKind::inserts ? audit_.inserts : audit_.others);
+      if (subject.kind == sql::StatementKind::inserts)
+        audit_.counted_inserts.push_back({subject.recorded ? subject.recorded->id : std::nullopt, subject.source.text,
+                                          examiner_->settings_of(subject)});
     }
+    return false;
+  }
+
+  Audit conclude() {
+    audit_.database = examiner_->server().database;
+    audit_.server_version = examiner_->server().version;
+    audit_.audited_at = instant_now();
+    audit_.contracts = examiner_->contracts();
+    audit_.role = examiner_->session().front().value;
+    if (!examiner_->lost().empty())
+      audit_.warnings.push_back("the server could no longer be reached: " + examiner_->lost());
+    Surroundings around{options_, audit_.contracts, examiner_->session()};
+    for (const auto& subject : subjects_) {
+      if (!subject.recorded || subject.kind == sql::StatementKind::maintenance) continue;
+      const auto& usage = subject.recorded->usage;
+      around.all_buffers += usage.buffers;
+      if (usage.since) audit_.recorded_since = std::min(audit_.recorded_since.value_or(*usage.since), *usage.since);
+    }
+    for (; !subjects_.empty(); subjects_.pop_front()) {
+      if (!count_unless_listed(subjects_.front())) continue;
+      auto name = subjects_.front().source.name.value_or("");
+      auto samples = examiner_->samples_of(subjects_.front());
+      auto& entry = audit_.entries.emplace_back(verdict_on(std::move(subjects_.front()), around));
+      entry.samples = std::move(samples);
+      entry.name = std::move(name);
+      audit_.status = std::max(audit_.status, entry.status);
+    }
+    name_entries(audit_.entries);
+    rank_by_harm(audit_.entries);
+
+    if (options_.seeks_cures)
+      find_cures(audit_, *examiner_, options_, began_ + options_.time_limit - options_.time_limit / 25);
+    for (auto& entry : audit_.entries) hide_values(entry, options_.hiding);
+    audit_.load = examiner_->load();
+    audit_.load.seconds = pg::seconds_since(began_);
+    return std::move(audit_);
   }
 
   const Options& options_;
+  pg::Clock::time_point began_;
+  std::optional<Examiner> examiner_;
+  std::deque<Subject> subjects_;
+  workload::ActivitySampler activity_;
+  Instant record_read_at_ = 0;
   Audit audit_;
 };
 
 }  // namespace
+
+std::string id_of(const workload::Recorded& recorded) {
+  const auto cursor = workload::cursor_words(recorded);
+  if (recorded.id && cursor.empty())
+    return fmt::format("{:016x}-{}", static_cast<std::uint64_t>(*recorded.id), recorded.role_oid);
+  const auto text = recorded.role + "\n" + (cursor.empty() ? recorded.text : cursor);
+  boost::crc_32_type digest;
+  digest.process_bytes(text.data(), text.size());
+  return fmt::format("{:08x}", digest.checksum());
+}
 
 Audit run_audit(const Options& options) { return Auditor(options).run(); }
 

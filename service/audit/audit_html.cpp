@@ -1,92 +1,49 @@
-#include <fmt/ranges.h>
-
-#include <ranges>
-
+#include <fmt/format.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <nlohmann/json.hpp>
 #include "audit/render.hpp"
+#include "audit/wording.hpp"
 #include "embedded/audit.hpp"
+#include "embedded/page.hpp"
 #include "report/finding_text.hpp"
-#include "rules/wording.hpp"
 
 namespace scanbound::audit {
 namespace {
 
-std::string lines_of(std::string_view text) {
-  std::string html;
-  for (const auto line : std::views::split(text, '\n'))
-    html += (html.empty() ? "" : "\n") + markup_text(std::string_view(line));
-  return html;
+std::string page_file(const std::string& name) {
+  return std::ranges::find(embedded::page::files, "service/page/" + name, &embedded::page::File::path)->text;
 }
 
-// One bar for each doubling of the cost.
-std::string spread_chart(const Entry& entry) {
-  if (entry.spread.empty()) return {};
-  const auto budget = entry.draft->selector.limits.buffer_budget();
-  const auto most = std::ranges::max(entry.spread);
-  std::string rows;
-  for (std::size_t step = 0; step < entry.spread.size(); ++step) {
-    const auto count = entry.spread[step];
-    const auto least = step == 0 ? 0 : std::int64_t{1} << step;
-    if (count == 0 && rows.empty()) continue;
-    rows += fmt::format(
-        R"(<tr><th scope="row">{} to {}</th><td><span class="bar{}" style="width: {}%"></span> {}</td></tr>)",
-        count_text(least), count_text((std::int64_t{2} << step) - 1), least > budget ? " over" : "",
-        count == 0 ? 0 : 1 + 80 * count / most, count_text(count));
+// A module in a data: URL can import no relative path, so each is given a name.
+std::string import_map() {
+  nlohmann::json map;
+  for (const std::string name : {"address.js", "audit.js", "chart.js", "dom.js", "pane.js", "statement.js",
+                                 "widgets.js", "wording.js", "workload.js"}) {
+    const auto source = boost::replace_all_copy(page_file(name), "from \"./", "from \"page/");
+    map["imports"]["page/" + name] =
+        "data:text/javascript;charset=utf-8," + boost::urls::encode(source, boost::urls::unreserved_chars);
   }
-  return fmt::format(
-      R"(<table class="spread"><caption>Calls that were measured, by their buffers. {}</caption>{}</table>)",
-      entry.proven ? "Any other owner is too small to go over budget." : "", rows);
-}
-
-std::string section_of(const Entry& entry, std::size_t number) {
-  auto html = fmt::format(R"(<section id="s{}"><h2>{} <span class="{}">{}</span></h2><pre>{}</pre><dl>)", number,
-                          markup_text(entry.name), name_of(entry.status), name_of(entry.status), lines_of(entry.sql));
-  const auto add = [&](const char* label, const std::string& text) {
-    if (!text.empty()) html += fmt::format("<dt>{}</dt><dd>{}</dd>", label, markup_text(text));
-  };
-  add("Worst for", worst_owner(entry));
-  add("Why", entry.reason);
-  for (const auto& gap : entry.not_shown) add("Not shown", gap);
-  if (entry.draft) add("Assumed", fmt::format("{}", fmt::join(entry.draft->assumptions, "; ")));
-  if (entry.fix) add("Fix", entry.fix->message);
-  html += "</dl>";
-  if (const auto text = entry.fix ? entry.fix->sql.value_or(entry.fix->rewrite.value_or("")) : ""; !text.empty())
-    html += fmt::format("<pre>{}</pre>", lines_of(text));
-  html += spread_chart(entry);
-  std::string plan;
-  for (const auto& line : entry.plan) {
-    const auto text = std::string(2 * line.depth, ' ') + markup_text(line.text);
-    plan +=
-        line.fault.empty() ? text + "\n" : fmt::format("<mark>{}   &larr; {}</mark>\n", text, markup_text(line.fault));
-  }
-  return html + (plan.empty() ? "" : R"(<pre class="plan">)" + plan + "</pre>") + "</section>\n";
+  return map.dump();
 }
 
 }  // namespace
 
 std::string audit_html(const Audit& audit) {
-  std::string rows;
-  std::string sections;
-  for (std::size_t number = 1; const auto& entry : audit.entries) {
-    rows += fmt::format(
-        R"(<tr><th scope="row"><a href="#s{}">{}</a></th><td class="{}">{}{}</td><td class="figure">{}</td><td class="figure">{}</td>)"
-        R"(<td class="figure">{}</td><td>{}</td><td><bdi>{}</bdi></td></tr>)"
-        "\n",
-        number, markup_text(entry.name), name_of(entry.status), name_of(entry.status),
-        entry.status == Status::ok && !entry.proven ? ", unproven" : "",
-        entry.worst ? count_text(entry.worst->buffers) : "",
-        entry.draft ? count_text(entry.draft->selector.limits.buffer_budget()) : "",
-        entry.typical_buffers ? count_text(*entry.typical_buffers) : "", name_of(entry.growth),
-        markup_text(worst_owner(entry)));
-    sections += section_of(entry, number++);
-  }
-  std::string indexes;
-  for (const auto& [sql, names] : advised_indexes(audit))
-    indexes += markup_text(fmt::format("{} -- for {}", sql, fmt::join(names, ", "))) + "\n";
-  return fmt::format(fmt::runtime(embedded::audit::frame), fmt::arg("database", markup_text(audit.database)),
-                     fmt::arg("style", embedded::audit::style), fmt::arg("verdict", markup_text(verdict_line(audit))),
-                     fmt::arg("counted", counted_line(audit)), fmt::arg("rows", rows),
-                     fmt::arg("indexes", indexes.empty() ? "" : "<h2>Indexes to build</h2><pre>" + indexes + "</pre>"),
-                     fmt::arg("sections", sections));
+  std::string doubts;
+  for (const auto& line : unproven_lines(audit)) doubts += fmt::format("<li>{}</li>", markup_text(line));
+  return fmt::format(
+      fmt::runtime(embedded::audit::frame), fmt::arg("database", markup_text(audit.database)),
+      fmt::arg("style", page_file("style.css") + page_file("report.css") + page_file("charts.css")),
+      fmt::arg("verdict", markup_text(verdict_line(audit))), fmt::arg("counted", counted_line(audit)),
+      fmt::arg("setting", markup_text(setting_line(audit) + " " + load_line(audit))),
+      fmt::arg("doubts",
+               doubts.empty() ? "" : R"(<section class="card"><h2>Not shown</h2><ul>)" + doubts + "</ul></section>"),
+      fmt::arg("text", boost::property_tree::xml_parser::encode_char_entities(audit_text(audit, false, true))),
+      // Only a `<` could end the element that holds the JSON.
+      fmt::arg("audit", boost::replace_all_copy(audit_json(audit), "<", "\\u003c")), fmt::arg("modules", import_map()));
 }
 
 }  // namespace scanbound::audit

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string.hpp>
 
 #include "audit/statements.hpp"
 #include "collect/catalog.hpp"
@@ -14,29 +14,41 @@
 #include "measure/range.hpp"
 #include "measure/scans.hpp"
 #include "rules/row_limit.hpp"
+#include "sql/fingerprint.hpp"
+#include "sql/placeholders.hpp"
+#include "sql/set_apart.hpp"
+#include "sql/statement_kind.hpp"
+#include "workload/trust.hpp"
 
 namespace scanbound::audit {
 namespace {
 
+constexpr std::size_t most_parameters = 65'535;  // The server's own limit.
+
 // Its reading part would still prepare after a column in its SET had gone.
-void prepare_write(const collect::Application& app, const sql::Statement& statement) {
-  if (!statement.writes || app.server.standby) return;
+void prepare_write(const collect::Application& app, const std::string& text) {
+  if (app.server.standby) return;
+  const auto parameters = sql::parameters_in(text);
   pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
-  std::ignore = transaction.prepare(statement.text, sql::Values(statement.parameter_count));
+  std::ignore = transaction.prepare(
+      sql::set_apart(text), sql::Values(parameters.empty() ? 0 : std::min(*parameters.rbegin(), most_parameters)));
 }
 
 void hold_to(std::optional<Growth> allowed, const BestPlan& best, const Selector& selector, Passage& passage) {
   const auto work = work_of(best, selector);
   passage.growth = work.growth;
-  passage.passed = allowed ? work.growth <= *allowed : work.growth != Growth::owner && work.growth != Growth::table;
-  // What a function reads cannot be seen, but what the plan does beside it can.
-  if (!allowed && !(best.schema.reading_functions.empty() && best.schema.volatile_functions.empty())) {
-    auto own = passage;
-    hold_to(allowed, without_calls(best), selector, own);
-    if (!own.passed) {
-      passage = own;
-      return;
-    }
+  // `growth: unknown` allows what cannot be told, and so an owner's rows, but no scan of a table.
+  passage.passed =
+      !is_worse(work.growth, allowed == Growth::unknown ? Growth::owner : allowed.value_or(Growth::unknown)) &&
+      (work.growth != Growth::unknown || allowed.value_or(Growth::unknown) == Growth::unknown);
+  if (!best.unindexed_keys.empty() && allowed != Growth::table) {
+    const auto& [name, table, create_index] = best.unindexed_keys.front();
+    passage.passed = false;
+    passage.reason = fmt::format(
+        "for each row that it changes, the server reads all of {}, since no index serves its foreign key {}", table,
+        name);
+    passage.index = create_index;
+    return;
   }
   passage.reason =
       fmt::format("its growth is {}{}: {}", name_of(work.growth),
@@ -84,8 +96,13 @@ void hold_to_exact(const collect::Application& app, collect::SchemaReader& reade
 
 void hold_bare(const collect::Application& app, collect::SchemaReader& reader, const sql::ScriptEntry& entry,
                std::optional<Growth> allowed, Passage& passage) try {
+  if (sql::kind_of(entry.text) == sql::StatementKind::inserts) {
+    prepare_write(app, sql::number_placeholders(entry.text).text);
+    passage = {passage.name, passage.file, passage.line, true, Growth::constant, "it reads no table"};
+    return;
+  }
   const auto draft = draft::draft_any(app, reader, entry, {.may_read_rows = false});
-  prepare_write(app, draft.selector.statement);
+  if (draft.selector.statement.writes) prepare_write(app, draft.selector.statement.text);
   hold_to(allowed, draft.best, as_judged(draft.selector, draft.best), passage);
 } catch (const pg::Error& error) {
   if (!reads_nothing(entry.text, error)) throw;
@@ -112,9 +129,35 @@ void gate_contract(pg::Link& link, const ServerFacts& server, const std::filesys
     auto& passage = passages.emplace_back(selector.name, file, places[i].line());
     attempt(passage, [&] {
       if (!selector.takes_any_plan()) return hold_to_exact(app, reader, selector, passage);
-      prepare_write(app, selector.statement);
+      if (selector.statement.writes) prepare_write(app, selector.statement.text);
       const auto best = collect::find_best_plan(app, reader, selector);
       hold_to(selector.growth, best, as_judged(selector, best), passage);
+    });
+  }
+}
+
+// A test suite also asks the catalog, makes tables of its own, and uses other databases. Those statements are left out.
+void gate_log(const collect::Application& app, collect::SchemaReader& reader, const workload::Log& log,
+              workload::Trust trust, std::vector<Passage>& passages) {
+  std::set<std::string> seen;
+  for (const auto& logged : log.statements) {
+    const auto& call = logged.slowest.front();
+    const auto text = sql::query_inside(call.text);
+    const auto table = sql::first_table_in(text);
+    const bool is_ours = logged.database.empty() || logged.database == app.server.database ||
+                         sql::quote_name(logged.database) == app.server.database;
+    if (!is_ours || table.empty() || table.starts_with("pg_") || logged.exact.contains("information_schema .") ||
+        !seen.insert(logged.loose).second)
+      continue;
+    auto& passage = passages.emplace_back(fmt::format("{:.200}", sql::with_marks(text)), "log", passages.size() + 1);
+    attempt(passage, [&] {
+      if (const auto obstacle = trust.reach_of(app.link, app.identity_for_any_range(), text).obstacle;
+          !obstacle.empty()) {
+        passage = {passage.name, passage.file, passage.line, true, Growth::unknown, "it was not planned: " + obstacle};
+        return;
+      }
+      hold_bare(app, reader, {.text = text, .sample = call.values.empty() ? std::nullopt : std::optional(call.values)},
+                std::nullopt, passage);
     });
   }
 }
@@ -122,9 +165,12 @@ void gate_contract(pg::Link& link, const ServerFacts& server, const std::filesys
 std::optional<Growth> growth_allowed(const FileStatement& statement) {
   const auto& written = statement.entry.growth;
   if (!written) return std::nullopt;
+  std::vector<std::string> words;
+  boost::split(words, boost::to_lower_copy(written->substr(0, written->find('(')), std::locale::classic()),
+               boost::is_any_of(" \t,;.:|"));
   std::optional<Growth> most;
   for (const auto growth : values_of<Growth>()) {
-    if (boost::icontains(*written, name_of(growth), std::locale::classic())) most = growth;
+    if (std::ranges::contains(words, name_of(growth))) most = growth;
   }
   if (!most)
     throw FileError(statement.file, statement.line, "its `-- growth:` names no growth",
@@ -134,8 +180,9 @@ std::optional<Growth> growth_allowed(const FileStatement& statement) {
 
 }  // namespace
 
-std::vector<Passage> run_gate(const std::vector<std::filesystem::path>& files, const pg::Dsn& dsn,
-                              const std::optional<std::string>& role, const Settings& settings) {
+std::vector<Passage> run_gate(const std::vector<std::filesystem::path>& files, const workload::Log& log,
+                              const pg::Dsn& dsn, const std::optional<std::string>& role, const Settings& settings,
+                              const std::vector<std::string>& trusted) {
   pg::Link link(dsn, {});
   const auto server = collect::read_server(link);
   const Contract bare{.role = role, .settings = settings};
@@ -149,14 +196,17 @@ std::vector<Passage> run_gate(const std::vector<std::filesystem::path>& files, c
       gate_contract(link, server, file, passages);
       continue;
     }
-    for (const auto& statement : read_statements(file)) {
-      if (sort_of(statement.entry.text) != Sort::judged) continue;
+    for (auto& statement : read_statements(file)) {
+      statement.entry.text = sql::query_inside(statement.entry.text);
+      const auto kind = sql::kind_of(statement.entry.text);
+      if (kind != sql::StatementKind::reads && kind != sql::StatementKind::inserts) continue;
       const auto allowed = growth_allowed(statement);
       auto& passage = passages.emplace_back(draft::unique_name(nullptr, statement.entry.name.value_or(""), names), file,
                                             statement.line);
       attempt(passage, [&] { hold_bare(app, reader, statement.entry, allowed, passage); });
     }
   }
+  gate_log(app, reader, log, workload::Trust(trusted), passages);
   return passages;
 }
 

@@ -5,6 +5,7 @@
 #include "contract/contract.hpp"
 #include "model/terms.hpp"
 #include "pg/dsn.hpp"
+#include "workload/log_calls.hpp"
 
 namespace scanbound::audit {
 
@@ -19,10 +20,11 @@ struct Passage {
   std::optional<std::string> index;  ///< The CREATE INDEX that would mend it.
 };
 
-/// Prepares and plans each statement of these contracts and SQL files, and runs none. `role` and `settings` are for the
-/// SQL files. Throws FileError, and Error if the server cannot be asked.
-std::vector<Passage> run_gate(const std::vector<std::filesystem::path>& files, const pg::Dsn& dsn,
-                              const std::optional<std::string>& role, const Settings& settings);
+/// Prepares and plans each statement of these contracts, SQL files and the log, and runs none. `role` and `settings`
+/// are for the last two. Throws FileError, and Error if the server cannot be asked.
+std::vector<Passage> run_gate(const std::vector<std::filesystem::path>& files, const workload::Log& log,
+                              const pg::Dsn& dsn, const std::optional<std::string>& role, const Settings& settings,
+                              const std::vector<std::string>& trusted);
 
 inline Status status_of(const std::vector<Passage>& passages) {
   return std::ranges::all_of(passages, &Passage::passed) ? Status::ok : Status::violated;

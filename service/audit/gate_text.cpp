@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "audit/gate.hpp"
+#include "audit/wording.hpp"
 #include "report/finding_text.hpp"
 
 namespace scanbound::audit {
@@ -14,12 +13,6 @@ std::ptrdiff_t failures_in(const std::vector<Passage>& passages) {
 
 std::string tally_line(const std::vector<Passage>& passages) {
   return fmt::format("{} passed, {} failed\n", std::ssize(passages) - failures_in(passages), failures_in(passages));
-}
-
-std::string for_workflow(const std::string& text, bool is_property) {
-  auto escaped = boost::replace_all_copy(printable(text), "%", "%25");
-  if (is_property) escaped = boost::replace_all_copy(boost::replace_all_copy(escaped, ":", "%3A"), ",", "%2C");
-  return escaped;
 }
 
 }  // namespace

@@ -4,23 +4,16 @@
 
 namespace scanbound::audit {
 
-std::string audit_text(const Audit& audit, bool colour);
+/// Two screens at most, unless it is `verbose`.
+std::string audit_text(const Audit& audit, bool colour, bool verbose = false);
 std::string audit_json(const Audit& audit);
 
-/// One file, with no script and no outside resource.
+/// One file that needs no outside resource. It has the views of the daemon's page, and the text for a browser that runs
+/// no script.
 std::string audit_html(const Audit& audit);
 
-/// `3 of 31 statements can hurt.`
-std::string verdict_line(const Audit& audit);
-
-/// `org_id = 5`; empty where the statement has no owner.
-std::string worst_owner(const Entry& entry);
-
-/// What was only counted, as a sentence; empty if nothing was.
-std::string counted_line(const Audit& audit);
-
-/// Each CREATE INDEX once, with the statements that it serves. Those for statements that hurt come first.
-std::vector<std::pair<std::string, std::vector<std::string>>> advised_indexes(const Audit& audit);
+/// No value unless the statement could be drafted, and has no value that is hidden.
+std::optional<std::string> contract_text(const Audit& audit, const Entry& entry);
 
 struct Written {
   int added = 0;
@@ -30,5 +23,8 @@ struct Written {
 /// A contract file for each statement that could be drafted. One that is there already is left as it is. Throws
 /// FileError.
 Written write_contracts(const Audit& audit, const std::filesystem::path& folder);
+
+/// The advised indexes, as SQL to run outside a transaction. Throws FileError.
+void write_migration(const Audit& audit, const std::filesystem::path& file);
 
 }  // namespace scanbound::audit

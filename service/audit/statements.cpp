@@ -3,24 +3,9 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "contract/text_file.hpp"
-#include "sql/conditions.hpp"
+#include "sql/statement_kind.hpp"
 
 namespace scanbound::audit {
-namespace {
-
-bool names_a_table(const std::string& statement) {
-  const auto tokens = sql::tokenize(statement);
-  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const bool leads = i == 0 ? tokens[i].is("update") || tokens[i].is("table")
-                              : (tokens[i].is("from") && !tokens[i - 1].is("distinct")) || tokens[i].is("join");
-    auto last = i + 1;
-    while (last + 2 < tokens.size() && tokens[last + 1].is(".")) last += 2;
-    if (leads && tokens[last].is_name() && (last + 1 == tokens.size() || !tokens[last + 1].is("("))) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 std::vector<FileStatement> read_statements(const std::filesystem::path& file) {
   const auto text = read_text_file(file, sql::max_script_bytes);
@@ -42,23 +27,8 @@ std::vector<FileStatement> read_statements(const std::filesystem::path& file) {
 }
 
 bool reads_nothing(const std::string& statement, const pg::Error& error) {
-  return std::string_view(error.what()).starts_with("the statement scans no table") && !names_a_table(statement);
-}
-
-Sort sort_of(const std::string& statement) try {
-  static constexpr std::string_view utilities[] = {
-      "abort",   "alter",    "analyze", "begin",      "call",     "checkpoint", "close",  "cluster",  "comment",
-      "commit",  "copy",     "create",  "deallocate", "declare",  "discard",    "do",     "drop",     "end",
-      "execute", "explain",  "fetch",   "grant",      "listen",   "load",       "lock",   "move",     "notify",
-      "prepare", "reassign", "refresh", "reindex",    "release",  "reset",      "revoke", "rollback", "savepoint",
-      "set",     "show",     "start",   "truncate",   "unlisten", "vacuum",     "values"};
-  const auto tokens = sql::tokenize(statement);
-  if (tokens.empty() || std::ranges::any_of(utilities, [&](auto word) { return tokens[0].is(word); }))
-    return Sort::utility;
-  if (!tokens[0].is("insert")) return Sort::judged;
-  return sql::parts_of(tokens, "select").size() > 1 && names_a_table(statement) ? Sort::judged : Sort::insert;
-} catch (const sql::SyntaxError&) {
-  return Sort::judged;  // It then gets that error as its reason.
+  return std::string_view(error.what()).starts_with("the statement scans no table") &&
+         sql::first_table_in(statement).empty();
 }
 
 std::string in_one_line(const std::exception& error) {

@@ -16,11 +16,6 @@ struct FileStatement {
 /// Throws FileError.
 std::vector<FileStatement> read_statements(const std::filesystem::path& file);
 
-enum class Sort : std::uint8_t { judged, insert, utility };
-
-/// An INSERT that reads, as with a SELECT or a write in its WITH, is judged.
-Sort sort_of(const std::string& statement);
-
 /// An error's text, with its hint on the same line.
 std::string in_one_line(const std::exception& error);
 

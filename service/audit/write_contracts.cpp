@@ -4,19 +4,14 @@
 #include <fstream>
 
 #include "audit/render.hpp"
+#include "audit/wording.hpp"
 #include "contract/load.hpp"
 #include "contract/text_file.hpp"
-#include "sql/token.hpp"
+#include "report/finding_text.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::audit {
 namespace {
-
-// The same whatever its layout and comments.
-std::string fingerprint(const sql::Statement& statement) {
-  std::string words;
-  for (const auto& token : sql::tokenize(statement.text)) words += token.value + ' ';
-  return words;
-}
 
 // A name is the user's text, and must not lead out of the folder.
 std::string file_name_for(std::string name) {
@@ -30,6 +25,22 @@ std::string file_name_for(std::string name) {
 
 }  // namespace
 
+void write_migration(const Audit& audit, const std::filesystem::path& file) {
+  std::ofstream out(file);
+  out << (audit.indexes.empty() ? "-- No index is advised.\n"
+                                : "-- Run this outside a transaction, as CONCURRENTLY requires.\n");
+  for (const auto& index : audit.indexes)
+    out << "\n-- " << printable(index_text(index, true)) << '\n' << index.migration;
+  if (!(out << std::flush)) throw FileError(file, 0, "cannot write it: " + std::generic_category().message(errno));
+}
+
+std::optional<std::string> contract_text(const Audit& audit, const Entry& entry) {
+  if (!entry.draft || !entry.may_be_written) return std::nullopt;
+  const auto& of_all = audit.contracts[entry.contract];
+  return draft::any_draft_text({.name = entry.contract_name, .role = of_all.role, .settings = of_all.settings},
+                               {*entry.draft});
+}
+
 Written write_contracts(const Audit& audit, const std::filesystem::path& folder) {
   std::error_code error;
   create_directories(folder, error);
@@ -42,25 +53,23 @@ Written write_contracts(const Audit& audit, const std::filesystem::path& folder)
     try {
       const auto contract = load_contract(file);
       names.insert(contract.name);
-      for (const auto& selector : contract.selectors) known.insert(fingerprint(selector.statement));
+      for (const auto& selector : contract.selectors) known.insert(sql::words_in(selector.statement));
     } catch (const FileError&) {
       // It is somebody's work in progress, or no contract, and stays as it is.
     }
   }
   Written written;
   for (const auto& entry : audit.entries) {
-    if (!entry.draft) continue;
-    const auto file = folder / (file_name_for(entry.name) + ".yaml");
-    if (known.contains(fingerprint(entry.draft->selector.statement)) || names.contains(entry.name) ||
+    const auto text = contract_text(audit, entry);
+    if (!text) continue;
+    const auto file = folder / (file_name_for(entry.contract_name) + ".yaml");
+    if (known.contains(sql::words_in(entry.draft->selector.statement)) || names.contains(entry.contract_name) ||
         exists(symlink_status(file))) {
       ++written.kept;
       continue;
     }
-    const auto& of_all = audit.contracts[entry.contract];
     std::ofstream out(file, std::ios::noreplace);
-    if (!(out << draft::any_draft_text({.name = entry.name, .role = of_all.role, .settings = of_all.settings},
-                                       {*entry.draft})
-              << std::flush))
+    if (!(out << *text << std::flush))
       throw FileError(file, 0, "cannot write it: " + std::generic_category().message(errno));
     ++written.added;
   }

@@ -20,7 +20,7 @@ class Applier {
  public:
   explicit Applier(const ApplyOptions& options)
       : options_(options),
-        contracts_(load_contracts(options.check.contracts)),
+        contracts_(load_contracts(options.check.contracts, options.check.hiding)),
         state_(options.check.state),
         job_options_(job_options(options.jobs, options.check.dsn)) {}
 
@@ -73,7 +73,7 @@ class Applier {
       verification_ = verify::verify_all(contracts_, options_.check.dsn, {.stop = stop_.get_token()});
     report_ = engine::check(contracts_, options_.check.dsn, {{ranges, watch_.sweeps(), verification_}, &state_, target})
                   .report;
-    watch_.take_measurements(report_->sweeps);
+    watch_.take_measurements(report_->sweeps_to_watch());
   }
 
   void require_known_id() const {

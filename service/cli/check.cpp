@@ -3,6 +3,8 @@
 #include "cli/sweep.hpp"
 #include "contract/load.hpp"
 #include "contract/yaml_value.hpp"
+#include "engine/aliases.hpp"
+#include "rules/hiding.hpp"
 #include "rules/judge.hpp"
 #include "store/evidence_file.hpp"
 
@@ -19,6 +21,7 @@ Contract narrowed(const std::vector<Contract>& contracts, const CheckOptions& fl
       if (selector.name != *flags.selector && contract.name + "." + selector.name != *flags.selector) continue;
       found.push_back({contract.name, contract.limits, contract.role, contract.settings, {selector}});
       found.back().accepted = contract.accepted;
+      found.back().hiding = contract.hiding;
     }
   }
   if (found.empty())
@@ -47,17 +50,17 @@ std::vector<Contract> contracts_of(const CheckOptions& flags) {
     if (!flags.evidence.empty() && (input == flags.evidence || equivalent(input, flags.evidence, absent)))
       throw std::invalid_argument("--save-evidence would overwrite " + input.string() + "\nHINT: name another file");
   }
-  return load_contracts(flags.contracts);
+  return load_contracts(flags.contracts, flags.hiding);
 }
 
 int check_and_print(const CheckOptions& flags, const std::vector<Contract>& contracts, engine::Known known) {
   std::optional<store::StateFile> state;
   if (!flags.state.empty()) state.emplace(flags.state);
-  auto [evidence, report] = engine::check(contracts, flags.dsn, {std::move(known), state ? &*state : nullptr});
+  auto [evidence, report, judged] = engine::check(contracts, flags.dsn, {std::move(known), state ? &*state : nullptr});
   auto code = print_report(report, flags.format, flags.verbose);
   if (flags.strict && report.status == Status::ok && !report.unproven.empty()) code = exit_code(Status::unknown);
   if (!flags.evidence.empty()) {
-    store::write_evidence(flags.evidence, {contracts, std::move(evidence)});
+    store::write_evidence(flags.evidence, {judged.value_or(contracts), std::move(evidence)});
     complain("the evidence is in " + flags.evidence.string() + ". It holds range keys, so read it before you share it");
   }
   return code;
@@ -69,7 +72,9 @@ int check(const CheckOptions& options) {
 }
 
 int replay(const ReplayOptions& options) {
-  const auto [contracts, evidence] = store::read_evidence(options.file);
+  auto [contracts, evidence] = store::read_evidence(options.file);
+  for (auto& contract : contracts) contract.hiding = options.hiding;
+  hide_values(contracts, evidence, engine::alias_for);
   return print_report(report_on(contracts, evidence), options.format, options.verbose);
 }
 

@@ -24,6 +24,9 @@ struct InitOptions {
   std::int64_t rows = Limits{}.rows;
   bool exact = false;
   bool as_is = false;
+  std::optional<std::string> prepared;  ///< `yes` or `no`.
+  std::vector<std::string> trusted;
+  Hiding hiding;
 };
 int init(const InitOptions& options);
 
@@ -32,26 +35,46 @@ Settings settings_of(const std::vector<std::string>& words);
 
 struct AuditOptions {
   std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> logs;
   std::string dsn;
   std::optional<std::string> role;
   std::vector<std::string> settings;
+  std::optional<std::string> scratch_dsn;
   std::optional<std::size_t> top;
   std::filesystem::path folder;
+  std::filesystem::path migration;  ///< For the audit, where to write it. For a rehearsal, the one to rehearse.
+  std::filesystem::path baseline;
   std::string format = "text";
   std::int64_t buffers_per_second = 50'000;
   std::string time_limit = "10min";
+  std::string watch = "2s";
+  std::optional<std::string> prepared;  ///< `yes` or `no`.
+  std::vector<std::string> trusted;
+  Hiding hiding;
+  bool quick = false;
+  bool verbose = false;
   bool strict = false;
 };
 int audit_command(const AuditOptions& options);
+int rehearse(const AuditOptions& options);
 
 struct GateOptions {
   std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> logs;
   std::string dsn;
   std::optional<std::string> role;
   std::vector<std::string> settings;
+  std::vector<std::string> trusted;
   std::string format = "text";
 };
 int gate(const GateOptions& options);
+
+struct CallsOptions {
+  std::vector<std::filesystem::path> logs;
+  std::string format = "text";
+  Hiding hiding;
+};
+int calls(const CallsOptions& options);
 
 struct LintOptions {
   std::vector<std::filesystem::path> files;
@@ -76,6 +99,7 @@ struct CheckOptions {
   bool strict = false;
   std::optional<std::string> selector;
   std::vector<std::string> sample;
+  Hiding hiding;
 };
 int check(const CheckOptions& options);
 
@@ -83,6 +107,7 @@ struct ReplayOptions {
   std::filesystem::path file;
   std::string format = "text";
   bool verbose = false;
+  Hiding hiding;
 };
 int replay(const ReplayOptions& options);
 
@@ -92,6 +117,7 @@ struct HistoryOptions {
   std::optional<std::string> since;
   std::optional<std::string> until;
   std::string format = "text";
+  Hiding hiding;
 };
 int history(const HistoryOptions& options);
 
@@ -126,6 +152,8 @@ int apply(const ApplyOptions& options);
 
 struct ServeOptions {
   std::vector<std::filesystem::path> contracts;
+  bool workload = false;
+  engine::WorkloadOptions of_workload;
   std::string interval = "30s";
   std::filesystem::path config;
   std::string log_format = "text";
@@ -140,6 +168,7 @@ struct ServeOptions {
   JobFlags jobs;
   std::filesystem::path state;
   std::string listen = engine::default_listen;
+  Hiding hiding;
 };
 int serve(const ServeOptions& options);
 

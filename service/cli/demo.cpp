@@ -12,12 +12,12 @@ namespace scanbound::cli {
 namespace {
 
 std::atomic<int> interrupted_by = 0;
-std::atomic<pid_t> server = 0;
+std::atomic<pid_t> server_pid = 0;
 
 // Stopping the server makes whatever waits on it throw, and the unwinding then removes its files.
 void stop_server(int signal) {
   if (interrupted_by == 0) interrupted_by = signal;
-  if (const auto pid = server.exchange(0)) ::kill(pid, SIGQUIT);
+  if (const auto pid = server_pid.exchange(0)) ::kill(pid, SIGQUIT);
   if (signal != SIGTERM) std::raise(SIGTERM);  // Under --serve, this is what the daemon listens for.
 }
 
@@ -33,7 +33,7 @@ int demo(const DemoOptions& options) try {
   catch_signals();
   const auto contract = demo::reference_contract({{"tenant-0042", "main", "/"}});
   const demo::Cluster cluster(options.pg_bin);
-  server = cluster.pid();
+  server_pid = cluster.pid();
   if (interrupted_by == 0) demo::tell_story(cluster, contract, wants_colour());
   if (options.serve && interrupted_by == 0) {
     fmt::print("\nServing until Ctrl-C. To try things on the database:\n  {} \"{}\"\n",
@@ -48,10 +48,10 @@ int demo(const DemoOptions& options) try {
     });
     catch_signals();  // The daemon took them over; a second Ctrl-C must not cut the clean-up short.
   }
-  server = 0;
+  server_pid = 0;
   return interrupted_by == 0 ? 0 : 128 + interrupted_by;
 } catch (const std::exception&) {
-  server = 0;
+  server_pid = 0;
   if (interrupted_by == 0) throw;
   return 128 + interrupted_by;
 }

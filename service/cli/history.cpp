@@ -26,8 +26,8 @@ int history(const HistoryOptions& options) {
         fmt::format("{}\nHINT: give --target one of these: {}",
                     options.target ? "the state file has no such target" : "the state file has several targets",
                     fmt::join(targets | std::views::take(20), ", ")));
-  const auto incidents =
-      store::read_incidents(state, options.target.value_or(targets.empty() ? "" : targets.front()), since, until);
+  const auto incidents = store::read_incidents(state, options.target.value_or(targets.empty() ? "" : targets.front()),
+                                               since, until, options.hiding);
   print_result(options.format == "json" ? render_incidents(incidents) : incidents_text(incidents, wants_colour()));
   return 0;
 }

@@ -5,22 +5,27 @@
 #include "collect/server.hpp"
 #include "contract/text_file.hpp"
 #include "draft/any_draft.hpp"
-#include "draft/draft.hpp"
+#include "draft/exact_draft.hpp"
 #include "draft/recorded.hpp"
-#include "sql/placeholders.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::cli {
 namespace {
+
+pg::Identity identity_of(const InitOptions& options, pg::Link& link) {
+  return pg::Identity{options.role, collect::read_role(link, options.role).settings}.with(
+      settings_of(options.settings));
+}
 
 // Places a complaint about SQL in its file.
 class Source {
  public:
   Source(const InitOptions& options, pg::Link& link)
       : name_(options.file.empty() ? "the statement" : options.file),
-        text_(options.sql        ? *options.sql
-              : options.query_id ? draft::recorded_statement(link, *options.query_id)
-                                 : read_text_file(options.file)) {}
+        text_(options.sql ? *options.sql
+              : options.query_id
+                  ? draft::recorded_statement(link, *options.query_id, identity_of(options, link), options.trusted)
+                  : read_text_file(options.file)) {}
 
   [[nodiscard]] std::vector<sql::ScriptEntry> entries(const InitOptions& options) const {
     auto entries = within({}, [&] { return sql::read_script(text_); });
@@ -49,21 +54,9 @@ class Source {
   std::string text_;
 };
 
-draft::Draft draft_exact(pg::Link& link, const InitOptions& options, const sql::ScriptEntry& entry) {
-  auto statement = sql::read_statement(sql::number_placeholders(entry.text).text);
-  sql::Values sample;
-  for (std::size_t number = 1; const auto& value : entry.sample.value_or(sql::Values{})) {
-    const bool has_limits = entry.sample->size() == statement.parameter_count;
-    if (!has_limits || !statement.limit_parameters.contains(number++)) sample.push_back(value);
-  }
-  return draft::draft_contract(
-      link, {std::move(statement), entry.name, options.role, settings_of(options.settings), sample, options.rows});
-}
-
-bool meets_exact(pg::Link& link, const InitOptions& options, const sql::ScriptEntry& entry,
-                 const draft::AnyDraft& any) try {
+bool meets_exact(const draft::Planned& planned, const draft::AnyDraft& any) try {
   if (any.work.growth > Growth::filtered || any.selector.statement.writes) return false;
-  const auto drafted = draft_exact(link, options, entry);
+  const auto drafted = draft::draft_exact(planned);
   return !drafted.added_limit && drafted.planner_settings.empty() && !drafted.planner_prefers_another_index;
 } catch (const std::exception&) {
   return false;  // Whatever it needs, `init --exact` says.
@@ -77,8 +70,9 @@ int refuse_for_index(const std::string& why, const std::string& sql, const char*
   return exit_code(Status::violated);
 }
 
-int init_exact(pg::Link& link, const InitOptions& options, const sql::ScriptEntry& entry) try {
-  const auto drafted = draft_exact(link, options, entry);
+int init_exact(const collect::Application& app, const InitOptions& options, const sql::ScriptEntry& entry) try {
+  collect::SchemaReader reader(app.server);
+  const auto drafted = draft::draft_exact({app, reader, entry, {.rows = options.rows}});
   print_result(draft_text(drafted));
   if (drafted.filters)
     complain(
@@ -96,12 +90,9 @@ int init_exact(pg::Link& link, const InitOptions& options, const sql::ScriptEntr
   return refuse_for_index(missing.what(), missing.sql, "");
 }
 
-int init_any(pg::Link& link, const InitOptions& options, const Source& source) {
+int init_any(const collect::Application& app, const InitOptions& options, const Source& source) {
   constexpr std::size_t most_statements = 500;
-  Contract contract{.role = options.role, .settings = settings_of(options.settings)};
-  const auto facts = collect::read_server(link);
-  const auto role = collect::read_role(link, options.role);
-  collect::SchemaReader reader(facts);
+  collect::SchemaReader reader(app.server);
   const auto entries = source.entries(options);
   if (entries.size() > most_statements)
     throw std::invalid_argument("a contract has at most 500 selectors\nHINT: use scanbound audit --write");
@@ -110,11 +101,15 @@ int init_any(pg::Link& link, const InitOptions& options, const Source& source) {
   std::set<std::string> missing;
   for (const auto& entry : entries) {
     auto& drafted = drafts.emplace_back(source.within(entry, [&] {
-      return draft::draft_any({link, contract, role, facts}, reader, entry,
-                              {.rows = options.rows, .may_vary_settings = entries.size() == 1});
+      const draft::Planned planned(app, reader, entry,
+                                   {.rows = options.rows, .may_vary_settings = entries.size() == 1});
+      auto any = draft::draft_any(planned);
+      any.meets_exact = meets_exact(planned, any);
+      return any;
     }));
     drafted.selector.name = draft::unique_name(&drafted, drafted.selector.name, names);
-    drafted.meets_exact = meets_exact(link, options, entry, drafted);
+    drafted.selector.prepared = options.prepared != "no";
+
     const auto why = drafted.work.reason(drafted.best.plan);
     if (drafted.advice && drafted.work.growth >= Growth::owner && !options.as_is) {
       if (missing.insert(drafted.advice->sql).second)
@@ -128,9 +123,10 @@ int init_any(pg::Link& link, const InitOptions& options, const Source& source) {
     if (!drafted.assumptions.empty())
       complain(fmt::format(
           "{}: it is assumed that {}\nHINT: correct the draft, or give real values in a comment: -- sample: [...]",
-          drafted.selector.name, fmt::join(drafted.assumptions, "; ")));
+          drafted.selector.name, fmt::join(drafted.assumed(), "; ")));
   }
   if (!missing.empty()) return exit_code(Status::violated);
+  auto contract = app.contract;
   contract.settings = draft::settings_for(drafts.front(), contract.settings);
   contract.name = options.name.value_or(drafts.size() > 1 && !options.file.empty() ? options.file.stem().string()
                                                                                    : drafts.front().selector.name);
@@ -159,9 +155,13 @@ int init(const InitOptions& options) {
     return 0;
   }
   const Source source(options, link);
-  if (!options.exact) return init_any(link, options, source);
+  const Contract contract{.role = options.role, .settings = settings_of(options.settings), .hiding = options.hiding};
+  const auto server = collect::read_server(link);
+  const auto role = collect::read_role(link, options.role);
+  const collect::Application app{link, contract, role, server};
+  if (!options.exact) return init_any(app, options, source);
   const auto entry = source.entries(options).front();
-  return source.within(entry, [&] { return init_exact(link, options, entry); });
+  return source.within(entry, [&] { return init_exact(app, options, entry); });
 }
 
 }  // namespace scanbound::cli

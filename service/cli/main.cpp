@@ -36,6 +36,8 @@ class CommandLine {
         "has its own --help.");
     add_audit();
     add_gate();
+    add_rehearse();
+    add_calls();
     add_init();
     add_check();
     add_sweep();
@@ -137,6 +139,7 @@ class CommandLine {
     add_dsn(command, options.dsn);
     add_format(command, options.format);
     add_verbose(command, options.verbose);
+    add_hiding(command, options.hiding);
     add_state(command, options.state, "A state file, for index ages and what chunked forgets left to do");
   }
 
@@ -162,10 +165,60 @@ class CommandLine {
     command.add_flag("--strict", strict, "Exit with 3 where the status is ok, but something was not shown");
   }
 
+  static void add_hiding(CLI::App& command, scanbound::Hiding& hiding) {
+    command.add_option("--hide", hiding.columns, "Never show or store the values of these columns")
+        ->type_name("COLUMN")
+        ->delimiter(',')
+        ->check([](const std::string& name) {
+          return std::filesystem::exists(name) && name.contains('.') ? "that is a file; put the files before --hide"
+                                                                     : "";
+        });
+    command.add_flag("--hide-values", hiding.all, "Never show or store any value from a row");
+  }
+
+  static void add_trust(CLI::App& command, std::vector<std::string>& roles) {
+    add_repeated(command, "--trust", roles, "A role whose functions a recorded statement may call; once for each");
+  }
+
   static void add_application(CLI::App& command, auto& options) {
     add_dsn(command, options.dsn);
     add_optional(command, "--role", options.role, "The role that the application runs its statements as");
     add_repeated(command, "--set", options.settings, "NAME=VALUE: a setting of the application's; once for each");
+  }
+
+  static void add_prepared(CLI::App& command, std::optional<std::string>& prepared) {
+    add_optional(command, "--prepared", prepared, "Whether the application prepares its statements")
+        ->check(CLI::IsMember({"yes", "no"}));
+  }
+
+  static void add_workload(CLI::App& command, auto& options) {
+    add_logs(command, "--log", options.logs);
+    add_application(command, options);
+    add_prepared(command, options.prepared);
+    add_trust(command, options.trusted);
+    add_hiding(command, options.hiding);
+  }
+
+  void add_rehearse() {
+    auto [command, options] =
+        add("rehearse", "Tell which statements a migration makes better, worse or broken", cli::rehearse);
+    command.add_option("MIGRATION", options.migration, "A file of SQL")
+        ->required()
+        ->type_name("FILE")
+        ->each(refuse_stray_dsn);
+    command.add_option("FILE", options.files, "The application's statements; without any, pg_stat_statements")
+        ->type_name("FILE")
+        ->each(refuse_stray_dsn);
+    add_workload(command, options);
+    add_optional(command, "--scratch-dsn", options.scratch_dsn, "A copy of the database; it is left as it was")
+        ->required();
+    add_format(command, options.format, {"text", "json", "github"});
+    add_rate(command, options.buffers_per_second, "The pace on --dsn")->capture_default_str();
+    options.time_limit = "1h";
+    command.add_option("--timeout", options.time_limit, "The time limit of it all")->capture_default_str();
+    command.footer(
+        "Exit codes: 0, 2 if a statement is broken, or worse and over budget, 3 an error or bad usage.\n"
+        "Example: scanbound rehearse 0042_drop_index.sql --dsn service=app --scratch-dsn service=app_copy");
   }
 
   void add_audit() {
@@ -174,7 +227,7 @@ class CommandLine {
     command.add_option("FILE", options.files, "Files of SQL; without any, pg_stat_statements")
         ->type_name("FILE")
         ->each(refuse_stray_dsn);
-    add_application(command, options);
+    add_workload(command, options);
     command.add_option("--top", options.top, "Only so many statements: those that have visited the most buffers")
         ->check(CLI::Range(1, 10'000).description(""));
     command.add_option("--write", options.folder, "Also leave a contract for each statement in this folder")
@@ -182,20 +235,47 @@ class CommandLine {
     add_format(command, options.format, {"text", "json", "html"});
     add_rate(command, options.buffers_per_second, "Its pace")->capture_default_str();
     command.add_option("--timeout", options.time_limit, "The time limit of it all")->capture_default_str();
+    command.add_flag("--quick", options.quick, "Try only each statement's likeliest owners, and prove nothing");
+    command.add_option("--watch", options.watch, "How long an alarm from the record alone waits for new calls")
+        ->capture_default_str();
+    add_optional(command, "--scratch-dsn", options.scratch_dsn,
+                 "A copy of the database, to build and measure indexes on");
+    command.add_option("--write-migration", options.migration, "Also leave the advised indexes in this file of SQL")
+        ->type_name("FILE");
+    command
+        .add_option("--baseline", options.baseline, "An earlier audit's JSON; what hurt as much then sets no exit code")
+        ->type_name("FILE");
+    command.add_flag("--verbose", options.verbose, "List every statement, with its plan and its witness");
     add_strict(command, options.strict);
     command.footer(
         "Exit codes: as for check, of the worst statement.\nExample: scanbound audit --dsn service=app --top 50 "
         "--format html > audit.html");
   }
 
+  static CLI::Option* add_logs(CLI::App& command, const char* name, std::vector<std::filesystem::path>& logs) {
+    return command.add_option(name, logs, "The server's log files, for real calls; - is standard input")
+        ->type_name("LOG")
+        ->each(refuse_stray_dsn);
+  }
+
+  void add_calls() {
+    auto [command, options] = add("calls", "List the statements in a server's log; it needs no database", cli::calls);
+    add_logs(command, "LOG", options.logs)->required();
+    add_format(command, options.format, {"text", "json", "sql"});
+    add_hiding(command, options.hiding);
+    command.footer(
+        "Exit codes: 0, or 3 if the log has no call.\nExample: scanbound calls postgresql.log --format sql > app.sql");
+  }
+
   void add_gate() {
     auto [command, options] =
         add("gate", "In CI, fail if the schema no longer bounds a statement; it needs no rows", cli::gate);
     command.add_option("FILE", options.files, "Contracts, or files of SQL that end in .sql")
-        ->required()
         ->type_name("FILE")
         ->each(refuse_stray_dsn);
+    add_logs(command, "--log", options.logs);
     add_application(command, options);
+    add_trust(command, options.trusted);
     add_format(command, options.format, {"text", "json", "junit", "github"});
     command.footer(
         "Exit codes: 0 all pass, 2 one fails, 3 an error or bad usage.\nExample: scanbound gate contracts/*.yaml --dsn "
@@ -214,11 +294,14 @@ class CommandLine {
     add_application(command, options);
     auto* exact = command.add_flag("--exact", options.exact, "Draft `plan: exact`, which may need planner settings");
     command.add_flag("--as-is", options.as_is, "Draft it even if an index is missing")->excludes(exact);
+    add_prepared(command, options.prepared);
     add_optional(command, "--name", options.name, "The contract's name; by default, the table's");
     command.add_option("--rows", options.rows, "The most rows in an answer, where the LIMIT is a parameter or missing")
         ->check(CLI::Range(std::int64_t{1}, scanbound::max_rows).description(""))
         ->capture_default_str();
     add_repeated(command, "--sample", options.sample, "A parameter's value in the range to probe; once for each");
+    add_trust(command, options.trusted);
+    add_hiding(command, options.hiding);
     command.footer(
         "Exit codes: 0 drafted or listed, 2 no index can serve the statement, 3 an error or bad usage.\n"
         "Example: scanbound init --sql 'SELECT * FROM orders WHERE tenant_id = 42 ORDER BY id LIMIT 50' > orders.yaml");
@@ -281,6 +364,7 @@ class CommandLine {
         ->each(refuse_stray_dsn);
     add_format(command, options.format);
     add_verbose(command, options.verbose);
+    add_hiding(command, options.hiding);
     command.footer("Exit codes: as for check.\nExample: scanbound replay evidence.json --format json");
   }
 
@@ -316,6 +400,14 @@ class CommandLine {
     auto [command, options] =
         add("serve", "Check on an interval, and serve health, metrics, reports, reads and forgets", cli::serve);
     add_contracts(command, options.contracts)->required(false);
+    auto* workload = command.add_flag("--workload", options.workload,
+                                      "Watch every statement in pg_stat_statements; it needs no contract");
+    add_logs(command, "--log", options.of_workload.logs)
+        ->description("The server's current log, for real calls")
+        ->needs(workload);
+    add_optional(command, "--role", options.of_workload.role, "The role that the workload's statements run as")
+        ->needs(workload);
+    add_trust(command, options.of_workload.trusted);
     add_dsn(command, options.dsn);
     add_optional(command, "--forget-dsn", options.forget_dsn, "The connection for forgets; without it there are none");
     add_jobs(command, options.jobs, "The connection for jobs; without it there are none");
@@ -335,6 +427,7 @@ class CommandLine {
     command.add_option("--log-format", options.log_format, "How to write the log")
         ->check(CLI::IsMember({"text", "json"}))
         ->capture_default_str();
+    add_hiding(command, options.hiding);
     const auto flags = command.get_options([&](const CLI::Option* option) { return option != command.get_help_ptr(); });
     auto* config =
         command.add_option("--config", options.config, "A file with many targets, in place of all other arguments")
@@ -354,6 +447,7 @@ class CommandLine {
     add_optional(command, "--since", options.since, "A time such as 2026-03-01T14:05Z, or 7d for seven days ago");
     add_optional(command, "--until", options.until, "The same; by default, now");
     add_format(command, options.format, {"text", "json"});
+    add_hiding(command, options.hiding);
     command.footer("Example: scanbound history --state /var/lib/scanbound/state.db --since 7d");
   }
 

@@ -11,10 +11,13 @@ namespace {
 
 engine::Config config_of(const ServeOptions& options) {
   if (!options.config.empty()) return engine::load_config(options.config);
-  if (options.contracts.empty()) throw std::invalid_argument("name the contracts to serve, or a file with --config");
+  if (options.contracts.empty() && !options.workload)
+    throw std::invalid_argument("name the contracts to serve, or give --workload, or a file with --config");
+  if (std::ranges::contains(options.of_workload.logs, "-"))
+    throw std::invalid_argument("the daemon's --log must be a file");
   const auto interval = parse_duration(options.interval);
   if (interval < engine::least_interval) throw std::invalid_argument("--interval must be at least 100ms");
-  return {.targets = {{.contracts = load_contracts(options.contracts),
+  return {.targets = {{.contracts = load_contracts(options.contracts, options.hiding),
                        .dsn = options.dsn,
                        .forget_dsn = options.forget_dsn,
                        .maintenance =
@@ -23,7 +26,9 @@ engine::Config config_of(const ServeOptions& options) {
                        .sweep_rate = options.no_sweep ? 0 : options.buffers_per_second,
                        .verify_interval = options.verify_interval.transform(
                            [](const auto& text) { return parse_duration(text, engine::max_verify_interval); }),
-                       .verify_timeout = parse_duration(options.verify_timeout)}},
+                       .verify_timeout = parse_duration(options.verify_timeout),
+                       .workload = options.workload ? std::optional(options.of_workload) : std::nullopt,
+                       .hiding = options.hiding}},
           .listen = options.listen,
           .token_file = options.token_file,
           .read_token_file = options.read_token_file,

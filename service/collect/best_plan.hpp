@@ -5,9 +5,6 @@
 
 namespace scanbound::collect {
 
-/// For a statement whose plan reads no table.
-std::string why_no_table(pg::Transaction& transaction, const sql::Statement& statement);
-
 /// Plans the statement with the planner pinned in a few ways, and keeps the plan that grows least. It runs nothing.
 /// Throws Error, also for a statement that scans no table.
 BestPlan find_best_plan(const Application& app, SchemaReader& reader, const Selector& selector);

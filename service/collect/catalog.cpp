@@ -13,23 +13,22 @@ namespace {
 
 namespace queries = embedded::queries;
 
-void read_keys(const pg::Rows& columns, const pg::Rows& texts, IndexFacts& index) {
+IndexFacts facts_of(const pg::Rows& columns, const pg::Rows& texts) {
+  IndexFacts index{outline_of(columns.all(), texts.all())};
   const auto first = columns.front();
-  index.sql_name = first.text("sql_name");
+  index.oid = first.integer("oid");
   index.table = first.text("table_name");
   index.table_sql_name = first.text("table_sql_name");
   index.valid = first.flag("valid");
-  index.btree = first.flag("btree");
   index.partitioned = first.flag("partitioned");
   index.row_security = first.flag("row_security");
-  index.predicate = texts.front().text("predicate");
-  for (const auto& [column, text] : std::views::zip(columns.all(), texts.all())) {
-    (column.flag("is_key") ? index.keys : index.included).push_back(text.text("expression"));
-    if (column.flag("is_key")) index.key_columns.push_back(column.text("column_name"));
-    if (column.flag("compares_as_oid")) index.oid_keys.push_back(index.keys.size() - 1);
+  for (std::size_t position = 0; const auto& column : columns.all()) {
+    if (column.flag("compares_as_oid")) index.oid_keys.push_back(position);
     index.fixed_width &= column.integer("fixed_bytes") > 0;
     index.least_key_bytes += static_cast<double>(std::max<std::int64_t>(1, column.integer("fixed_bytes")));
+    ++position;
   }
+  return index;
 }
 
 void read_parts(pg::Transaction& transaction, std::int64_t block_size, bool may_have_children, IndexFacts& index) {
@@ -88,6 +87,28 @@ IndexLookup explain_absence(pg::Transaction& transaction, const std::string& nam
 
 }  // namespace
 
+IndexOutline outline_of(std::span<const pg::Rows::Row> columns, std::span<const pg::Rows::Row> texts) {
+  const auto& first = columns.front();
+  IndexOutline index{.sql_name = first.text("sql_name"),
+                     .names = {first.text("name")},
+                     .btree = first.text("method") == "btree",
+                     .unique = first.flag("is_unique"),
+                     .whole_table = first.flag("whole_table"),
+                     .predicate = texts.empty() ? "" : texts.front().text("predicate")};
+  if (!index.btree) index.method = first.text("method");
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto& column = columns[i];
+    KeyOutline key{.text = i < texts.size() ? texts[i].text("expression") : column.text("column_name"),
+                   .descending = column.flag("descending"),
+                   .nulls_first = column.flag("nulls_first"),
+                   .collation = column.text("collation"),
+                   .operator_class = column.text("operator_class")};
+    key.plain = key.collation.empty() && key.operator_class.empty();
+    column.flag("is_key") ? index.keys.push_back(key) : index.included.push_back(key.text);
+  }
+  return index;
+}
+
 Catalog::Catalog(pg::Link& link, const pg::Identity& identity, const ServerFacts& server)
     : link_(link), identity_(identity), block_size_(server.block_size), standby_(server.standby) {
   std::erase_if(identity_.settings, [](const Setting& setting) { return setting.name != "search_path"; });
@@ -98,15 +119,19 @@ IndexLookup Catalog::read(const std::string& name, std::optional<Oid>& table) {
   pg::Transaction transaction(link_.connection(), pg::catalog_limit, identity_);
   const auto found = transaction.query(queries::find_index, {name});
   if (found.empty()) return explain_absence(transaction, name);
-  IndexFacts index{.oid = found.front().integer("oid"), .table_oid = found.front().integer("table_oid")};
-  if (locked_.contains(index.table_oid)) return {.failure = locked_.at(index.table_oid)};
-  table = index.table_oid;
-  const auto texts = transaction.query(queries::index_text, {std::to_string(index.oid)});
+  const auto oid = found.front().text("oid");
+  const Oid table_oid = found.front().integer("table_oid");
+  if (locked_.contains(table_oid)) return {.failure = locked_.at(table_oid)};
+  table = table_oid;
+  const auto texts = transaction.query(queries::index_text, {oid});
   transaction.set({pg::own_search_path()});
-  const auto columns = transaction.query(queries::index_keys, {std::to_string(index.oid)});
-  read_keys(columns, texts, index);
+  const auto columns = transaction.query(queries::index_columns, {std::to_string(table_oid), "{}", oid});
+  if (columns.empty()) return {};  // It has been dropped since it was found.
+  auto index = facts_of(columns, texts);
+  index.table_oid = table_oid;
   index.backward_twice = link_.connection().server_version() < 180000;
   read_parts(transaction, block_size_, columns.front().flag("may_have_children"), index);
+  if (index.parts.empty() && !index.partitioned) return {};
   if (!index.valid && standby_) {
     index.being_built.reset();
   } else if (!index.valid) {

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <span>
 #include "model/evidence.hpp"
 #include "pg/link.hpp"
 
 namespace scanbound::collect {
 
 inline constexpr std::size_t max_partitions = 10'000;
+
+/// From one index's rows of index_columns.sql, and those of index_text.sql. The latter may be left out unless it has an
+/// expression or a predicate.
+IndexOutline outline_of(std::span<const pg::Rows::Row> columns, std::span<const pg::Rows::Row> texts);
 
 /// One contract's view of the catalog during one check. Each index is read once, and a locked table waited for once.
 class Catalog {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "collect/execution.hpp"
+#include "collect/hypothetical.hpp"
 #include "collect/index_key.hpp"
 #include "collect/locks.hpp"
 #include "collect/range_scan.hpp"
@@ -10,6 +11,8 @@
 #include "measure/better_index.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/keys.hpp"
+#include "sql/set_apart.hpp"
 
 namespace scanbound::collect {
 namespace {
@@ -22,7 +25,8 @@ std::optional<sql::Term> owner_term(const Range& range) {
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     if (!std::ranges::contains(range.index->parts, plan.nodes[i].relation, &IndexPart::table)) continue;
     for (auto& term : all_terms_of(plan, i)) {
-      if (term.test == sql::Test::equal && !term.varies && sql::find_key(range.index->keys, term.key) == 0) return term;
+      if (term.test == sql::Test::equal && !term.varies && sql::find_key(range.index->key_texts(), term.key) == 0)
+        return term;
     }
   }
   return std::nullopt;
@@ -41,16 +45,18 @@ std::optional<Estimate> compare_estimate(pg::Link& link, const pg::Identity& ide
   const auto term = has_bad_plan(range) ? owner_term(range) : std::nullopt;
   if (!term) return std::nullopt;
   const auto& index = *range.index;
-  pg::Transaction transaction(link.connection(), range.selector.limits.time, identity);
+  pg::Transaction transaction(link.connection(), range.selector.limits.time,
+                              identity.with(plan_mode_setting(PlanMode::custom)));
   const auto keys = read_index_keys(transaction, index.oid);
   if (keys.empty()) return std::nullopt;
   const auto test = [&](const std::string& symbol) {
-    return fmt::format("{} OPERATOR({}) {}", keys[0].operand(index.keys[0]), symbol, term->value);
+    return fmt::format("{} OPERATOR({}) {}", keys[0].operand(index.keys[0].text), symbol,
+                       sql::with_key_literals(term->value.enclosed_text()));
   };
   const auto expected =
       transaction
-          .prepare(fmt::format("SELECT FROM {} WHERE {} AND {}", index.table_sql_name, test(keys[0].equals),
-                               index.predicate.empty() ? "true" : index.predicate),
+          .prepare(fmt::format("SELECT FROM {} AS scanbound_row WHERE {} AND {}", index.table_sql_name,
+                               test(keys[0].equals), index.predicate.empty() ? "true" : index.predicate),
                    {})
           .plan()
           .nodes.front()
@@ -65,7 +71,7 @@ std::optional<Estimate> compare_estimate(pg::Link& link, const pg::Identity& ide
                                    false);
   if (!rows) return std::nullopt;
   const auto counted = rows->front().integer("scanbound_rows");
-  return Estimate{fmt::format("{} ={}", term->key, term->value), expected, counted, counted < most};
+  return Estimate{fmt::format("{} = {}", term->key, term->value.enclosed_text()), expected, counted, counted < most};
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty()) throw;
   return std::nullopt;
@@ -111,20 +117,9 @@ std::optional<bool> try_advised_index(const Application& app, const Selector& se
       transaction.ask("SELECT extnamespace::regnamespace AS name FROM pg_extension WHERE extname = 'hypopg'");
   if (extension.empty()) return std::nullopt;
   const auto schema = extension.front().text("name");
-  const auto statement = transaction.prepare(selector.statement.unlocked, selector.bind(params));
-  const auto made =
-      transaction.query(fmt::format("SELECT * FROM {}.hypopg_create_index($1::pg_catalog.text)", schema), {advice->sql})
-          .front();
-  // It would outlast the transaction, and a pooler may hand this backend on.
-  std::optional<bool> used;
-  transaction.script("SAVEPOINT hypothetical");
-  try {
-    used = std::ranges::contains(statement.plan().nodes, made.text("indexname"), &sql::PlanNode::index);
-  } catch (const pg::Error&) {
-    transaction.script("ROLLBACK TO hypothetical");
-  }
-  transaction.query(fmt::format("SELECT {}.hypopg_drop_index($1::pg_catalog.oid)", schema), {made.text("indexrelid")});
-  return used;
+  const auto statement = transaction.prepare(sql::set_apart(selector.statement.unlocked), selector.bind(params));
+  const auto is_read = would_be_read(transaction, schema, statement, {advice->sql});
+  return is_read.empty() ? std::nullopt : std::optional<bool>(is_read.front());
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty()) throw;
   return std::nullopt;

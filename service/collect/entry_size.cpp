@@ -16,11 +16,11 @@ constexpr int posting_list_bytes = 800;  // An index build keeps a deduplicated 
 // Each row of its answer tells how many `keys` have `n` rows each, and a size of `row_bytes` as a row.
 std::string sizing_statement(pg::Transaction& transaction, const IndexFacts& index, const sql::PlanNode& scan,
                              std::int64_t rows) {
-  auto columns = index.keys;
+  auto columns = index.key_texts();
   std::ranges::copy(index.included, std::back_inserter(columns));
   auto outputs = fmt::format("pg_catalog.pg_column_size(ROW({})) AS scanbound_bytes", fmt::join(columns, ", "));
   std::vector<std::string> groups{"row_bytes"};
-  for (const auto& key : index.keys)
+  for (const auto& key : index.key_texts())
     outputs += fmt::format(", {} AS {}", key, groups.emplace_back(fmt::format("scanbound_key_{}", groups.size())));
   const auto order = read_index_order(transaction, index, scan.backward);
   const auto entries = range_rows(index, scan, order, outputs, rows);

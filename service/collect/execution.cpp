@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "embedded/queries.hpp"
+#include "sql/keys.hpp"
+#include "sql/set_apart.hpp"
 
 namespace scanbound::collect {
 
@@ -22,7 +24,7 @@ std::map<std::string, std::optional<std::int64_t>> computed_limits(pg::Transacti
   std::map<std::string, std::optional<std::int64_t>> counts;
   for (const auto& block : statement.blocks) {
     if (!block.limit || block.limit->constant || block.limit->parameter) continue;
-    const auto count = sql::with_constants(block.limit->count, values);
+    const auto count = sql::with_keys(block.limit->count, values);
     counts[block.limit->count] =
         transaction.query(fmt::format("SELECT ({})::bigint AS count", count)).front().maybe_integer("count");
   }
@@ -36,12 +38,19 @@ pg::Prepared prepare(pg::Transaction& transaction, const Selector& selector, con
 Probed::Probed(pg::Connection& connection, pg::Transaction& transaction, const Selector& selector,
                const sql::Values& params)
     : connection_(connection),
-      wrapped_(prepare(transaction, selector, params)),
-      own_(transaction.prepare(selector.statement.unlocked, selector.bind(params))) {}
+      transaction_(transaction),
+      selector_(selector),
+      values_(selector.bind(params)),
+      wrapped_(prepare(transaction, selector, params)) {}
+
+const pg::Prepared& Probed::own() const {
+  if (!own_) own_ = transaction_.prepare(sql::set_apart(selector_.statement.unlocked), values_);
+  return *own_;
+}
 
 void Probed::plan(Run& run) const {
   auto wrapped = wrapped_.plan();
-  auto own = own_.plan();
+  auto own = this->own().plan();
   run.planner_warnings = connection_.warnings();
   run.unwrapped = !same_way(wrapped, own);
   own.planning_buffers = wrapped.planning_buffers;
@@ -63,6 +72,16 @@ bool PlanChoice::adopts(const sql::Plan& generic, const sql::Plan& custom) const
   if (mode_ != "auto") return mode_ == "force_generic_plan";
   const auto relations = std::ranges::count_if(custom.nodes, [](auto& node) { return !node.relation.empty(); });
   return generic.estimated_cost < custom.estimated_cost + 1000 * operator_cost_ * static_cast<double>(relations + 1);
+}
+
+bool PlanChoice::may_adopt(const sql::Plan& generic, const sql::Plan& custom, const sql::Statement& statement) const {
+  constexpr std::ptrdiff_t for_a_view = 3;
+  auto unseen = 2 * (std::ssize(statement.sources) - 1) + std::ssize(statement.blocks) - 1;
+  for (const auto& source : statement.sources)
+    unseen += std::ranges::contains(custom.nodes, source.name, &sql::PlanNode::relation) ? 0 : for_a_view;
+  auto dearer = custom;
+  dearer.estimated_cost += 1000 * operator_cost_ * static_cast<double>(std::max<std::ptrdiff_t>(0, unseen));
+  return adopts(generic, dearer);
 }
 
 std::vector<Walk> read_counters(pg::Transaction& transaction, const IndexFacts& index) {

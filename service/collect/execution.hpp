@@ -32,12 +32,17 @@ class Probed {
   void plan(Run& run) const;
 
   /// The one to run, after `plan`.
-  [[nodiscard]] const pg::Prepared& for_run(const Run& run) const { return run.unwrapped ? own_ : wrapped_; }
+  [[nodiscard]] const pg::Prepared& for_run(const Run& run) const { return run.unwrapped ? own() : wrapped_; }
 
  private:
+  const pg::Prepared& own() const;
+
   pg::Connection& connection_;
+  pg::Transaction& transaction_;
+  const Selector& selector_;
+  sql::Values values_;
   pg::Prepared wrapped_;
-  pg::Prepared own_;
+  mutable std::optional<pg::Prepared> own_;  // It is prepared when it is first needed.
 };
 
 /// How the application's sessions choose between a prepared statement's custom plans and its generic one.
@@ -48,6 +53,11 @@ class PlanChoice {
 
   /// Whether calls that get `custom` make the server adopt `generic`, for every later call on that connection.
   [[nodiscard]] bool adopts(const sql::Plan& generic, const sql::Plan& custom) const;
+
+  /// The server also counts joins, views and subqueries, which a plan need not show. So it may, where `adopts` is
+  /// false.
+  [[nodiscard]] bool may_adopt(const sql::Plan& generic, const sql::Plan& custom,
+                               const sql::Statement& statement) const;
 
  private:
   std::string mode_;

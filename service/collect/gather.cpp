@@ -6,6 +6,7 @@
 
 #include "collect/best_plan.hpp"
 #include "collect/catalog.hpp"
+#include "collect/dead_rows.hpp"
 #include "collect/diagnosis.hpp"
 #include "collect/failure.hpp"
 #include "collect/layout.hpp"
@@ -71,9 +72,10 @@ SelectorEvidence gather_any_plan(const Application& app, Catalog& catalog, Schem
     }
     bool adoptable = false;
     int cancelled = 0;
+    DeadRowSurvey survey(app, best);
     for (const auto& params : ranges) {
-      const auto& range =
-          evidence.ranges.emplace_back(probe_any_plan(app, selector, evidence.index, params, adoptable));
+      auto& range = evidence.ranges.emplace_back(probe_any_plan(app, selector, evidence.index, params, adoptable));
+      range.dead_rows = survey.of({selector, evidence.index.facts ? &*evidence.index.facts : nullptr, range});
       adoptable |= range.generic_adoptable;
       cancelled += range.custom.ending == Ending::cancelled || range.generic.ending == Ending::cancelled ? 1 : 0;
       if (is_hopeless(range) || cancelled == max_cancelled) return;
@@ -172,6 +174,7 @@ Evidence gather(const std::vector<Contract>& contracts, pg::Link& link, const st
   Evidence evidence{.checked_at = instant_now()};
   attempt(evidence.failure, [&] {
     auto& server = evidence.server.emplace(read_server(link));
+    if (contracts.empty()) return;  // A daemon that only watches a workload asks no more of an idle server.
     std::optional<std::vector<Holder>> before;
     attempt(evidence.failure, [&] { before = read_horizon(link, server); });
     for (const auto& contract : contracts) {

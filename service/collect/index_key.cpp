@@ -46,7 +46,7 @@ std::vector<IndexKey> read_index_keys(pg::Transaction& transaction, Oid index) {
 
 std::string index_order(const IndexFacts& index, const std::vector<IndexKey>& keys, bool backward) {
   std::vector<std::string> terms;
-  for (const auto& [key, expression] : std::views::zip(keys, index.keys)) {
+  for (const auto& [key, expression] : std::views::zip(keys, index.key_texts())) {
     const auto sorted =
         key.sorts_uncast
             ? fmt::format("({}){} {}", expression, collate(key), key.descending == backward ? "ASC" : "DESC")

@@ -121,18 +121,20 @@ class Prober {
     range().custom.sound() && !has("Gather") ? execute_counted(transaction, statement, custom)
                                              : execute_timed(transaction, statement, custom);
     if (custom.ending != Ending::finished) return;
-    // A backend's first execution reads a few catalog pages too. A bitmap marks no entry, so its second scan says
-    // nothing.
+    // A backend's first execution reads a few catalog pages too. A bitmap marks no entry, so its second scan would say
+    // nothing: DeadRowSurvey makes up for that.
     const auto seen = cost();
     const auto excess = custom.plan->nodes.front().buffers - selector_.limits.buffer_budget();
     if (seen && seen->unusable > 0 ? !has("Bitmap") : excess > 0 && excess <= first_use_catalog_buffers)
       rescan(transaction, statement);
 
-    transaction.set(plan_mode_setting(PlanMode::generic));
-    if (!plan(transaction, statement, evidence_.generic)) return;
-    evidence_.generic_adoptable = choice.adopts(*evidence_.generic.plan, *custom.plan);
-    if ((generic_adoptable || evidence_.generic_adoptable) && !same_way(*evidence_.generic.plan, *custom.plan))
-      execute_timed(transaction, statement, evidence_.generic);
+    if (selector_.prepared) {
+      transaction.set(plan_mode_setting(PlanMode::generic));
+      if (!plan(transaction, statement, evidence_.generic)) return;
+      evidence_.generic_adoptable = choice.adopts(*evidence_.generic.plan, *custom.plan);
+      if ((generic_adoptable || evidence_.generic_adoptable) && !same_way(*evidence_.generic.plan, *custom.plan))
+        execute_timed(transaction, statement, evidence_.generic);
+    }
     if (is_costly(selector_.limits, custom.plan->nodes.front().buffers)) measure_entries(transaction);
   }
 
@@ -208,9 +210,32 @@ class Prober {
     compare_without_jit();
   }
 
+  // Even making a plan loads the compiler, which on a new connection can take a short deadline by itself. Such a run
+  // has no plan to say so, so one is made without the deadline.
+  void plan_what_was_compiled() {
+    const auto mode = range().first_mode();
+    auto& run = mode == PlanMode::custom ? evidence_.custom : evidence_.generic;
+    if (run.ending != Ending::cancelled || run.plan) return;
+    pg::Transaction transaction(app_.link.connection(), limit() + pg::catalog_limit,
+                                app_.identity(settings_).with(plan_mode_setting(mode)));
+    auto planned = run;
+    try {
+      Probed(app_.link.connection(), transaction, selector_, evidence_.params).plan(planned);
+    } catch (const pg::Error& error) {
+      if (!error.cancelled()) throw;
+    }
+    if (!planned.plan || !planned.plan->compiled) return;
+    require_valid(transaction, *planned.plan, index_);
+    run = std::move(planned);
+  }
+
   void compare_without_jit() {
+    plan_what_was_compiled();
     const auto* slow = evidence_.slow_compiled_run();
-    if (slow == nullptr) return;
+    const auto seen = range();
+    const bool may_run = selector_.takes_any_plan() ||
+                         (index_is_fit_ && judge_row_limit(seen).verdict == Verdict::holds && seen.generic.sound());
+    if (slow == nullptr || !may_run) return;
     pg::Transaction transaction(
         app_.link.connection(), limit(),
         app_.identity(settings_)

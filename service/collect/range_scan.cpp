@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "collect/execution.hpp"
 #include "collect/index_key.hpp"
 #include "rules/plan_clause.hpp"
+#include "sql/keys.hpp"
 
 namespace scanbound::collect {
 
@@ -22,14 +24,15 @@ std::string range_rows(const IndexFacts& index, const sql::PlanNode& scan, const
 
 std::optional<sql::PlanNode> scan_with_values(const Range& range) {
   // A custom plan has the values in it, with their types.
-  if (range.custom.sound()) return range.evidence.custom.plan->nodes[range.custom.scans.front()];
-  if (!range.first_shape().sound()) return std::nullopt;
-  auto scan = range.first_run().plan->nodes[range.first_shape().scans.front()];
-  const auto values = range.selector.bind(range.evidence.params);
+  const bool has_values = range.custom.sound();
+  if (!has_values && !range.first_shape().sound()) return std::nullopt;
+  auto scan = has_values ? range.evidence.custom.plan->nodes[range.custom.scans.front()]
+                         : range.first_run().plan->nodes[range.first_shape().scans.front()];
+  const auto values = has_values ? sql::Values() : range.selector.bind(range.evidence.params);
   for (auto* condition : {&scan.index_condition, &scan.filter}) {
     const auto used = sql::parameters_in(*condition);
     if (!used.empty() && (*used.begin() == 0 || *used.rbegin() > values.size())) return std::nullopt;
-    *condition = sql::with_constants(*condition, values);
+    *condition = has_values ? sql::with_key_literals(*condition) : sql::with_keys(*condition, values);
   }
   return scan;
 }
@@ -45,7 +48,7 @@ Settings walking_settings() {
 
 std::optional<pg::Rows> run_if_ordered(pg::Transaction& transaction, const IndexFacts& index,
                                        const std::string& statement, bool any_index) {
-  transaction.set(walking_settings());
+  transaction.set(pg::Identity{.settings = walking_settings()}.with(plan_mode_setting(PlanMode::custom)).settings);
   const auto prepared = transaction.prepare(statement, {});
   const auto shape = read_shape(prepared.plan(), &index, {});
   if (std::ranges::any_of(shape.faults,

@@ -60,7 +60,7 @@ std::vector<sql::Values> read_owners(pg::Link& link, const pg::Identity& identit
   if (std::ranges::all_of(ranges, has_null)) {
     // A partial index may cover few of the table's rows, and a bloated table has pages without any.
     transaction.set({{"enable_indexscan", "on"}});
-    pick(fmt::format("({}) IS NOT NULL", index.keys.front()));
+    pick(fmt::format("({}) IS NOT NULL", index.keys.front().text));
   }
   // NULL equals nothing, so it mostly marks a row without an owner. In every range, it is meant: a first-page cursor.
   if (!std::ranges::all_of(ranges, has_null)) std::erase_if(ranges, has_null);
@@ -93,7 +93,8 @@ std::vector<sql::Values> pick_ranges(const Application& app, const Selector& sel
   const auto scan = owner_scan(best, selector);
   if (!scan || !selector.names_owners() || selector.arity() == 0) return pick_ranges(app, selector, nullptr);
   const auto& table = *best.schema.table_of(best.plan.nodes[*scan]);
-  IndexFacts any_row{.table_sql_name = table.sql_name, .row_security = table.row_security, .keys = {"true"}};
+  IndexFacts any_row{{.keys = {{"true"}}}};
+  std::tie(any_row.table_sql_name, any_row.row_security) = std::tie(table.sql_name, table.row_security);
   for (const auto& [name, part] : table.parts)
     any_row.parts.push_back({.table_oid = part.oid, .table_pages = part.pages});
   auto unsampled = selector;

@@ -6,6 +6,7 @@
 
 #include "collect/catalog.hpp"
 #include "embedded/queries.hpp"
+#include "sql/mentions.hpp"
 
 namespace scanbound::collect {
 namespace {
@@ -15,20 +16,15 @@ void read_index_outlines(pg::Transaction& transaction, TableOutline& table) {
   parts.reserve(table.parts.size());
   for (const auto& [name, part] : table.parts) parts.push_back(part.oid);
   const auto rows =
-      transaction.ask(embedded::queries::outline_indexes, {std::to_string(table.oid), pg::oid_array(parts)}).all();
+      transaction.ask(embedded::queries::index_columns, {std::to_string(table.oid), pg::oid_array(parts), std::nullopt})
+          .all();
   const auto same_index = [](auto& one, auto& other) { return one.integer("oid") == other.integer("oid"); };
   for (const auto keys : rows | std::views::chunk_by(same_index)) {
     const auto& first = keys.front();
-    auto& index = table.indexes.emplace_back(first.text("sql_name"), std::vector{first.text("name")},
-                                             first.flag("btree"), first.flag("is_unique"), first.flag("whole_table"));
-    for (const auto& key : keys)
-      index.keys.push_back(
-          {key.text("column_name"), key.flag("descending"), key.flag("nulls_first"), key.flag("plain")});
-    if (first.flag("has_expressions")) {
-      const auto texts = transaction.query(embedded::queries::index_text, {first.text("oid")}).all();
-      for (auto [key, text] : std::views::zip(index.keys, texts))
-        std::tie(key.text, index.predicate) = std::pair(text.text("expression"), text.text("predicate"));
-    }
+    const auto texts = first.flag("has_expressions")
+                           ? transaction.query(embedded::queries::index_text, {first.text("oid")})
+                           : pg::Rows();
+    auto& index = table.indexes.emplace_back(outline_of(keys, texts.all()));
     if (!first.flag("partitioned")) continue;
     for (const auto& part :
          transaction
@@ -53,13 +49,15 @@ void SchemaReader::read_table(pg::Transaction& transaction, const sql::PlanNode&
     throw pg::Error(pg::Fault::statement_failed,
                     fmt::format("{} has more than the limit of {} partitions", table.sql_name, max_partitions));
   for (const auto& part : parts.all()) {
-    table.parts[part.text("part_name")] = {part.integer("part_oid"), part.integer("toast_oid"),
-                                           part.text("part_sql_name"), part.integer("bytes") / block_size_,
-                                           part.flag("has_toasted_values")};
+    table.parts[part.text("part_name")] = {part.integer("part_oid"),        part.integer("toast_oid"),
+                                           part.text("part_sql_name"),      part.integer("bytes") / block_size_,
+                                           part.flag("has_toasted_values"), part.integer("live_rows"),
+                                           part.integer("dead_rows")};
   }
   const sql::Values oid{std::to_string(table.oid)};
   for (const auto& column : transaction.ask(queries::outline_columns, oid).all())
-    table.columns[column.text("name")] = {column.text("type"), column.flag("few_values"), column.flag("toastable")};
+    table.columns[column.text("name")] = {column.text("type"), column.flag("few_values"), column.flag("toastable"),
+                                          column.flag("seldom_varies"), column.flag("is_text")};
   if (table.partitioned) {
     for (const auto& column : transaction.ask(queries::partition_columns, oid).all())
       table.partition_columns.push_back(column.text("name"));
@@ -77,8 +75,11 @@ void SchemaReader::read_table(pg::Transaction& transaction, const sql::PlanNode&
 }
 
 void SchemaReader::add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema) {
-  if (!expression.contains('(')) return;
-  for (const auto& [in_schema, name] : sql::functions_named(expression)) {
+  if (expression.empty()) return;
+  auto [names, symbols, has_unicode_escapes] = sql::mentions_in(expression);
+  std::erase_if(names, [](const sql::Mention& each) { return !each.is_called && !each.is_cast_to; });
+  for (const auto& symbol : symbols) names.push_back({symbol});
+  for (const auto& [name, in_schema, is_called, is_quoted, is_cast_to] : names) {
     auto known = functions_.find({in_schema, name});
     if (known == functions_.end()) {
       const auto row = transaction.ask(embedded::queries::outline_function, {in_schema, name}).front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/write_effects.hpp"
 #include "model/evidence.hpp"
 #include "pg/transaction.hpp"
 
@@ -16,6 +17,8 @@ class SchemaReader {
   /// The same for the functions that some SQL calls.
   void add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema);
 
+  WriteEffects& writes() { return writes_; }
+
  private:
   struct Habits {
     bool is_volatile = false;
@@ -26,6 +29,7 @@ class SchemaReader {
 
   std::int64_t block_size_;
   Schema known_;
+  WriteEffects writes_;
   std::map<std::pair<sql::Value, std::string>, Habits> functions_;
 };
 

@@ -46,6 +46,7 @@ Settings Selector::resolve(Settings settings, const sql::Values& range_params) c
     const auto found = std::ranges::find(params, *wanted, &Parameter::name);
     if (found != params.end()) setting.value = range_params.at(found - params.begin()).value_or("");
   }
+  if (must_visit_rows()) settings.push_back({"enable_indexonlyscan", "off"});
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "contract/hiding.hpp"
 #include "contract/named_enum.hpp"
 #include "sql/quote.hpp"
 #include "sql/session.hpp"
@@ -48,11 +49,16 @@ struct Parameter {
   bool operator==(const Parameter&) const = default;
 };
 
+/// Who gave a value: the user or the schema; or a guess from the table's rows, of a state or of any other column.
+SCANBOUND_ENUM(ValueSource, written, state, row)
+
 /// A parameter that has the same value for every range.
 struct FixedValue {
   std::size_t number = 0;
   std::string name;
   sql::Value value;
+  ValueSource source = ValueSource::written;
+
   bool operator==(const FixedValue&) const = default;
 };
 
@@ -95,8 +101,15 @@ struct Selector {
   PlanRule plan = PlanRule::exact;
   std::optional<Growth> growth;
   std::vector<FixedValue> values;  ///< They are not among `params`.
+  bool prepared = true;            ///< Otherwise the application never prepares it, so no generic plan counts.
 
   [[nodiscard]] bool takes_any_plan() const { return plan == PlanRule::any; }
+
+  /// Whether every table that it reads has its rows locked. No index alone can then serve it, so none may serve a
+  /// probe.
+  [[nodiscard]] bool must_visit_rows() const {
+    return takes_any_plan() && statement.locks_rows && (statement.blocks.size() == 1 || statement.sources.size() == 1);
+  }
 
   /// Whether a row gives every parameter, so that ranges can be found.
   [[nodiscard]] bool names_owners() const {
@@ -156,6 +169,7 @@ struct Contract {
   std::vector<Operation> forgets;
   std::vector<std::string> also_maintain;
   std::vector<Acceptance> accepted;
+  Hiding hiding;  ///< The command's or the target's, and not the file's.
 
   bool operator==(const Contract&) const = default;
 };

@@ -102,7 +102,7 @@ Contract load_contract(const std::filesystem::path& file) {
   return contract;
 }
 
-std::vector<Contract> load_contracts(const std::vector<std::filesystem::path>& files) {
+std::vector<Contract> load_contracts(const std::vector<std::filesystem::path>& files, const Hiding& hiding) {
   if (files.size() > max_contracts) {
     throw FileError(files[max_contracts], 0, fmt::format("more than the limit of {} contracts", max_contracts));
   }
@@ -116,6 +116,7 @@ std::vector<Contract> load_contracts(const std::vector<std::filesystem::path>& f
     }
     contracts.push_back(std::move(contract));
   }
+  for (auto& contract : contracts) contract.hiding = hiding;
   return contracts;
 }
 

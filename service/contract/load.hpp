@@ -11,6 +11,6 @@ namespace scanbound {
 Contract load_contract(const std::filesystem::path& file);
 
 /// The same for several, whose names must differ.
-std::vector<Contract> load_contracts(const std::vector<std::filesystem::path>& files);
+std::vector<Contract> load_contracts(const std::vector<std::filesystem::path>& files, const Hiding& hiding = {});
 
 }  // namespace scanbound

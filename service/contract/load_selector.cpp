@@ -4,7 +4,7 @@
 
 #include "contract/text_file.hpp"
 #include "sql/placeholders.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound {
 namespace {
@@ -198,7 +198,7 @@ Limits read_limits(const YamlValue* value, Limits limits, bool of_contract) {
 
 Selector read_selector(const YamlValue& value, const Contract& contract) {
   const auto fields = value.fields({"query", "sql", "plan", "growth", "index", "range", "params", "samples", "overflow",
-                                    "hide", "limits", "chunk", "verify"});
+                                    "hide", "limits", "chunk", "verify", "prepared"});
   Selector selector{.name = checked_name(value, value.key())};
   if (const auto* plan = fields.find("plan")) selector.plan = read_choice<PlanRule>(*plan);
   selector.statement = read_query(value, fields, selector.plan);
@@ -208,6 +208,11 @@ Selector read_selector(const YamlValue& value, const Contract& contract) {
   if (const auto* samples = fields.find("samples")) read_samples(*samples, selector);
   if (selector.params.empty() && selector.values.empty() && selector.samples.empty()) bind_limits_to_rows(0, selector);
   if (const auto* overflow = fields.find("overflow")) selector.overflow = read_choice<Overflow>(*overflow);
+  if (const auto* prepared = fields.find("prepared")) {
+    selector.prepared = prepared->boolean();
+    if (!selector.prepared && !selector.takes_any_plan())
+      prepared->fail("`plan: exact` always judges the generic plan", "write `plan: any`, or leave `prepared` out");
+  }
   if (const auto* hide = fields.find("hide")) selector.hide = checked_name(*hide, hide->text());
   if (const auto* chunk = fields.find("chunk")) {
     const auto parts = chunk->fields({"query", "sql", "index"});

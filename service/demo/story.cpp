@@ -5,12 +5,14 @@
 #include <thread>
 
 #include "audit/render.hpp"
+#include "audit/wording.hpp"
 #include "contract/load.hpp"
 #include "embedded/reference.hpp"
 #include "embedded/story.hpp"
 #include "engine/check.hpp"
 #include "pg/connection.hpp"
-#include "report/render.hpp"
+
+#include "report/finding_text.hpp"
 #include "rules/wording.hpp"
 #include "sweep/sweep.hpp"
 #include "sweep/watch_list.hpp"
@@ -82,14 +84,21 @@ class Story {
 
   void audit_tickets() {
     chapter("An audit of a helpdesk's statements, on a throwaway PostgreSQL: which can hurt, and for whom?");
-    run(admin_, embedded::story::tickets);
-    run(admin_, "VACUUM ANALYZE ticket");
+    run(admin_, "CREATE DATABASE helpdesk");
+    {
+      Connection loader(cluster_.dsn("postgres", "helpdesk"));
+      run(loader, embedded::story::tickets);
+      run(loader, "VACUUM ANALYZE ticket");
+    }
+    run(admin_, "CREATE DATABASE helpdesk_copy TEMPLATE helpdesk");
     Scratch folder;
     const audit::Options options{.files = {folder.write("statements.sql", embedded::story::statements)},
-                                 .dsn = cluster_.dsn()};
+                                 .dsn = cluster_.dsn("postgres", "helpdesk"),
+                                 .scratch_dsn = cluster_.dsn("postgres", "helpdesk_copy")};
     const auto before = audit::run_audit(options);
     say(audit::audit_text(before, colour_));
-    run(admin_, before.entries.front().fix.value().sql.value());
+    Connection owner(options.dsn);
+    run(owner, before.entries.front().fix.value().sql.value());
     say("With that index: " + audit::verdict_line(audit::run_audit(options)));
   }
 
@@ -120,9 +129,11 @@ class Story {
 
   [[nodiscard]] Report check(Status expected, const std::vector<RangeName>& more_ranges = {}) {
     auto report = engine::check(contracts_, dsn_, {{more_ranges, watch_.sweeps()}}).report;
-    watch_.take_measurements(report.sweeps);
-    if (!std::ranges::contains(report.findings, Cause::connection_failed, &Finding::cause))
-      say(render_text(report, colour_));
+    watch_.take_measurements(report.sweeps_to_watch());
+    // Each of the contract's selectors has the same fault, so one finding tells it.
+    const auto root = std::ranges::find(report.findings, Cause::horizon_held, &Finding::cause);
+    if (root != report.findings.end()) say(finding_headline(*root) + "\n" + finding_body(*root));
+    say(fmt::format("Status: {}", name_of(report.status)));
     if (report.status != expected) {
       throw std::runtime_error(
           fmt::format("the demo expected the status {}, but it is {}", name_of(expected), name_of(report.status)));

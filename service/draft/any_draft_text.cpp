@@ -12,18 +12,19 @@ namespace {
 
 std::string comment(const std::string& text) { return "    # " + printable(text) + "\n"; }
 
-std::string params_block(const Selector& selector) {
+std::string params_block(const Selector& selector, const Hiding& hiding) {
   std::string text;
   auto next = selector.params.begin();
   for (std::size_t number = 1; number <= selector.values.size() + selector.params.size(); ++number) {
     const auto fixed = std::ranges::find(selector.values, number, &FixedValue::number);
     if (fixed != selector.values.end()) {
-      text += fmt::format("      - {{name: {}, value: {}}}\n", scalar(fixed->name), scalar(fixed->value));
+      const bool withheld = fixed->source != ValueSource::written && (!fixed->value || hiding.hides(fixed->name));
+      text += fmt::format("      - {{name: {}, value: {}}}\n", scalar(fixed->name),
+                          scalar(withheld ? sql::Value() : fixed->value));
+      if (withheld)
+        text += comment("  The value that was tried came from a row, and is hidden. Give one in its place.");
     } else {
       text += fmt::format("      - {{name: {}, from: {}}}\n", scalar(next->name), scalar(next->from));
-      if (names_a_secret(next->from.value_or("")))
-        text +=
-            comment("  Reports will show real values of this. If they are secret, give a `value` in place of `from`.");
       ++next;
     }
   }
@@ -36,7 +37,7 @@ std::string params_block(const Selector& selector) {
   return text;
 }
 
-std::string selector_block(const AnyDraft& draft) {
+std::string selector_block(const AnyDraft& draft, const Hiding& hiding) {
   const auto& selector = draft.selector;
   auto text = fmt::format("  {}:\n{}", scalar(selector.name), statement_block(selector.statement.text));
   if (selector.statement.writes) {
@@ -51,10 +52,12 @@ std::string selector_block(const AnyDraft& draft) {
   if (draft.advice)
     text +=
         comment(fmt::format("With this index it would be {}: {}", name_of(draft.advice->growth), draft.advice->sql));
-  text += fmt::format("    range: {}  # the keys that name an owner\n{}", list(selector.range), params_block(selector));
+  text += fmt::format("    range: {}  # the keys that name an owner\n{}", list(selector.range),
+                      params_block(selector, hiding));
   if (!draft.assumptions.empty())
     text += comment(
-        fmt::format("Assumed: {}. Correct what the application does not send.", fmt::join(draft.assumptions, "; ")));
+        fmt::format("Assumed: {}. Correct what the application does not send.", fmt::join(draft.assumed(), "; ")));
+  if (!selector.prepared) text += "    prepared: false  # so it never gets a generic plan\n";
   if (selector.overflow == Overflow::page) text += "    overflow: page  # a full answer is normal\n";
   return text + fmt::format("    limits: {{rows: {}, time: 1s, buffers: {}}}  # buffers = {}\n", selector.limits.rows,
                             selector.limits.buffer_budget(), draft.arithmetic);
@@ -71,7 +74,7 @@ std::string any_draft_text(const Contract& contract, const std::vector<AnyDraft>
   if (!contract.settings.empty()) text += "settings:\n";
   for (const auto& [name, value] : contract.settings) text += fmt::format("  {}: {}\n", scalar(name), scalar(value));
   text += "\nselectors:";
-  for (const auto& draft : drafts) text += "\n" + selector_block(draft);
+  for (const auto& draft : drafts) text += "\n" + selector_block(draft, contract.hiding);
   return text;
 }
 

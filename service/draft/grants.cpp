@@ -9,6 +9,7 @@
 #include "draft/grant_section.hpp"
 #include "embedded/queries.hpp"
 #include "report/finding_text.hpp"
+#include "sql/mentions.hpp"
 
 namespace scanbound::draft {
 namespace {
@@ -72,7 +73,7 @@ class Script {
     }
     for (const auto& selector : contract.selectors) {
       const auto& statement = selector.statement;
-      let_read(checking_, app, statement.whole.empty() ? statement : sql::read_whole(statement));
+      let_read(checking_, app, statement.whole.empty() ? statement : sql::read_as(statement, statement.whole));
       const auto name = collect::index_of(app, selector);
       if (name.empty()) continue;
       const auto& index = index_named(name);
@@ -120,7 +121,7 @@ class Script {
     sql::Values in_schemas;
     sql::Values names;
     for (const auto& function : sql::functions_named(text)) {
-      in_schemas.push_back(function.schema);
+      in_schemas.push_back(function.qualifier);
       names.emplace_back(function.name);
     }
     return observe(link_, queries::grant_functions,

@@ -2,15 +2,36 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "draft/parameters.hpp"
 #include "embedded/queries.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/set_apart.hpp"
 
 namespace scanbound::draft {
+
+namespace {
+
+// What a parameter must be for the function or the operator that takes it. The inner value may be NULL.
+std::optional<sql::Value> value_for_its_place(const sql::Query& query, std::size_t number) {
+  std::optional<sql::Value> value;
+  query.for_each_expression([&](const sql::Expression& part) {
+    if (value || part.operands.empty()) return;
+    const auto is_it = [&](const sql::Expression& operand) {
+      return operand.bare().form == sql::Form::parameter && operand.bare().number == number;
+    };
+    const bool first = is_it(part.operands.front());
+    const bool last = is_it(part.operands.back());
+    if (first && (part.calls("coalesce") || part.is("is null"))) value.emplace();
+    if (last && (part.is("/") || part.is("%"))) value = "1";
+    if (first && (part.calls("date_trunc") || part.calls("date_part"))) value = "day";
+    if ((last && part.is("at time zone")) || (first && part.calls("timezone"))) value = "UTC";
+  });
+  return value;
+}
+
+}  // namespace
 
 bool Guesser::is_read(std::size_t number) const {
   return sql::parameters_in(judged_.statement.unlocked).contains(number);
@@ -19,7 +40,8 @@ bool Guesser::is_read(std::size_t number) const {
 const std::string& Guesser::type_of(std::size_t number) {
   if (types_.empty()) {
     pg::Transaction transaction(app_.link.connection(), pg::catalog_limit, app_.identity_for_any_range());
-    std::ignore = transaction.prepare(judged_.statement.unlocked, sql::Values(judged_.statement.parameter_count));
+    std::ignore =
+        transaction.prepare(sql::set_apart(judged_.statement.unlocked), sql::Values(judged_.statement.parameter_count));
     for (const auto& row : transaction.query(embedded::queries::parameter_types).all())
       types_.push_back(row.text("name"));
   }
@@ -37,8 +59,8 @@ bool Guesser::is_about_now(std::size_t number, const std::string& value) {
 
 // The commonest values, or else those of the first rows, or an enum's. Each call gives the next. They are printed, so
 // no text is taken that only one row has.
-sql::Value Guesser::real_value(const Use& use) {
-  if (names_a_secret(use.term.key)) return {};
+Origin Guesser::real_value(const Use& use) {
+  if (Hiding().hides(use.term.key)) return {};
   const auto& table = table_at(use.scan);
   const auto column = table.columns.find(sql::column_of(use.term.key).value_or(""));
   const bool is_plain =
@@ -53,21 +75,20 @@ sql::Value Guesser::real_value(const Use& use) {
                          fmt::format("SELECT ({})::pg_catalog.text AS scanbound_value FROM {} LIMIT 100", use.term.key,
                                      table.sql_name),
                          {}, app_.identity_for_any_range());
+    const auto source = names_a_state(table, use.term.key) ? ValueSource::state : ValueSource::row;
     if (rows.empty())
       rows = pg::observe(app_.link, embedded::queries::enum_labels,
                          {std::to_string(table.oid), sql::column_of(use.term.key)});
-    for (std::size_t row = 0; row < rows.size(); ++row) values.emplace_back(rows.at(row, 0));
-    std::erase(values, sql::Value());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.at(row, 0)) values.push_back({.value = sql::Value(rows.at(row, 0)), .source = source});
+    }
     // An index was built for the state that the application asks for.
     for (const auto& index : table.indexes) {
-      const auto words = sql::essence(index.predicate);
-      for (std::size_t i = 2; i < words.size() && column != table.columns.end(); ++i) {
-        if (words[i - 2] == column->first && words[i - 1] == "=" && words[i].starts_with('\''))
-          values.insert(values.begin(), boost::replace_all_copy(words[i].substr(1, words[i].size() - 2), "''", "'"));
-      }
+      for (auto& fixed : sql::values_fixed_by(index.predicate, sql::column_of(use.term.key).value_or("")))
+        values.insert(values.begin(), {.value = std::move(fixed)});
     }
   }
-  return values.empty() ? sql::Value() : values[next++ % values.size()];
+  return values.empty() ? Origin() : values[next++ % values.size()];
 }
 
 // The $2 of `body ->> $2` is not one of the column's values.
@@ -79,27 +100,29 @@ bool Guesser::names_a_member(const Use& use, const std::string& type) const {
 
 Origin Guesser::assume(std::size_t number, const Use* use, bool on_owner_scan) {
   const auto& type = type_of(number);
-  const auto test = use != nullptr ? use->term.test : Test::other;
+  const auto test = use != nullptr ? use->term.test : sql::Test::other;
   if (type == "pg_snapshot") return {"pg_catalog.pg_current_snapshot()"};
   if (type == "txid_snapshot") return {"pg_catalog.txid_current_snapshot()"};
-  if (type.starts_with("timestamp") || type == "date") {
-    if (test != Test::lower_bound) return {.value = "now"};
-    draft_.doubts.push_back(
-        fmt::format("${} was taken to be yesterday, and an earlier time lets more rows in", number));
-    return {.value = "yesterday"};
-  }
-  if (const auto far = far_bound(type, test); far && (test == Test::lower_bound || test == Test::upper_bound))
+  if (type.starts_with("timestamp") || type == "date")
+    return {.value = test == sql::Test::lower_bound ? "yesterday" : "now"};
+  if (const auto far = far_bound(type, test); far && (test == sql::Test::lower_bound || test == sql::Test::upper_bound))
     return {.value = far->starts_with('\'') ? far->substr(1, far->size() - 2) : far};
-  if (use != nullptr && !is_lookup(best_, judged_, use->scan))
-    draft_.doubts.push_back(fmt::format("${} was guessed, and another {} may cost more", number, use->term.key));
-  if (const auto value = use != nullptr && !names_a_member(*use, type) ? real_value(*use) : sql::Value())
-    return {.value = type.ends_with("[]") && test == Test::any_of ? sql::array_text({value}) : value};
-  const auto words = sql::essence(judged_.statement.unlocked);
-  const auto follows = [&](std::vector<std::string> phrase) { return std::ranges::contains_subrange(words, phrase); };
-  const auto own = fmt::format("${}", number);
-  if (follows({"coalesce", own}) || follows({own, "is", "null"})) return {};
-  if (follows({"date_trunc", own}) || follows({"date_part", own})) return {.value = "day"};
-  if (follows({"zone", own}) || follows({"timezone", own})) return {.value = "UTC"};
+  // A pattern with no wildcard would be planned as an equality. An index for patterns was built to find beginnings.
+  if (use != nullptr && use->term.symbol.starts_with("~~") && !type.ends_with("[]")) {
+    const bool has_index = std::ranges::any_of(table_at(use->scan).indexes, [&](const IndexOutline& index) {
+      return std::ranges::any_of(
+          index.keys, [&](const KeyOutline& key) { return key.text == use->term.key && index.btree && !key.plain; });
+    });
+    return {.value = has_index ? "zqx%" : "%zqx%"};
+  }
+  if (type.ends_with("[]"))
+    draft_.doubts.push_back(fmt::format("${} is a list, and a longer one than was tried may cost more", number));
+  if (auto real = use != nullptr && !names_a_member(*use, type) ? real_value(*use) : Origin(); real.value) {
+    if (type.ends_with("[]") && test == sql::Test::any_of) real.value = sql::array_text({real.value});
+    return real;
+  }
+  if (auto fitting = value_for_its_place(*judged_.statement.reading_tree, number))
+    return {.value = std::move(*fitting)};
   if (type == "boolean" && use == nullptr) return {.value = "true"};  // As in JOIN ... ON true.
   if (type.ends_with("[]") || type.starts_with("json")) return {.value = "{}"};
   if (type == "uuid") return {.value = "00000000-0000-0000-0000-000000000000"};
@@ -109,7 +132,7 @@ Origin Guesser::assume(std::size_t number, const Use* use, bool on_owner_scan) {
   if (std::ranges::contains(read_zero, type)) return {.value = "0"};
   // A NULL would make the comparison false, and the plan empty.
   return use != nullptr && on_owner_scan && !use->in_list
-             ? Origin{test == Test::any_of ? fmt::format("ARRAY[{}]", use->term.key) : use->term.key}
+             ? Origin{test == sql::Test::any_of ? fmt::format("ARRAY[{}]", use->term.key) : use->term.key}
              : Origin{};
 }
 

@@ -15,6 +15,7 @@ struct Origin {
   std::optional<std::string> from;
   sql::Value value;
   bool names_owner = false;
+  ValueSource source = ValueSource::written;
 };
 
 /// Makes up the values that neither a sample nor an owner's rows give, and notes in the draft where one may mislead.
@@ -37,7 +38,7 @@ class Guesser {
     return *best_.schema.table_of(best_.plan.nodes[scan]);
   }
   const std::string& type_of(std::size_t number);
-  sql::Value real_value(const Use& use);
+  Origin real_value(const Use& use);
   [[nodiscard]] bool names_a_member(const Use& use, const std::string& type) const;
 
   const collect::Application& app_;
@@ -46,7 +47,7 @@ class Guesser {
   AnyDraft& draft_;
   const BestPlan& best_;
   std::vector<std::string> types_;
-  std::map<std::string, std::pair<sql::Values, std::size_t>> real_values_;
+  std::map<std::string, std::pair<std::vector<Origin>, std::size_t>> real_values_;
 };
 
 }  // namespace scanbound::draft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "draft/planner.hpp"
+#include "draft/planned.hpp"
 
 namespace scanbound::draft {
 
@@ -11,13 +11,14 @@ struct NoIndex : std::runtime_error {
 };
 
 struct IndexChoice {
-  IndexFacts index;
+  std::size_t scan = 0;  ///< The node of the best plan that reads the range.
+  IndexOutline index;
   std::vector<std::string> range;
-  std::vector<SortKey> order;
   std::string better_index;  ///< A CREATE INDEX, where this one leaves to the Filter what an index could do.
 };
 
-/// Throws NoIndex, and std::invalid_argument for a statement that must be rewritten.
-IndexChoice choose_index(const collect::Application& app, const Planned& pinned, const Planned& unindexed);
+/// The index of which the best plan is one ordered scan. Throws NoIndex, and std::invalid_argument for a statement that
+/// must be rewritten.
+IndexChoice choose_index(const Planned& planned);
 
 }  // namespace scanbound::draft

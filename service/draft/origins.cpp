@@ -6,7 +6,9 @@
 
 #include "draft/guesser.hpp"
 #include "measure/scan_growth.hpp"
+#include "measure/scans.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/keys.hpp"
 
 namespace scanbound::draft {
 namespace {
@@ -15,13 +17,13 @@ using sql::Term;
 using sql::Test;
 
 // The names in current_setting('app.tenant'), by which a policy finds the owner.
-std::set<std::string> custom_settings_in(const std::string& text) {
+std::set<std::string> custom_settings_in(const sql::Expression& expression) {
   std::set<std::string> names;
-  const auto words = sql::essence(text);
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] == "current_setting" && words[i].starts_with('\'') && words[i].contains('.'))
-      names.insert(setting_name(words[i].substr(1, words[i].size() - 2)));
-  }
+  expression.for_each([&](const sql::Expression& part) {
+    const auto name =
+        part.calls("current_setting") && !part.operands.empty() ? part.operands.front().bare().literal() : std::nullopt;
+    if (name && name->contains('.')) names.insert(setting_name(*name));
+  });
   return names;
 }
 
@@ -29,6 +31,7 @@ class OriginFinder {
  public:
   OriginFinder(const collect::Application& app, const Hints& hints, AnyDraft& draft)
       : hints_(hints),
+        hiding_(app.contract.hiding),
         draft_(draft),
         best_(draft.best),
         judged_(as_judged(draft.selector, best_)),
@@ -37,6 +40,7 @@ class OriginFinder {
       if (best_.schema.table_of(best_.plan.nodes[i]) != nullptr) note_uses(i);
     }
     choose_owner_scan();
+    find_list();
   }
 
   void run() {
@@ -51,9 +55,8 @@ class OriginFinder {
       const auto column = use != nullptr ? sql::column_of(use->term.key) : std::nullopt;
       const auto name = name_for(number, column.value_or(""), taken);
       if (!origin.from) {
-        selector.values.push_back({number, name, origin.value});
-        if (!hints_.given.contains(number) && guesser_.is_read(number))
-          draft_.assumptions.push_back(fmt::format("${} is {}", number, sql::quote_literal(origin.value)));
+        selector.values.push_back({number, name, origin.value, origin.source});
+        if (!hints_.given.contains(number) && guesser_.is_read(number)) note_guess(selector.values.back(), use);
         continue;
       }
       selector.params.push_back({name, origin.from});
@@ -63,6 +66,7 @@ class OriginFinder {
         selector.range.push_back(key);
     }
     vary_settings(taken, sample);
+    if (!selector.params.empty()) draft_.list.clear();
     if (!sample.empty() && sample.size() == selector.params.size()) selector.samples = {sample};
     std::ranges::sort(selector.values, {}, &FixedValue::number);
   }
@@ -72,6 +76,54 @@ class OriginFinder {
     return *best_.schema.table_of(best_.plan.nodes[scan]);
   }
 
+  // A value cannot change what a call costs if it is only returned, or if every row is found by a unique key and none
+  // has a value in TOAST.
+  [[nodiscard]] bool may_change_cost(std::size_t number) const {
+    const auto has_it = [&](const std::string& text) {
+      return text.contains('$') && sql::parameters_in(text).contains(number);
+    };
+    bool decides = false;
+    for (const auto& node : best_.plan.nodes) {
+      if (node.type == "Values Scan" || node.type == "Function Scan" || node.type == "ProjectSet") return true;
+      const bool feeds_others =
+          !node.subplan.empty() || node.relationship == "Subquery" || node.relationship == "Member";
+      decides |= has_it(node.index_condition) || has_it(node.filter) || has_it(node.join_filter) ||
+                 has_it(node.one_time_filter) || has_it(node.run_condition) ||
+                 (feeds_others && std::ranges::any_of(node.output, has_it));
+    }
+    const auto has_toast = [](const TableOutline& table) {
+      return std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; });
+    };
+    return decides && (!only_looks_up(best_, judged_) || std::ranges::any_of(best_.schema.tables, has_toast));
+  }
+
+  // `IN ($1, $2, $3)`, or an array whose length a sample shows.
+  void find_list() {
+    if (!owner_ || best_.schema.table_of(best_.plan.nodes[*owner_]) == nullptr) return;
+    auto lists = all_terms_of(best_.plan, *owner_);
+    std::erase_if(lists, [](const Term& term) { return term.test != Test::any_of || !term.indexed; });
+    if (lists.size() != 1 || !may_name_an_owner(table_at(*owner_), lists.front().key)) return;
+    const auto& list = lists.front().value.bare();
+    const auto numbers = list.parameters();
+    const auto is_parameter = [](const sql::Expression& member) { return member.bare().form == sql::Form::parameter; };
+    if (is_parameter(list) ? hints_.given.contains(list.number)
+                           : numbers.size() > 1 && numbers.size() == list.operands.size() &&
+                                 std::ranges::all_of(list.operands, is_parameter))
+      draft_.list = numbers;
+  }
+
+  void note_guess(const FixedValue& guess, const Use* use) {
+    const bool hidden = guess.source != ValueSource::written && hiding_.hides(guess.name);
+    draft_.assumptions.push_back(
+        {guess.number,
+         fmt::format("${} is {}", guess.number, hidden ? sql::hidden_value : sql::quote_literal(guess.value))});
+    if (!may_change_cost(guess.number)) return;
+    draft_.has_guess = true;
+    draft_.doubts_of_list += draft_.list.count(guess.number);
+    draft_.doubts.push_back(fmt::format("${} was guessed, and another {} may cost more", guess.number,
+                                        use != nullptr ? use->term.key : "value"));
+  }
+
   // The key of the owner's scan that a setting is compared with. Where a parameter fixes that key too, the planner
   // compares the setting with the parameter, once.
   [[nodiscard]] std::optional<std::string> key_compared_with(const std::string& setting) const {
@@ -79,7 +131,7 @@ class OriginFinder {
     std::set<std::size_t> same;
     for (const auto& node : best_.plan.nodes) {
       for (const auto& condition : sql::conjuncts(node.one_time_filter)) {
-        if (custom_settings_in(condition).contains(setting)) same.merge(sql::parameters_in(condition));
+        if (custom_settings_in(condition).contains(setting)) same.merge(condition.parameters());
       }
     }
     for (const auto& term : all_terms_of(best_.plan, *owner_)) {
@@ -93,8 +145,9 @@ class OriginFinder {
   void vary_settings(std::set<std::string>& taken, sql::Values& sample) {
     std::set<std::string> names;
     for (const auto& node : best_.plan.nodes)
-      names.merge(custom_settings_in(fmt::format("{} {} {} {} {}", node.index_condition, node.filter,
-                                                 node.one_time_filter, node.join_filter, fmt::join(node.output, " "))));
+      names.merge(custom_settings_in(
+          sql::parse_expression(fmt::format("ROW({}, {}, {}, {}, {})", node.index_condition, node.filter,
+                                            node.one_time_filter, node.join_filter, fmt::join(node.output, ", ")))));
     auto& selector = draft_.selector;
     for (const auto& name : names) {
       const auto key = hints_.may_vary_settings ? key_compared_with(name) : std::nullopt;
@@ -115,15 +168,28 @@ class OriginFinder {
   void note_uses(std::size_t scan) {
     for (auto& term : all_terms_of(best_.plan, scan)) {
       if (!sql::parameters_in(term.key).empty()) continue;  // As in `body ->> $2 = $3`, which no row can give.
-      if (term.parameter == 0) continue;                    // Before PostgreSQL 17, a subquery's result is $0.
       if (term.parameter) uses_.emplace(*term.parameter, Use{scan, term});
       if (term.parameter || term.test != Test::any_of) continue;
-      for (const auto number : sql::parameters_in(term.value)) uses_.emplace(number, Use{scan, term, true});
+      for (const auto number : term.value.parameters()) uses_.emplace(number, Use{scan, term, true});
     }
   }
 
   [[nodiscard]] bool could_name_owner(const Use& use) const {
-    return use.term.test == Test::equal && !names_a_state(table_at(use.scan), use.term.key);
+    return use.term.test == Test::equal && may_name_an_owner(table_at(use.scan), use.term.key);
+  }
+
+  // Whether the key alone picks one row of its table.
+  [[nodiscard]] bool is_unique(const Use& use) const {
+    return std::ranges::any_of(table_at(use.scan).indexes, [&](const IndexOutline& index) {
+      return index.unique && index.keys.size() == 1 && index.keys.front().text == use.term.key;
+    });
+  }
+
+  [[nodiscard]] bool holds_text(const Use& use) const {
+    const auto& columns = table_at(use.scan).columns;
+    const auto column = columns.find(sql::column_of(use.term.key).value_or(""));
+    return column != columns.end() && (column->second.type == "text" || column->second.type.starts_with("character") ||
+                                       column->second.type == "uuid");
   }
 
   // The main scan, unless only another compares a parameter with a key, as where a join finds the owner by its name.
@@ -138,7 +204,12 @@ class OriginFinder {
     const bool main_is_joined = owner_ && std::ranges::any_of(all_terms_of(best_.plan, *owner_), [&](const Term& term) {
                                   return term.test == Test::equal && term.varies;
                                 });
-    if (is_of(owner_) == uses_.end() && other != uses_.end() && main_is_joined) owner_ = other->second.scan;
+    // A subquery that is read once, beside the owner's scan, may come first in the plan.
+    const auto is_aside = [&](std::size_t node) { return best_.plan.nodes[node].supplies_value(); };
+    const bool main_is_aside =
+        owner_ && (is_aside(*owner_) || std::ranges::any_of(best_.plan.consumers(*owner_), is_aside));
+    if (is_of(owner_) == uses_.end() && other != uses_.end() && (main_is_joined || main_is_aside))
+      owner_ = other->second.scan;
     has_indexed_owner_ = std::ranges::any_of(uses_, [&](auto& each) {
       return each.second.scan == owner_ && could_name_owner(each.second) && each.second.term.indexed;
     });
@@ -148,8 +219,7 @@ class OriginFinder {
   [[nodiscard]] const Use* use_of(std::size_t number) const {
     const Use* best = nullptr;
     const auto score = [&](const Use& use) {
-      return std::tuple(use.scan == owner_, use.term.indexed && use.term.test == Test::equal,
-                        use.term.test == Test::lower_bound || use.term.test == Test::upper_bound);
+      return std::tuple(use.scan == owner_, use.term.indexed && use.term.test == Test::equal, use.term.is_bound());
     };
     for (auto [each, end] = uses_.equal_range(number); each != end; ++each) {
       if (best == nullptr || score(each->second) > score(*best)) best = &each->second;
@@ -166,21 +236,16 @@ class OriginFinder {
 
   // A bound on a key that the rows come in the order of, at the end where the scan starts.
   [[nodiscard]] bool is_cursor(const Use& use) const {
-    const auto& scan = best_.plan.nodes[use.scan];
-    const auto order = order_wanted(best_, scan);
-    const auto sorted = std::ranges::find(order, use.term.key, &sql::SortKey::key);
-    if (sorted != order.end()) return (use.term.test == Test::upper_bound) == sorted->direction.contains("DESC");
-    const auto* index = table_at(use.scan).index_named(scan.index);
-    const auto position = index != nullptr ? sql::find_key(index->key_texts(), use.term.key) : std::nullopt;
-    return order.empty() && position && use.term.indexed && work_of(best_, judged_).limited &&
-           (use.term.test == Test::upper_bound) == (index->keys[*position].descending != scan.backward);
+    const bool is_ordered = !order_wanted(best_, best_.plan.nodes[use.scan]).empty() ||
+                            (use.term.indexed && work_of(best_, judged_).limited);
+    return is_ordered && scans_downward(best_, use.scan, use.term.key) == (use.term.test == Test::upper_bound);
   }
 
   // The $3 of `at < $2 OR at = $3 AND id < $4`.
   [[nodiscard]] bool repeats_the_cursor(const Use& use) const {
     return use.term.test == Test::equal && std::ranges::any_of(std::views::values(uses_), [&](const Use& other) {
-             return other.scan == use.scan && other.term.key == use.term.key &&
-                    (other.term.test == Test::lower_bound || other.term.test == Test::upper_bound) && is_cursor(other);
+             return other.scan == use.scan && other.term.key == use.term.key && other.term.is_bound() &&
+                    is_cursor(other);
            });
   }
 
@@ -192,8 +257,8 @@ class OriginFinder {
       if (own.scan != owner_ || own.in_list || !could_name_owner(own) || (has_indexed_owner_ && !own.term.indexed))
         continue;
       if (given.contains(number) && given.contains(other)
-              ? given.at(number) == given.at(other) && (own.term.key == use.term.key || use.term.key == "id")
-              : own.term.key == use.term.key && own.term.key != "id")
+              ? given.at(number) == given.at(other) && (own.term.key == use.term.key || is_unique(use))
+              : own.term.key == use.term.key && !(is_unique(own) && is_unique(use)))
         return own.term.key;
     }
     return std::nullopt;
@@ -206,20 +271,23 @@ class OriginFinder {
     if (const auto key = use != nullptr ? repeated_owner(number, *use) : std::nullopt) return {key};
     if (use != nullptr && use->scan == owner_ && !use->in_list) {
       const auto& term = use->term;
-      const bool is_bound = term.test == Test::lower_bound || term.test == Test::upper_bound;
       if (repeats_the_cursor(*use)) return {term.key};
       if (could_name_owner(*use) && (term.indexed || !has_indexed_owner_)) return {term.key, {}, true};
-      if (is_bound && is_cursor(*use)) return {term.key};
-      if (!sampled && term.test == Test::any_of && !names_a_state(table_at(use->scan), term.key)) {
-        draft_.assumptions.push_back(fmt::format("${} is a list of one", number));
+      if (term.is_bound() && is_cursor(*use)) return {term.key};
+      if (!sampled && term.test == Test::any_of && may_name_an_owner(table_at(use->scan), term.key)) {
+        draft_.assumptions.push_back({number, fmt::format("${} is a list of one", number)});
+        draft_.doubts.push_back(fmt::format("only lists of one {} were tried", term.key));
         return {fmt::format("ARRAY[{}]", term.key), {}, true};
       }
+      // Text that is guessed seldom matches a row, and must not be written down. So it is taken from the owner's own.
+      if (!sampled && could_name_owner(*use) && holds_text(*use)) return {term.key};
     }
     if (sampled) return {.value = guesser_.is_about_now(number, *given->second) ? "now" : given->second};
     return guesser_.is_read(number) ? guesser_.assume(number, use, use != nullptr && use->scan == owner_) : Origin{};
   }
 
   const Hints& hints_;
+  const Hiding& hiding_;
   AnyDraft& draft_;
   const BestPlan& best_;
   Selector judged_;

@@ -4,9 +4,6 @@
 
 namespace scanbound::draft {
 
-/// The sample's values, by parameter.
-using Given = std::map<std::size_t, sql::Value>;
-
 struct Hints {
   const Given& given;
   const std::vector<std::string>& names;  ///< The placeholders' own, from $1 on.

@@ -111,7 +111,8 @@ void Eraser::vet_chunk(Vetter& vetter) {
   params.insert(params.begin() + static_cast<std::ptrdiff_t>(selector().placeholders()), width, std::nullopt);
   chunk_ = vet_for_erasing(vetter, *chunk_selector_, params);
   require_sound(*chunk_, chunk_->generic_plan);
-  cursor_.assign(facts->keys.end() - static_cast<std::ptrdiff_t>(width), facts->keys.end());
+  const auto keys = facts->key_texts();
+  cursor_.assign(keys.end() - static_cast<std::ptrdiff_t>(width), keys.end());
 }
 
 Selection Eraser::chunk_after(const sql::Values& key) const {

@@ -8,7 +8,7 @@
 #include "embedded/queries.hpp"
 #include "enforce/refusal.hpp"
 #include "rules/row_limit.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::enforce {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "model/report.hpp"
 #include "pg/dsn.hpp"
+#include "store/backlog.hpp"
 #include "store/state_file.hpp"
 
 namespace scanbound::engine {
@@ -30,11 +31,13 @@ struct CheckOptions {
   store::StateFile* state = nullptr;  ///< For index ages and history. If it fails, that is a finding.
   std::string target = "default";
   std::stop_token stop;
+  store::Backlog* backlog = nullptr;  ///< With one, the check never waits for the state file, and its history can wait.
 };
 
 struct Checked {
   Evidence evidence;
   Report report;
+  std::optional<std::vector<Contract>> contracts;  ///< Where values were hidden: those that go with the evidence.
 };
 
 /// The one way from a database to a report, for every command and for the daemon. Whatever the server does, it ends in

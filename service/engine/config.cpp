@@ -52,23 +52,70 @@ std::optional<pg::Dsn> read_dsn(const YamlValue& target, const YamlFields& field
   return dsn;
 }
 
+std::optional<WorkloadOptions> read_workload(const YamlFields& fields) {
+  constexpr std::size_t most_listed = 100;
+  if (const auto* wanted = fields.find("workload"); wanted == nullptr || !wanted->boolean()) {
+    for (const auto* key : {"log", "trust", "role"}) {
+      if (const auto* value = fields.find(key))
+        value->fail(value->key() + " is only for a workload", "add workload: true");
+    }
+    return std::nullopt;
+  }
+  WorkloadOptions workload;
+  if (const auto* log = fields.find("log")) workload.logs = {path_in(*log)};
+  if (const auto* roles = fields.find("trust"))
+    std::ranges::transform(roles->list(most_listed), std::back_inserter(workload.trusted),
+                           [](const YamlValue& name) { return name.text(); });
+  if (const auto* role = fields.find("role")) workload.role = role->text();
+  return workload;
+}
+
 /// Thousands of targets may share a few contracts.
 using ContractsByFiles = std::map<std::vector<std::filesystem::path>, std::vector<Contract>>;
 
 TargetOptions read_target(const YamlValue& value, Secrets secrets, ContractsByFiles& loaded) {
-  const auto fields = value.fields({"contracts", "dsn", "dsn_file", "password_file", "forget_dsn", "forget_dsn_file",
-                                    "forget_password_file", "maintenance_dsn", "maintenance_dsn_file",
-                                    "maintenance_password_file", "interval", "sweep", "buffers_per_second",
-                                    "job_timeout", "holder_wait", "verify_interval", "verify_timeout"});
+  const auto fields = value.fields({"contracts",
+                                    "dsn",
+                                    "dsn_file",
+                                    "password_file",
+                                    "forget_dsn",
+                                    "forget_dsn_file",
+                                    "forget_password_file",
+                                    "maintenance_dsn",
+                                    "maintenance_dsn_file",
+                                    "maintenance_password_file",
+                                    "interval",
+                                    "sweep",
+                                    "buffers_per_second",
+                                    "job_timeout",
+                                    "holder_wait",
+                                    "verify_interval",
+                                    "verify_timeout",
+                                    "hide",
+                                    "hide_values",
+                                    "workload",
+                                    "log",
+                                    "trust",
+                                    "role"});
   if (value.key().empty() || value.key().size() > max_name_bytes)
     value.fail("a target's name is empty or too long", "use 1 to 200 bytes");
-  const auto contracts = fields.require("contracts", "[FILE, ...]");
+  auto workload = read_workload(fields);
   std::vector<std::filesystem::path> files;
-  std::ranges::transform(contracts.list(1000), std::back_inserter(files), path_in);
-  if (files.empty()) contracts.fail("contracts is empty", "list at least one file");
+  if (!workload || fields.find("contracts") != nullptr) {
+    const auto contracts = fields.require("contracts", "[FILE, ...]");
+    std::ranges::transform(contracts.list(1000), std::back_inserter(files), path_in);
+    if (files.empty() && !workload) contracts.fail("contracts is empty", "list at least one file");
+  }
   if (!loaded.contains(files)) loaded.emplace(files, load_contracts(files));
   TargetOptions target{value.key(), loaded[files], *read_dsn(value, fields, "", secrets),
                        read_dsn(value, fields, "forget_", secrets)};
+  target.workload = std::move(workload);
+  auto& hiding = target.hiding;
+  if (const auto* columns = fields.find("hide"))
+    std::ranges::transform(columns->list(1000), std::back_inserter(hiding.columns),
+                           [](const YamlValue& name) { return name.text(); });
+  if (const auto* all = fields.find("hide_values")) hiding.all = all->boolean();
+  for (auto& contract : target.contracts) contract.hiding = hiding;
   if (const auto* interval = fields.find("interval")) {
     target.interval = interval->duration();
     if (target.interval < least_interval) interval->fail("interval is too short", "use at least 100ms");
@@ -115,6 +162,10 @@ Config load_config(const std::filesystem::path& file, Secrets secrets) {
   ContractsByFiles loaded;
   for (const auto& target : targets.entries(max_targets))
     config.targets.push_back(read_target(target, secrets, loaded));
+  if (std::cmp_greater(std::ranges::count_if(config.targets, [](auto& target) { return target.workload.has_value(); }),
+                       max_workloads))
+    targets.fail(fmt::format("more than {} targets have a workload", max_workloads),
+                 "split them among several daemons");
   if (config.targets.empty()) targets.fail("targets is empty", "name at least one");
   return config;
 }

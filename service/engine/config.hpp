@@ -6,6 +6,17 @@
 
 namespace scanbound::engine {
 
+/// For a target whose whole workload is watched.
+struct WorkloadOptions {
+  std::vector<std::filesystem::path> logs;
+  std::vector<std::string> trusted;
+  std::optional<std::string> role;
+
+  bool operator==(const WorkloadOptions&) const = default;
+};
+
+inline constexpr std::size_t max_workloads = 32;
+
 struct TargetOptions {
   std::string name = "default";
   std::vector<Contract> contracts;
@@ -16,6 +27,8 @@ struct TargetOptions {
   std::int64_t sweep_rate = 0;  ///< In buffers per second; 0 for no sweeps.
   std::optional<Duration> verify_interval;
   Duration verify_timeout = std::chrono::minutes(10);
+  std::optional<WorkloadOptions> workload;
+  Hiding hiding;  ///< Each of its contracts has it too.
 
   bool operator==(const TargetOptions&) const = default;
 };

@@ -1,8 +1,10 @@
 #include "engine/daemon.hpp"
 
+#include <ranges>
 #include <utility>
 
 #include "engine/tasks.hpp"
+#include "store/incidents.hpp"
 
 namespace scanbound::engine {
 namespace {
@@ -23,8 +25,8 @@ Workers::Task writing(std::function<void()> work, Workers::Then then = {}) {
 
 }  // namespace
 
-Daemon::Daemon(Strand& strand, const Loaded& first, Load load)
-    : strand_(strand), load_(std::move(load)), state_(first.config.state) {
+Daemon::Daemon(Strand& strand, const Loaded& first, Load load, MoreContracts more_contracts)
+    : strand_(strand), load_(std::move(load)), more_contracts_(std::move(more_contracts)), state_(first.config.state) {
   pg::Deadline::start_keeping();
   state_.claim_journal();
   put_to_work(prepare(first, {}));
@@ -41,6 +43,10 @@ void Daemon::shut_down() {
   shutting_down_ = true;
   for (auto& [name, wired] : wired_) wired.gateway->close();
   perform(fleet_.retire_all(now()));
+  writes_.submit({}, writing([this] {
+                   const store::StateFile::Haste haste;
+                   backlog_.flush(state_);
+                 }));
 }
 
 bool Daemon::done() const {
@@ -74,11 +80,15 @@ template <class Order>
 void Daemon::start(const std::string& target, Work work, Order order) {
   auto& workers = workers_for(work);
   auto& running = running_[{target, work}] = {.if_withdrawn = never_ran(order)};
-  Task task{fleet_.targets().at(target).options(), state_, running.stop.get_token(),
+  Task task{fleet_.targets().at(target).options(),
+            state_,
+            backlog_,
+            running.stop.get_token(),
             [this, target](Event event) {
               strand_.post([this, target, event = std::move(event)]() mutable { tell(target, std::move(event)); });
             },
-            [&workers] { return workers.crowded(); }};
+            [&workers] { return workers.crowded(); },
+            more_contracts_};
   running.ticket =
       workers.submit(group_of(target), [this, target, work, task = std::move(task), order = std::move(order)] {
         return [this, target, work, event = run(task, order)]() mutable {
@@ -119,6 +129,13 @@ void Daemon::save_sweeps() {
                            saving_sweeps_ = false;
                            save_sweeps();
                          }));
+}
+
+// Nobody will see the end of the incidents of a target that has left the configuration.
+void Daemon::abandon_incidents() {
+  writes_.submit({}, writing([this, targets = wired_ | std::views::keys | std::ranges::to<std::set>()] {
+                   store::abandon_incidents(state_, targets, instant_now());
+                 }));
 }
 
 void Daemon::perform(const std::string& target, SaveVerification& order) {

@@ -3,6 +3,7 @@
 #include "engine/change_log.hpp"
 #include "engine/fleet.hpp"
 #include "engine/gateway.hpp"
+#include "engine/tasks.hpp"
 
 namespace scanbound::engine {
 
@@ -19,7 +20,7 @@ class Daemon {
   using Load = std::function<Loaded()>;
 
   /// Throws if it cannot start.
-  Daemon(Strand& strand, const Loaded& first, Load load);
+  Daemon(Strand& strand, const Loaded& first, Load load, MoreContracts more_contracts);
   ~Daemon();
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
@@ -38,6 +39,7 @@ class Daemon {
                   std::function<void(const std::expected<std::string, std::string>&)> then);
 
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  store::StateFile& state() { return state_; }
   Gateway& gateway(const std::string& target) { return *wired_.at(target).gateway; }
   [[nodiscard]] bool last_reload_worked() const { return last_reload_worked_; }
 
@@ -83,13 +85,16 @@ class Daemon {
   template <class Order>
   void write(const std::string& target, Order order);
   void save_sweeps();
+  void abandon_incidents();
   Workers& workers_for(Work work);
   [[nodiscard]] std::string group_of(const std::string& target) const;
   static Now now() { return {std::chrono::steady_clock::now(), instant_now()}; }
 
   Strand& strand_;
   Load load_;
+  MoreContracts more_contracts_;
   store::StateFile state_;
+  store::Backlog backlog_;
   Fleet fleet_;
   std::map<std::string, Wired> wired_;
   std::map<std::pair<std::string, Work>, Running> running_;

@@ -45,6 +45,7 @@ std::optional<std::string> Daemon::put_to_work(Prepared prepared) {
     return goes;
   });
   wired_.merge(prepared.wired);
+  abandon_incidents();
   set_log_format(prepared.log_format);
   if (prepared.commit) prepared.commit();
   perform(std::move(*orders));

@@ -60,6 +60,7 @@ class Target {
     std::vector<RangeName> ranges;  ///< For the check after it.
     JobState outcome = JobState::failed;
     bool verify_after = false;
+    bool cancel_asked = false;
   };
   struct Adding {
     Recommendation step;

@@ -70,7 +70,7 @@ void Target::take_report(const Report& report) {
   for (const auto& forget : report.forgets) {
     if (forget.own_lock_seconds) lock_times_sent_.erase({forget.contract, forget.name});
   }
-  watch_list_.take_measurements(report.sweeps);
+  watch_list_.take_measurements(report.sweeps_to_watch());
   if (report.server) follow_database(report);
 }
 

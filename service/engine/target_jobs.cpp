@@ -79,7 +79,7 @@ void Target::handle(CancelAsked& event) {
   if (found == jobs_.end()) return answer({Kind::not_found, "there is no such job"});
   auto job = found->second;
   if (turn_ && turn_->id == job.id && job.open()) {
-    stop(Work::job);
+    turn_->cancel_asked |= stop(Work::job);
     return answer({.kind = Kind::accepted, .job = job});
   }
   if (const auto ending = saving_.find(job.id);
@@ -113,9 +113,10 @@ void Target::start_job() {
     turn_->ranges = order.step->ranges;
     // The jobs before it have changed what it starts from.
     for (const auto& latest : posting(now_.at)->report.recommendations) {
-      if (latest.id == order.step->id)
-        std::tie(order.job.buffers_before, order.job.predicted_buffers) =
-            std::tie(latest.buffers, latest.predicted_buffers);
+      if (latest.id != order.step->id) continue;
+      std::tie(order.job.buffers_before, order.job.predicted_buffers, order.job.owner, order.job.range) =
+          std::tie(latest.buffers, latest.predicted_buffers, latest.owner, latest.range);
+      if (latest.owner) turn_->ranges.push_back(*latest.owner);
     }
   }
   start(Work::job, std::move(order));
@@ -132,6 +133,8 @@ void Target::handle(JobWorked& event) {
     if (event.job.settled() || event.job.message != before.message) save(std::move(event.job));
     return;
   }
+  if (event.outcome == JobState::cancelled && retired_ && !turn_->cancel_asked)
+    event.job.message += ", because Scanbound was stopped";
   turn_->step = Turn::Step::check_wanted;
   turn_->outcome = event.outcome;
   maintain::await_check(event.job);

@@ -30,7 +30,11 @@ void give_memory_back() {
 
 Event run(const Task& task, const RunCheck& order) try {
   const auto& options = *task.options;
-  auto report = check(options.contracts, options.dsn, {order.known, &task.state, options.name, task.stop}).report;
+  auto contracts = options.workload ? task.more_contracts(options) : std::vector<Contract>();
+  if (!contracts.empty()) contracts.insert(contracts.begin(), options.contracts.begin(), options.contracts.end());
+  auto report = check(contracts.empty() ? options.contracts : contracts, options.dsn,
+                      {order.known, &task.state, options.name, task.stop, &task.backlog})
+                    .report;
   auto expired = post_expired(options.contracts, report, options.name);
   CheckEnded ended{post(std::move(report), options.name), std::move(expired)};
   give_memory_back();

@@ -10,7 +10,7 @@
 #include "report/history.hpp"
 #include "report/json_string.hpp"
 #include "report/render.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 #include "store/checks.hpp"
 #include "store/incidents.hpp"
 #include "store/series.hpp"
@@ -65,6 +65,10 @@ void metrics(const Context& in) {
     const auto& posting = target->posting(in.now);
     parts.emplace_back(posting, &posting->metrics);
     parts.push_back(router.daemon.gateway(target->options()->name).traffic().metrics());
+    if (const auto watcher = router.watchers.find(target->options()->name)) {
+      const auto bulletin = watcher->bulletin();
+      parts.emplace_back(bulletin, &bulletin->metrics);
+    }
   }
   if (!std::ranges::equal(parts, router.scraped,
                           [](const auto& part, const auto& old) { return part == old.lock(); })) {
@@ -108,9 +112,11 @@ void past(const Context& in) try {
   const auto since = parse_when(in.request.since.value_or(with_series ? "1d" : "1970-01-01"), now);
   const auto until = parse_when(in.request.until.value_or("now"), now);
   if (since > until) throw std::invalid_argument("since is later than until");
-  from_state(in, [=, name = in.target().options()->name](store::StateFile& state) {
-    const auto incidents = store::read_incidents(state, name, since, until);
-    return with_series ? render_timeline(store::read_timeline(state, name, since, until), incidents)
+  from_state(in, [=, options = in.target().options()](store::StateFile& state) {
+    const auto& name = options->name;
+    const auto& hiding = options->hiding;
+    const auto incidents = store::read_incidents(state, name, since, until, hiding);
+    return with_series ? render_timeline(store::read_timeline(state, name, since, until, hiding), incidents)
                        : render_incidents(incidents);
   });
 } catch (const std::invalid_argument& error) {
@@ -127,7 +133,9 @@ void obstacles(const Context& in) {
                             ? to_checks
                             : "the daemon has no maintenance connection to this database";
   const auto text = [](const char* why) { return why != nullptr ? json_string(why) : "null"; };
-  in.reply({.body = fmt::format("{{\"checks\": {}, \"jobs\": {}}}\n", text(to_checks), text(to_jobs))});
+  const char* to_statements = in.target().options()->workload ? nullptr : "its workload is not watched";
+  in.reply({.body = fmt::format("{{\"checks\": {}, \"jobs\": {}, \"statements\": {}}}\n", text(to_checks),
+                                text(to_jobs), text(to_statements))});
 }
 
 void apply(const Context& in) {
@@ -154,6 +162,27 @@ void cancel(const Context& in) {
   in.router.daemon.tell(std::string(job->target), engine::CancelAsked{job->id, asker});
 }
 
+// Null, once it has answered, for a target whose workload is not watched.
+std::shared_ptr<watch::Watcher> watcher_of(const Context& in) {
+  auto watcher = in.router.watchers.find(in.target().options()->name);
+  if (!watcher) in.reply(error_response(404, "this target's workload is not watched; give the daemon --workload"));
+  return watcher;
+}
+
+void list_statements(const Context& in) {
+  if (const auto watcher = watcher_of(in)) in.reply({.body = watcher->bulletin()->json});
+}
+
+void accept(const Context& in) try {
+  const auto watcher = watcher_of(in);
+  if (!watcher) return;
+  in.reply(watcher->accept(std::string(in.wildcard), watch::read_accepted(in.request.body, instant_now()))
+               ? Response{.body = "{}\n"}
+               : error_response(404, "no statement with that id hurts"));
+} catch (const std::invalid_argument& error) {
+  in.reply(error_response(400, error.what()));
+}
+
 template <CallKind kind>
 void call(const Context& in) {
   serve_call(in.router.daemon, in.target(), kind, in.wildcard, in.request.body, in.reply);
@@ -170,7 +199,8 @@ struct Route {
 };
 
 constexpr Route routes[] = {
-    {"GET", "/health", Right::none, Scope::all, [](auto& in) { in.reply(health(in.targets, in.now)); }},
+    {"GET", "/health", Right::none, Scope::all,
+     [](auto& in) { in.reply(health(in.targets, in.now, in.router.watchers)); }},
     {"GET", "/metrics", Right::none, Scope::all, metrics},
     {"GET", "/-/healthy", Right::none, Scope::all,
      [](auto& in) { in.reply({200, "text/plain", "Scanbound is Healthy.\n"}); }},
@@ -187,6 +217,8 @@ constexpr Route routes[] = {
     {"GET", "/api/v1/incidents", Right::reports, Scope::one, past<false>},
     {"GET", "/api/v1/timeline", Right::reports, Scope::one, past<true>},
     {"GET", "/api/v1/obstacles", Right::reports, Scope::one, obstacles},
+    {"GET", "/api/v1/statements", Right::reports, Scope::one, list_statements},
+    {"POST", "/api/v1/statements/*/accept", Right::everything, Scope::one, accept},
     {"POST", "/api/v1/checks", Right::everything, Scope::one, check_now},
     {"POST", "/api/v1/verifications", Right::everything, Scope::one, verify_now},
     {"POST", "/api/v1/recommendations/*/apply", Right::everything, Scope::one, apply},
@@ -208,13 +240,17 @@ std::optional<std::string_view> match(std::string_view pattern, std::string_view
 
 }  // namespace
 
-Response health(std::span<const Target* const> targets, engine::Time now) {
+Response health(std::span<const Target* const> targets, engine::Time now, const watch::Watchers& watchers) {
   auto worst = Status::ok;
   std::string members;
   for (const auto* target : targets) {
     const auto& posting = *target->posting(now);
-    worst = std::max(worst, posting.report.status);
-    (members += members.empty() ? "" : ",") += posting.health;
+    const auto& name = target->options()->name;
+    const auto watcher = watchers.find(name);
+    const auto status = std::max(posting.report.status, watcher ? watcher->bulletin()->status : Status::ok);
+    worst = std::max(worst, status);
+    (members += members.empty() ? "" : ",") +=
+        status == posting.report.status ? posting.health : render_health(posting.report, name, status);
   }
   return {.status = worst <= Status::degraded ? 200U : 503U,
           .body = fmt::format("{{\"status\": \"{}\", \"targets\": {{{}}}}}\n", name_of(worst), members)};

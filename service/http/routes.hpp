@@ -2,6 +2,7 @@
 
 #include "engine/daemon.hpp"
 #include "http/access.hpp"
+#include "watch/watcher.hpp"
 
 namespace scanbound::http {
 
@@ -11,12 +12,13 @@ struct Router {
 
   engine::Daemon& daemon;
   const Access& access;
+  const watch::Watchers& watchers;
   // The last scrape, which is sent again until one of its parts has been replaced.
   std::vector<std::weak_ptr<const Metrics>> scraped;
   std::string scrape;
 };
 
-Response health(std::span<const engine::Target* const> targets, engine::Time now);
+Response health(std::span<const engine::Target* const> targets, engine::Time now, const watch::Watchers& watchers = {});
 
 /// Each route as `METHOD PATTERN`, where a * stands for one name.
 std::vector<std::string> list_routes();

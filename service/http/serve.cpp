@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/scope/scope_exit.hpp>
+#include <ranges>
 #include "contract/duration.hpp"
 #include "http/routes.hpp"
 #include "http/server.hpp"
@@ -21,13 +23,22 @@ engine::Daemon::Loaded with_secrets(engine::Config config, bool on_loopback, Sec
   return {std::move(config), [secrets, &in_use] { in_use = secrets; }};
 }
 
+std::vector<engine::TargetOptions> watched_targets(const engine::Config& config) {
+  return config.targets | std::views::filter([](auto& target) { return target.workload.has_value(); }) |
+         std::ranges::to<std::vector>();
+}
+
 auto fixed_part(const engine::Config& config) {
   return std::tuple(config.listen, config.state, config.tls.has_value());
 }
 
 std::unique_ptr<engine::Daemon> start(engine::Strand& strand, const engine::Daemon::Loaded& first,
-                                      engine::Daemon::Load load) try {
-  return std::make_unique<engine::Daemon>(strand, first, std::move(load));
+                                      engine::Daemon::Load load, const watch::Watchers& watchers) try {
+  return std::make_unique<engine::Daemon>(strand, first, std::move(load),
+                                          [&watchers](const engine::TargetOptions& target) {
+                                            const auto watcher = watchers.find(target.name);
+                                            return watcher ? watcher->trusted_contracts() : std::vector<Contract>();
+                                          });
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::resource_unavailable_try_again) throw;
   throw std::runtime_error(
@@ -46,16 +57,27 @@ void serve(const std::function<engine::Config()>& load) {
                   config.targets.size() == 1 ? "every " + duration_text(config.targets.front().interval)
                                              : fmt::format("{} targets", config.targets.size()));
   Secrets secrets;
+  watch::Watchers watchers;
+  std::unique_ptr<engine::Daemon> daemon;
   const auto load_again = [&, fixed = fixed_part(config), on_loopback = server.on_loopback()] {
     auto next = load();
     if (fixed_part(next) != fixed)
       throw std::runtime_error("listen, state and whether there is tls cannot change without a restart");
-    return with_secrets(std::move(next), on_loopback, secrets);
+    auto loaded = with_secrets(std::move(next), on_loopback, secrets);
+    loaded.commit = [&, commit = loaded.commit, targets = watched_targets(loaded.config)] {
+      commit();
+      watchers.configure(targets, daemon->state());
+    };
+    return loaded;
   };
-  const auto daemon = start(strand, with_secrets(std::move(config), server.on_loopback(), secrets), load_again);
+  const auto watched = watched_targets(config);
+  daemon = start(strand, with_secrets(std::move(config), server.on_loopback(), secrets), load_again, watchers);
+  // Their threads use the daemon's state file, so they end first.
+  const boost::scope::scope_exit end_watchers([&] { watchers.end(); });
+  watchers.configure(watched, daemon->state());
   engine::Log().info(greeting);
 
-  Router router{*daemon, secrets.access};
+  Router router{*daemon, secrets.access, watchers};
   server.start({.answer = [&](const Request& request, const Reply& reply) { router.route(request, reply); },
                 .tls = [&] { return secrets.tls; },
                 .on_hangup = [&] { daemon->reload([](const auto&) {}); },

@@ -6,6 +6,7 @@
 #include "contract/duration.hpp"
 #include "embedded/queries.hpp"
 #include "rules/steps.hpp"
+#include "rules/wording.hpp"
 #include "store/jobs.hpp"
 
 namespace scanbound::maintain {
@@ -83,6 +84,37 @@ void work(Job& job, const Recommendation& step, const JobOptions& options, store
   job.intent.reset();
 }
 
+// With no prediction, a VACUUM for one owner is expected to bring that owner within budget.
+bool has_fallen_short(const Job& job, const Report& after) {
+  constexpr std::int64_t least_gain = 8;
+  if (!job.buffers_before || !job.buffers_after) return false;
+  auto expected = job.predicted_buffers;
+  const auto* selector = job.owner ? after.selector_named(job.owner->contract, job.owner->selector) : nullptr;
+  if (!expected && job.action == Action::vacuum && selector != nullptr) expected = selector->buffer_budget;
+  const auto gain = *job.buffers_before - expected.value_or(*job.buffers_before);
+  return gain > std::max(least_gain, *job.buffers_before / 10) && 2 * (*job.buffers_before - *job.buffers_after) < gain;
+}
+
+void note_shortfall(Job& job, const Report& after) {
+  job.fell_short = has_fallen_short(job, after);
+  if (!job.fell_short) return;
+  const auto rank = [&](const Finding& finding) {
+    const bool is_for_it =
+        !job.owner || (finding.contract == job.owner->contract && finding.selector == job.owner->selector);
+    return std::tuple(is_for_it && finding.status != Status::ok, finding.cause == Cause::horizon_held,
+                      finding.clause != Clause::D4);
+  };
+  const auto found = std::ranges::max_element(after.findings, {}, rank);
+  const bool is_explained = found != after.findings.end() && std::get<0>(rank(*found));
+  job.held_back = is_explained && found->cause == Cause::horizon_held;
+  job.message += fmt::format(
+      "{}it gained less than it should: {} still takes {} buffers{}. {}", job.message.empty() ? "" : "; ",
+      job.range.empty() ? "the costliest read" : job.range, count_text(*job.buffers_after),
+      job.predicted_buffers ? fmt::format(", where {} were predicted", count_text(*job.predicted_buffers)) : "",
+      is_explained ? fmt::format("The check after it found that {}: {}", found->message, found->detail)
+                   : "The check after it found no other cause");
+}
+
 // Closing the socket does not stop a rebuild. Only once its backend has gone is it known what it left.
 void clean_up(Job& job, const JobOptions& options, const std::stop_token& stop) {
   job.message.erase(std::min(job.message.size(), job.message.find(left_behind)));
@@ -123,7 +155,9 @@ Job job_for(const std::string& target, const Recommendation& step, const Report&
           .cluster = report.cluster,
           .queued_at = now,
           .buffers_before = step.buffers,
-          .predicted_buffers = step.predicted_buffers};
+          .predicted_buffers = step.predicted_buffers,
+          .owner = step.owner,
+          .range = step.range};
 }
 
 JobState carry_out(Job& job, const Recommendation& step, const JobOptions& options, store::StateFile& state,
@@ -137,7 +171,9 @@ JobState carry_out(Job& job, const Recommendation& step, const JobOptions& optio
     work(job, step, options, state, show, stop);
   } catch (const std::exception& error) {
     outcome = stop.stop_requested() ? JobState::cancelled : JobState::failed;
-    job.message = (job.intent ? "" : "it did not start: ") + std::string(error.what());
+    // A stop breaks off whatever was in progress, and that error would only mislead.
+    const bool is_echo = stop.stop_requested() && !std::string_view(error.what()).starts_with("it was cancelled");
+    job.message = (job.intent ? "" : "it did not start: ") + std::string(is_echo ? "it was cancelled" : error.what());
   }
   if (job.intent) clean_up(job, options, {});
   return outcome;
@@ -161,7 +197,10 @@ void await_check(Job& job) {
 
 void finish(Job& job, JobState state, const Report* after, Instant now) {
   // A check that did not reach the server still lists what a sweep measured before the job.
-  if (after != nullptr && after->server) job.buffers_after = most_buffers_on(*after, job.table);
+  if (after != nullptr && after->server) {
+    job.buffers_after = job.owner ? buffers_for(*after, *job.owner) : most_buffers_on(*after, job.table);
+    if (state == JobState::succeeded) note_shortfall(job, *after);
+  }
   job.phase.clear();
   job.state = state;
   job.ended_at = now;

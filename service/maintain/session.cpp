@@ -37,11 +37,11 @@ void wait_until_clear(Duration wait, const std::stop_token& stop,
 // session pooler does no harm. A transaction pooler lends the idle backend to another client, or moves on to the next.
 std::optional<std::string> lasting_pid(pg::Connection& worker, pg::Connection& rival) {
   constexpr int rounds = 3;
-  const auto workers = [&] { return pg::Transaction(worker, pg::catalog_limit, {}).backend().pid; };
+  const auto workers = [&] { return pg::Transaction(worker, pg::catalog_limit, pg::Identity()).backend().pid; };
   auto pid = workers();
   for (int round = 0; round < rounds; ++round) {
     if (workers() != pid) return std::nullopt;
-    const pg::Transaction busy(rival, pg::catalog_limit, {});
+    const pg::Transaction busy(rival, pg::catalog_limit, pg::Identity());
     if (busy.backend().pid == pid || workers() != pid) return std::nullopt;
   }
   return pid;

@@ -105,6 +105,10 @@ std::optional<Cost> measure_cost(const Range& range, std::int64_t block_size) {
   cost.live = live_rows(run, *range.index);
   cost.unusable = unusable_entries(run, *range.index);
   cost.surviving = unusable_entries(range.evidence.rescan, *range.index);
+  for (const auto& rows : range.evidence.dead_rows) {
+    if (range.evidence.rescan.walks.empty() && rows.surviving && !rows.whole_table && range.index->includes(rows.table))
+      cost.surviving = std::min(cost.unusable.value_or(0), cost.surviving.value_or(0) + *rows.surviving);
+  }
   const auto on_index = scans_of(*run.plan, *range.index);
   for (std::size_t i = 0; i < on_index.size(); ++i) {
     if (!on_index[i] || std::ranges::contains(range.first_shape().scans, i)) continue;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/trim.hpp>
 
 #include "measure/better_index.hpp"
 #include "measure/growth.hpp"
@@ -23,7 +22,7 @@ std::optional<Cure> cure_of_list(const BestPlan& best, const Selector& selector,
   const auto order = order_wanted(best, best.plan.nodes[scan]);
   const auto terms = all_terms_of(best.plan, scan);
   const auto names_owner = [&](const sql::Term& term) {
-    return term.test == sql::Test::equal && term.varies && !names_a_state(table, term.key);
+    return term.test == sql::Test::equal && term.varies && may_name_an_owner(table, term.key);
   };
   if (order.empty() || !work_of(best, selector).limited) return std::nullopt;
   for (const auto& term : terms) {
@@ -40,8 +39,7 @@ std::optional<Cure> cure_of_list(const BestPlan& best, const Selector& selector,
 std::optional<Cure> cure_of_late_bound(const BestPlan& best, std::size_t scan) {
   const auto order = order_wanted(best, best.plan.nodes[scan]);
   for (const auto& term : all_terms_of(best.plan, scan)) {
-    const bool is_bound = term.test == sql::Test::lower_bound || term.test == sql::Test::upper_bound;
-    if (!is_bound || !term.indexed || !std::ranges::contains(order, term.key, &sql::SortKey::key) ||
+    if (!term.is_bound() || !term.indexed || !std::ranges::contains(order, term.key, &sql::SortKey::key) ||
         term.key == order.front().key)
       continue;
     return Cure{
@@ -63,13 +61,12 @@ std::optional<Cure> cure_of_joined_owner(const BestPlan& best, const Selector& s
       !is_lookup(best, selector, lookup) || order_wanted(best, plan.nodes[*work.main_scan]).empty())
     return std::nullopt;
   for (const auto& term : all_terms_of(plan, *work.main_scan)) {
-    const auto other = sql::unqualify(term.value, plan.nodes[lookup]);
-    if (term.test == sql::Test::equal && term.indexed && other.uses_own_table)
+    if (term.test == sql::Test::equal && term.indexed && sql::tables_used(term.value, plan.nodes[lookup]).own)
       return Cure{
           fmt::format("compare {0} with a subquery and not through the join, as in {0} = (SELECT {1} FROM {2} WHERE "
                       "...). An index on {0} and the sort keys then "
                       "gives the rows in order. It returns the same rows",
-                      term.key, boost::trim_copy(other.text), plan.nodes[lookup].relation)};
+                      term.key, term.value.without_aliases(), plan.nodes[lookup].relation)};
   }
   return std::nullopt;
 }
@@ -92,7 +89,7 @@ std::optional<Cure> find_cure(const BestPlan& best, const Selector& selector, co
   if (!scan || work.growth == Growth::constant || work.growth == Growth::unknown) return std::nullopt;
   if (auto list = cure_of_list(best, selector, *scan)) return list;
   const auto advice = advise_index(best, selector);
-  const auto rewrite = sql::rewrite_conditions(selector.statement.text, selector.bind(params));
+  const auto rewrite = sql::rewrite_conditions(selector.statement, selector.bind(params));
   const auto in_filter = sql::parameters_in(best.plan.nodes[*scan].filter);
   const auto is_filtered = [&](std::size_t number) { return in_filter.contains(number); };
   const bool at_fault = rewrite && (work.growth >= Growth::owner ||
@@ -106,7 +103,7 @@ std::optional<Cure> find_cure(const BestPlan& best, const Selector& selector, co
   if (advice) cure.index = advice->sql;
   if (prefix)
     std::tie(cure.cause, cure.condition) =
-        std::pair(Cause::pattern_collation, fmt::format("{} LIKE{}", prefix->key, prefix->value));
+        std::pair(Cause::pattern_collation, fmt::format("{} LIKE {}", prefix->key, prefix->value.text()));
   return cure;
 }
 

@@ -31,6 +31,20 @@ Sample mean_of(std::span<const Sample> samples) {
   return {sum.at / static_cast<double>(samples.size()), sum.value / static_cast<double>(samples.size())};
 }
 
+// Whether the last peak is older than noise, or the stairs that the rise took so far, can explain.
+bool has_stopped(std::span<const Sample> samples, double slope, double scatter) {
+  constexpr double noise_range = 3.6;  // In standard deviations.
+  const auto* peak = &samples.front();
+  double longest_pause = 0;
+  for (const auto& each : samples) {
+    if (each.value <= peak->value) continue;
+    longest_pause = std::max(longest_pause, each.at - peak->at);
+    peak = &each;
+  }
+  const double pause = samples.back().at - peak->at;
+  return pause > 2 * longest_pause && slope * (pause - longest_pause) > noise_range * scatter;
+}
+
 std::optional<double> steady_slope(std::span<const Sample> samples) {
   const auto mean = mean_of(samples);
   double across = 0;
@@ -43,7 +57,8 @@ std::optional<double> steady_slope(std::span<const Sample> samples) {
   const double slope = together / across;
   double misses = 0;
   for (const auto& each : samples) misses += std::pow(each.value - mean.value - slope * (each.at - mean.at), 2);
-  if (std::sqrt(misses / static_cast<double>(samples.size() - 2) / across) > most_doubt * slope) return std::nullopt;
+  const double scatter = std::sqrt(misses / static_cast<double>(samples.size() - 2));
+  if (scatter / std::sqrt(across) > most_doubt * slope || has_stopped(samples, slope, scatter)) return std::nullopt;
   const auto fifth = [&](std::size_t n) {
     const auto begin = samples.size() * n / fifths;
     return mean_of(samples.subspan(begin, samples.size() * (n + 1) / fifths - begin));

@@ -31,6 +31,7 @@ struct Bound {
   bool whole = true;  // It holds however many rows the parent takes.
   std::int64_t ranged_rows = 0;
   std::int64_t descents = 0;
+  bool crosses_owners = false;  // Its rows come from a walk that no equality confines.
 
   void add_work(const Bound& other, std::int64_t loops = 1) {
     ranged_rows = std::min(most_counted, ranged_rows + times(loops, other.ranged_rows));
@@ -60,12 +61,14 @@ class GrowthReader {
 
  private:
   void grow(Growth growth, std::size_t node, std::string why) {
-    if (growth > work_.growth) std::tie(work_.growth, work_.node, work_.why) = std::tuple(growth, node, std::move(why));
+    if (growth == Growth::unknown && work_.unseen.empty()) work_.unseen = why;
+    if (is_worse(growth, work_.growth))
+      std::tie(work_.growth, work_.node, work_.why) = std::tuple(growth, node, std::move(why));
   }
 
   // The node passes some rows over, so its input may have to give any number before the demand is met.
   void drop_rows(std::size_t node, const Bound& input, const char* why) {
-    if (!input.whole) grow(Growth::filtered, node, why);
+    if (!input.whole) grow(input.crosses_owners ? Growth::table : Growth::filtered, node, why);
   }
 
   Bound read(std::size_t i, Demand demand) {
@@ -84,7 +87,13 @@ class GrowthReader {
     bound.add_work(once);
     for (const auto child : subplans) {
       const auto& node = plan_.nodes[child];
-      const auto hashed = [&](const std::string& text) { return text.contains("hashed " + node.subplan); };
+      if (follows_a_key(child)) {
+        bound.add_work(read_referring(child), bound.rows);
+        continue;
+      }
+      const auto hashed = [&](const std::string& text) {
+        return sql::parse_expression(text).has([&](auto& part) { return part.is_hashed && part.name == node.subplan; });
+      };
       const auto& own = plan_.nodes[i];
       const bool runs_once = node.relationship == "InitPlan" || hashed(own.filter) || hashed(own.join_filter) ||
                              std::ranges::any_of(own.output, hashed);
@@ -98,12 +107,36 @@ class GrowthReader {
     return bound;
   }
 
+  [[nodiscard]] bool follows_a_key(std::size_t subplan) const {
+    for (auto i = subplan, end = plan_.subtree_end(subplan); i < end; ++i) {
+      if (!plan_.nodes[i].relation.empty()) return plan_.nodes[i].alias.starts_with(referring_alias);
+    }
+    return false;
+  }
+
+  // The rows that refer to a written one are part of the write's purpose. Only a scan for them is its fault.
+  Bound read_referring(std::size_t subplan) {
+    const auto before = std::tuple(work_, first_lookup_);
+    const auto bound = read(subplan, {1});
+    const auto after = work_;
+    std::tie(work_, first_lookup_) = before;
+    work_.has_open_cost = true;
+    if (after.growth == Growth::table)
+      grow(Growth::table, after.node,
+           after.why == "reads the whole table"
+               ? "reads the whole table for each row that is written, to follow a foreign key"
+               : after.why);
+    return {.descents = std::max<std::int64_t>(1, bound.descents)};
+  }
+
   Bound read_operator(std::size_t i, const std::vector<std::size_t>& inputs, Demand demand) {
     const auto& node = plan_.nodes[i];
-    if (node.is_opaque() || node.type == "Recursive Union" || node.type == "WorkTable Scan") {
-      grow(Growth::unknown, i, node.is_opaque() ? "does its work out of sight" : "is a recursive query");
+    if (node.is_opaque()) {
+      grow(Growth::unknown, i, "does its work out of sight");
       return {demand.rows, false, demand.rows};
     }
+    if (node.type == "WorkTable Scan") return {1};
+    if (node.type == "Recursive Union") return read_recursion(i, inputs, demand);
     if (!node.relation.empty()) return read_scan(i, demand);
     if (node.type == "CTE Scan") return {common_[node.cte].rows, common_[node.cte].whole};
     if (inputs.empty()) return {std::max<std::int64_t>(1, node.estimated_rows)};  // VALUES, a function, or one row.
@@ -123,33 +156,46 @@ class GrowthReader {
       bound.add_work(each);
       bound.rows += each.rows;
       bound.whole &= each.whole;
+      bound.crosses_owners |= each.crosses_owners;
     }
-    if (blocks && (demand.firm || one_row) && before < Growth::owner && work_.growth == Growth::owner &&
+    if (blocks && (demand.firm || one_row) && is_worse(Growth::owner, before) && work_.growth == Growth::owner &&
         work_.why == reads_whole_owner)
       std::tie(work_.node, work_.why) =
           std::pair(i, node.type == "Sort" ? "sorts all of the owner's rows" : "takes in all of the owner's rows");
-    if (streams_groups) drop_rows(i, bound, "takes in groups of any size");
+    if (streams_groups && !bound.whole) grow(Growth::filtered, i, "takes in groups of any size");
+    if (node.type == "ProjectSet") drop_rows(i, bound, "may give no row for any number of those that it takes");
     if (!node.filter.empty()) drop_rows(i, bound, "has a Filter, and the LIMIT does not count the rows that fail it");
     if (one_row) std::tie(bound.rows, bound.whole) = std::pair(1, true);
+    return bound;
+  }
+
+  Bound read_recursion(std::size_t i, const std::vector<std::size_t>& inputs, Demand demand) {
+    Bound bound{demand.rows, false};
+    for (const auto input : inputs) bound.add_work(read(input, demand.all()));
+    grow(Growth::filtered, i, "repeats to any depth");
+    work_.has_open_cost = true;
     return bound;
   }
 
   Bound read_scan(std::size_t i, Demand demand) {
     const auto scan = scan_growth(plan_, i, schema_, {values_, selector_.range}, demand.firm);
     grow(scan.growth, i, scan.why);
+    work_.has_open_cost |= scan.has_open_cost;
     if (scan.lookups) {
       if (!first_lookup_) first_lookup_ = i;
       return {*scan.lookups, true, 0, *scan.lookups};
     }
     if (!work_.main_scan) work_.main_scan = i;
-    return {demand.rows, false, demand.rows, scan.descents};
+    if (scan.most_rows) return {*scan.most_rows, true, *scan.most_rows, 1};
+    return {demand.rows, false, demand.rows, scan.descents, scan.crosses_owners};
   }
 
   Bound read_limit(std::size_t i, std::size_t input, Demand demand) {
     const auto count = limit_count(plan_, i, selector_, values_);
+    work_.has_guessed_count |= count.is_guessed;
     const auto taken = std::min(most_counted, count.rows.value_or(demand.rows) + count.skipped);
     auto bound = read(input, {taken, count.rows || demand.firm});
-    if (count.with_ties) drop_rows(i, bound, "lets any number of ties through");
+    if (count.with_ties && !bound.whole) grow(Growth::filtered, i, "lets any number of ties through");
     if (count.rows) std::tie(bound.rows, bound.whole) = std::pair(std::min(bound.rows, *count.rows), !count.with_ties);
     return bound;
   }
@@ -163,6 +209,7 @@ class GrowthReader {
       if (!each.whole) shared = std::max(shared, std::exchange(each.ranged_rows, 0));
       bound.add_work(each);
       bound.rows += each.whole ? each.rows : 0;
+      bound.crosses_owners |= each.crosses_owners;
       bound.whole &= each.whole;
     }
     bound.ranged_rows += shared;
@@ -209,6 +256,11 @@ class GrowthReader {
 
 }  // namespace
 
+bool is_worse(Growth one, Growth other) {
+  const auto rank = [](Growth growth) { return growth == Growth::unknown ? 3 : 2 * static_cast<int>(growth); };
+  return rank(one) > rank(other);
+}
+
 std::string Work::reason(const sql::Plan& plan) const {
   if (growth == Growth::constant) return limited ? "a LIMIT bounds every scan" : "it only looks rows up by unique keys";
   const auto& culprit = plan.nodes[node];
@@ -237,15 +289,19 @@ Budget derived_budget(const Work& work, std::int64_t rows) {
                               lookups > 0 ? fmt::format(" + {} * {} lookups", lookup_buffers, lookups) : "")};
   };
   const auto derived = formula(work.ranged_rows, work.lookups);
-  const auto plain = formula(work.limited ? std::max(rows, Limits{}.rows) : rows, 0);
+  auto plain = formula(work.limited ? std::max(rows, Limits{}.rows) : rows, 0);
+  if (work.has_open_cost && work.growth <= Growth::filtered) return derived.buffers > plain.buffers ? derived : plain;
+  if (work.has_open_cost) return plain;
   // With nothing to bound its rows, the arithmetic would allow any cost.
   if (work.growth >= Growth::owner) return work.limited && derived.buffers < plain.buffers ? derived : plain;
   return work.limited || derived.buffers > plain.buffers ? derived : plain;
 }
 
 Selector as_judged(Selector selector, const BestPlan& best) {
-  if (best.of_whole_write && !selector.statement.whole.empty())
-    selector.statement = sql::read_whole(selector.statement);
+  auto& statement = selector.statement;
+  if (const auto& select = best.of_whole_write ? statement.whole : best.judged_sql;
+      !select.empty() && select != statement.unlocked)
+    statement = sql::read_as(statement, select);
   if (!selector.limits.buffers)
     selector.limits.buffers = derived_budget(work_of(best, selector), selector.limits.rows).buffers;
   return selector;

@@ -19,10 +19,17 @@ struct Work {
   std::int64_t lookups = 0;              ///< Descents, less the main scan's.
   std::optional<std::size_t> main_scan;  ///< The first that reads a stretch; or else the first lookup.
   bool limited = false;                  ///< A LIMIT stands over the main scan.
+  /// Its rows say little of its cost: it reads an index that is no B-tree, recurses, or follows foreign keys.
+  bool has_open_cost = false;
+  bool has_guessed_count = false;  ///< Of a LIMIT or an OFFSET.
+  std::string unseen;              ///< What it does that no plan shows, as a phrase, whatever its growth is.
 
   /// "the plan's Sort sorts all of the owner's rows"
   [[nodiscard]] std::string reason(const sql::Plan& plan) const;
 };
+
+/// What is known to grow with an owner or a table is worse than what cannot be told.
+bool is_worse(Growth one, Growth other);
 
 /// A pure function of the plan's tree. The statement and `values`, its $1, $2, ..., give the LIMITs, which no plan
 /// shows. The idea is that of PIQL (Armbrust and others, VLDB 2012): each operator has a bound, and a plan's is

@@ -10,23 +10,24 @@ namespace scanbound {
 KeyUses::KeyUses(const std::vector<std::string>& index_keys, const sql::PlanNode& scan) : keys(index_keys.size()) {
   using sql::Comparison;
   for (const auto& condition : sql::read_index_condition(scan.index_condition)) {
-    const auto first = sql::find_key(index_keys, condition.keys.front(), scan.alias);
+    const auto first = sql::find_key(index_keys, condition.keys.front());
     std::size_t member = 0;
     for (const auto& key : condition.keys) {
-      const auto position = sql::find_key(index_keys, key, scan.alias);
+      const auto position = sql::find_key(index_keys, key);
       if (!position) continue;
       auto& use = keys[*position];
       use.not_null |= condition.comparison == Comparison::not_null;
       if (condition.comparison == Comparison::not_null) continue;
       use.bounded = true;
       use.fixed |= condition.comparison == Comparison::equal;
-      use.is_null |= condition.rest.starts_with("IS ");
+      use.is_null |= condition.symbol == "is null";
       use.listed |= condition.comparison == Comparison::any_of;
       if (condition.comparison == Comparison::equal || condition.comparison == Comparison::any_of) {
         use.value = condition.rest;
-        use.varies |= sql::varies(condition.rest, scan);
+        use.operand = condition.value;
+        use.varies |= sql::varies(condition.value, scan);
       } else if (position == first) {
-        ++(condition.rest.starts_with('<') ? use.upper_bounds : use.lower_bounds);
+        ++(condition.symbol.contains('<') ? use.upper_bounds : use.lower_bounds);
         use.rows_begun += condition.comparison == Comparison::row ? 1 : 0;
       }
       // A row comparison that skips a key only filters from there on.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/expression.hpp"
 #include "sql/plan.hpp"
 
 namespace scanbound {
@@ -13,7 +14,8 @@ struct KeyUse {
   bool not_null = false;
   bool varies = false;                   ///< It is fixed or listed, and the value differs from call to call.
   std::optional<std::size_t> row_start;  ///< The first key of a row comparison that includes this one.
-  std::string value;                     ///< The operator and what it is fixed to, or the list.
+  std::string value;                     ///< The operator and what it is fixed to, as SQL.
+  sql::Expression operand;               ///< What it is fixed to, or the list.
   int lower_bounds = 0;                  ///< A row comparison counts for its first key.
   int upper_bounds = 0;
   int rows_begun = 0;

@@ -2,22 +2,41 @@
 
 #include <span>
 
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound {
 namespace {
 
 constexpr std::int64_t largest_count = 1'000'000'000;
 
+// Sums and products, as in `OFFSET ($2 - 1) * 20`.
+std::optional<std::int64_t> value_of(const sql::Expression& written, const sql::Values& values) {
+  const auto& part = written.bare();
+  if (part.form == sql::Form::constant || (part.form == sql::Form::parameter && part.number - 1 < values.size())) {
+    const auto text = part.form == sql::Form::constant ? part.literal() : values[part.number - 1];
+    return sql::whole_number(text.value_or("")).transform([](std::int64_t each) {
+      return std::clamp(each, -largest_count, largest_count);
+    });
+  }
+  if (part.operands.size() != 2 || !(part.is("+") || part.is("-") || part.is("*"))) return std::nullopt;
+  const auto left = value_of(part.operands.front(), values);
+  const auto right = value_of(part.operands.back(), values);
+  if (!left || !right) return std::nullopt;
+  return std::clamp(part.is("+")   ? *left + *right
+                    : part.is("-") ? *left - *right
+                                   : *left * *right,
+                    -largest_count, largest_count);
+}
+
 std::optional<std::int64_t> count_in(const sql::Limit& limit, const sql::Values& values) {
-  const auto count = limit.parameter && *limit.parameter <= values.size()
-                         ? sql::whole_number(values[*limit.parameter - 1].value_or(""))
-                         : limit.constant;
+  const auto count = limit.constant ? limit.constant : value_of(sql::parse_expression(limit.count), values);
   return count.transform([](std::int64_t each) { return std::clamp<std::int64_t>(each, 0, largest_count); });
 }
 
 LimitCount count_of_block(const sql::Block& block, const Selector& selector, const sql::Values& values) {
-  LimitCount count{.skipped = block.has_offset ? count_in(block.offset, values).value_or(0) : 0};
+  const auto skipped = block.has_offset ? count_in(block.offset, values) : 0;
+  LimitCount count{.skipped = skipped.value_or(0),
+                   .is_guessed = !skipped || (block.limit && !count_in(*block.limit, values))};
   if (!block.limit) return count;
   const auto number = block.limit->parameter.value_or(0);
   const bool is_null =
@@ -46,9 +65,11 @@ LimitCount limit_count(const sql::Plan& plan, std::size_t node, const Selector& 
   const auto& statement = selector.statement;
   const auto& alias = plan.nodes[scan].alias;
   std::vector<const sql::Block*> blocks;
+  // EXPLAIN numbers the partitions and repeats of `item` as item_1, item_2.
+  const bool is_written = std::ranges::contains(statement.sources, alias, &sql::Source::alias);
+  const auto written = is_written ? alias : alias.substr(0, alias.rfind('_'));
   for (const auto& source : statement.sources) {
-    // EXPLAIN numbers the partitions and repeats of `item` as item_1, item_2.
-    if (alias != source.alias && alias.substr(0, alias.rfind('_')) != source.alias) continue;
+    if (source.alias != written) continue;
     auto to_pass = below;
     for (std::optional at = source.block; at; at = statement.blocks[*at].parent) {
       if (makes_a_node(statement.blocks[*at]) && to_pass-- == 0) blocks.push_back(&statement.blocks[*at]);
@@ -68,7 +89,7 @@ LimitCount limit_count(const sql::Plan& plan, std::size_t node, const Selector& 
     if (const auto count = count_of_block(*block, selector, values); !largest || size(count) > size(*largest))
       largest = count;
   }
-  return largest.value_or(LimitCount{selector.limits.rows});
+  return largest.value_or(LimitCount{.rows = selector.limits.rows, .is_guessed = true});
 }
 
 }  // namespace scanbound

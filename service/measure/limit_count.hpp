@@ -9,6 +9,7 @@ struct LimitCount {
   std::optional<std::int64_t> rows;  ///< None where it has only an OFFSET.
   std::int64_t skipped = 0;
   bool with_ties = false;
+  bool is_guessed = false;  ///< Only the server can work out its LIMIT or its OFFSET.
 };
 
 /// The value of a Limit node, from the statement's text and its $1, $2, ... Where several LIMITs could be the node's,

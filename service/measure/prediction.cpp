@@ -62,6 +62,16 @@ std::optional<std::int64_t> range_buffers(const Range& range, const Done& done, 
   return buffers;
 }
 
+// A step's figures are those of the costliest range that it is for, and not of another that was probed beside it.
+void choose_owner(const Report& report, Recommendation& step) {
+  for (const auto& finding : step.evidence) {
+    if (!finding.params || !finding.selector) continue;
+    const RangeName range{*finding.contract, *finding.selector, *finding.params};
+    if (const auto buffers = buffers_for(report, range); buffers > step.buffers)
+      std::tie(step.owner, step.range, step.buffers) = std::tie(range, finding.range, buffers);
+  }
+}
+
 class Predictor {
  public:
   Predictor(const std::vector<Contract>& contracts, const Evidence& evidence)
@@ -73,8 +83,10 @@ class Predictor {
       for (std::size_t s = 0; s < seen.selectors.size(); ++s) {
         const auto& index = seen.selectors[s].index.facts;
         if (!index) continue;
-        for (const auto& range : seen.selectors[s].ranges)
+        for (const auto& range : seen.selectors[s].ranges) {
           ranges_.emplace_back(contracts[c].selectors[s], &*index, range);
+          names_.push_back({contracts[c].name, contracts[c].selectors[s].name, range.params});
+        }
       }
     }
   }
@@ -109,6 +121,17 @@ class Predictor {
     return most;
   }
 
+  // No value unless the step works on the index that the owner's probe counted, and on no table that it scans whole.
+  [[nodiscard]] std::optional<std::int64_t> for_owner(const Recommendation& step, const Done& done) const {
+    const auto name = std::ranges::find(names_, *step.owner);
+    if (name == names_.end()) return std::nullopt;
+    const auto& range = ranges_[name - names_.begin()];
+    if (range.index->table_sql_name != step.table ||
+        std::ranges::any_of(range.evidence.dead_rows, &DeadRows::whole_table))
+      return std::nullopt;
+    return range_buffers(range, done, block_size_);
+  }
+
   // A range that cannot be predicted may gain, but only from a rebuild of the index that it was seen to read.
   [[nodiscard]] bool gains(const Done& before, const Done& after, std::int64_t least) const {
     return std::ranges::any_of(ranges_, [&](const Range& range) {
@@ -127,6 +150,7 @@ class Predictor {
   std::vector<Leftover> leftovers_;
   std::vector<const IndexFacts*> indexes_;
   std::vector<Range> ranges_;
+  std::vector<RangeName> names_;  // Of `ranges_`.
 };
 
 }  // namespace
@@ -152,17 +176,19 @@ void predict(const std::vector<Contract>& contracts, const Evidence& evidence, R
       if (only_for_thin_leaves(step) && !(rebuilds_gain && predictor.gains(done, then, 0))) continue;
       done = std::move(then);
       predictor.place(step);
-      step.buffers = most_buffers_on(report, step.table);
       for (const auto& finding : step.evidence) {
         if (finding.params && finding.selector)
           step.ranges.push_back({*finding.contract, *finding.selector, *finding.params});
       }
       // A stretch with no owner has no probe to predict from.
-      const auto unowned = [](const Finding& finding) {
+      const bool has_unowned = std::ranges::any_of(step.evidence, [](const Finding& finding) {
         return finding.cause == Cause::window_deadline ||
                (finding.cause == Cause::stretch_over_budget && !finding.params);
-      };
-      if (std::ranges::none_of(step.evidence, unowned)) step.predicted_buffers = predictor.worst(step.table, done);
+      });
+      if (!has_unowned) choose_owner(report, step);
+      if (!step.owner) step.buffers = most_buffers_on(report, step.table);
+      if (!has_unowned)
+        step.predicted_buffers = step.owner ? predictor.for_owner(step, done) : predictor.worst(step.table, done);
       if (step.action == Action::analyze) step.predicted_buffers.reset();
       if (step.action == Action::vacuum && step.predicted_buffers &&
           step.predicted_buffers >= step.buffers.value_or(0) - least_gain)

@@ -1,11 +1,9 @@
 #include "measure/scan_growth.hpp"
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "measure/key_use.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/quote.hpp"
 #include "sql/terms.hpp"
-#include "sql/token.hpp"
 
 namespace scanbound {
 namespace {
@@ -25,13 +23,42 @@ std::int64_t items_in(std::string_view array) {
 }
 
 // Of `= ANY (...)`.
-std::int64_t list_length(const std::string& list, const sql::Values& values) {
-  const auto words = sql::essence(list);
-  if (std::ranges::contains(words, "[")) return 1 + std::ranges::count(words, ",");
-  if (words.back().ends_with('\'')) return items_in(words.back());
-  const auto number = words.back().starts_with('$') ? sql::whole_number(words.back().substr(1)).value_or(0) : 0;
-  return number > 0 && number <= std::ssize(values) && values[number - 1] ? items_in(*values[number - 1])
-                                                                          : assumed_list_length;
+std::int64_t list_length(const sql::Expression& written, const sql::Values& values) {
+  const auto& list = written.bare();
+  if (list.form == sql::Form::array) return std::max<std::int64_t>(1, std::ssize(list.operands));
+  const auto items =
+      list.form == sql::Form::parameter && list.number - 1 < values.size() ? values[list.number - 1] : list.literal();
+  return items ? items_in(*items) : assumed_list_length;
+}
+
+// How many whole numbers lie between the two constant bounds of a key. No value if that is not known, or too many.
+std::optional<std::int64_t> values_between_bounds(const sql::PlanNode& scan, const TableOutline& table,
+                                                  const std::string& key) {
+  constexpr std::int64_t widest_range = 1'000'000;
+  const auto column = table.columns.find(sql::column_of(key).value_or(""));
+  if (column == table.columns.end() ||
+      !(column->second.type == "integer" || column->second.type == "bigint" || column->second.type == "smallint"))
+    return std::nullopt;
+  std::map<sql::Test, double> bounds;
+  for (const auto& term : sql::terms_of(scan)) {
+    if (const auto number = sql::whole_number(term.value.bare().literal().value_or(""));
+        number && term.indexed && term.is_bound() && term.key == key)
+      bounds[term.test] = static_cast<double>(*number);
+  }
+  const auto count =
+      bounds.size() == 2 ? bounds[sql::Test::upper_bound] - bounds[sql::Test::lower_bound] + 1 : widest_range + 1.0;
+  return count <= widest_range ? std::optional(static_cast<std::int64_t>(std::max(1.0, count))) : std::nullopt;
+}
+
+// GIN, BRIN and a hash index give all rows that match. GiST and the indexes of vectors can also give the nearest first.
+ScanGrowth other_index_growth(const sql::PlanNode& scan, bool stops) {
+  if (!stops)
+    return {.growth = scan.index_condition.empty() ? Growth::table : Growth::owner,
+            .why = "reads all the rows that match",
+            .has_open_cost = true};
+  return {.growth = Growth::filtered,
+          .why = "reads an index that is no B-tree, so its LIMIT does not bound the pages",
+          .has_open_cost = true};
 }
 
 // The scan has an owner's key in its Filter, and none in its Index Cond. A custom plan has constants for the owner, so
@@ -43,37 +70,44 @@ bool filters_for_an_owner(const sql::PlanNode& scan, const TableOutline& table, 
   };
   for (std::size_t i = 0; i < uses.pinned; ++i) {
     const auto& key = index.keys[i].text;
-    if ((uses.keys[i].varies && !names_a_state(table, key)) || in_range(key)) return false;
+    if ((uses.keys[i].varies && !must_name_a_state(table, key)) || in_range(key)) return false;
   }
   auto terms = sql::terms_of(scan);
   std::ranges::copy(sql::loose_terms_of(scan), std::back_inserter(terms));
   const auto is_bound = [&](const std::string& key) {
-    return std::ranges::any_of(terms, [&](const sql::Term& term) {
-      return term.key == key && (term.test == sql::Test::lower_bound || term.test == sql::Test::upper_bound);
-    });
+    return std::ranges::any_of(terms, [&](const sql::Term& term) { return term.key == key && term.is_bound(); });
   };
   return std::ranges::any_of(terms, [&](const sql::Term& term) {
     const bool picks = term.test == sql::Test::equal || term.test == sql::Test::any_of ||
                        (term.test == sql::Test::other && uses.pinned == 0);
-    return picks && (term.varies || in_range(term.key)) && !is_bound(term.key) && !names_a_state(table, term.key);
+    return picks && (term.varies || in_range(term.key)) && !is_bound(term.key) &&
+           (in_range(term.key) || !names_a_state(table, term.key));
   });
 }
 
 ScanGrowth index_scan_growth(const sql::PlanNode& scan, const TableOutline& table, const Schema& schema,
                              const Call& call, bool stops) {
   const auto* index = table.index_named(scan.index);
-  if (index == nullptr || !index->btree)
-    return {Growth::unknown, "reads " + scan.index + ", which is not a B-tree index"};
+  if (index == nullptr) return {Growth::unknown, "reads " + scan.index + ", which the catalog does not show"};
+  if (!index->btree) return other_index_growth(scan, stops);
   const KeyUses uses(index->key_texts(), scan);
   ScanGrowth found;
   for (std::size_t i = 0; i < uses.pinned; ++i) {
     if (!uses.keys[i].fixed)
-      found.descents = std::min<std::int64_t>(max_rows, found.descents * list_length(uses.keys[i].value, call.values));
+      found.descents =
+          std::min<std::int64_t>(max_rows, found.descents * list_length(uses.keys[i].operand, call.values));
   }
   if (index->unique && uses.pinned == uses.keys.size() && std::ranges::none_of(uses.keys, &KeyUse::is_null))
     return {.lookups = found.descents};
 
-  const auto grows = [&](Growth growth, const char* why) { return ScanGrowth{growth, why, {}, found.descents}; };
+  if (index->unique && !stops && uses.pinned + 1 == uses.keys.size() && found.descents == 1 &&
+      std::ranges::none_of(uses.keys, &KeyUse::is_null)) {
+    if (const auto rows = values_between_bounds(scan, table, index->keys.back().text)) return {.most_rows = rows};
+  }
+  found.crosses_owners = uses.pinned == 0 && index->predicate.empty();
+  const auto grows = [&](Growth growth, const char* why) {
+    return ScanGrowth{growth, why, {}, found.descents, found.crosses_owners};
+  };
   if (filters_for_an_owner(scan, table, *index, uses, call.range))
     return grows(Growth::table, "walks past the rows of other owners");
   if (!stops)
@@ -86,7 +120,9 @@ ScanGrowth index_scan_growth(const sql::PlanNode& scan, const TableOutline& tabl
     return grows(uses.pinned > 0 ? Growth::owner : Growth::table,
                  "cannot start at the cursor, so a page crosses the pages before it");
   if (!scan.filter.empty())
-    return grows(Growth::filtered, "has a Filter, and the LIMIT does not count the rows that fail it");
+    return found.crosses_owners
+               ? grows(Growth::table, "has a Filter and no equality, so it can cross the whole table")
+               : grows(Growth::filtered, "has a Filter, and the LIMIT does not count the rows that fail it");
   if (uses.filters_inside())
     return grows(Growth::filtered, "passes over index entries, and the LIMIT does not count them");
   return found;
@@ -100,17 +136,18 @@ ScanGrowth bitmap_growth(const sql::Plan& plan, std::size_t heap, const TableOut
     auto scan = plan.nodes[i];
     scan.filter = plan.nodes[heap].filter;
     const auto each = index_scan_growth(scan, table, schema, call, false);
-    if (each.growth > all.growth) std::tie(all.growth, all.why) = std::tie(each.growth, each.why);
+    all.has_open_cost |= each.has_open_cost;
+    if (is_worse(each.growth, all.growth)) std::tie(all.growth, all.why) = std::tie(each.growth, each.why);
     all.descents += each.descents;
     all.lookups = all.lookups && each.lookups ? std::optional(*all.lookups + *each.lookups) : std::nullopt;
   }
   return all;
 }
 
-bool is_fixed_to(const sql::PlanNode& scan, const std::string& column, const std::string& value) {
+bool is_fixed_to(const sql::PlanNode& scan, const std::string& column, const sql::Expression& value = {}) {
   return std::ranges::any_of(sql::terms_of(scan), [&](const sql::Term& term) {
     return term.test == sql::Test::equal && sql::column_of(term.key) == column &&
-           (value.empty() || sql::essence(term.value) == sql::essence(value));
+           (value.empty() || (sql::same(term.value, value) && term.value.bare().qualifier == value.bare().qualifier));
   });
 }
 
@@ -123,7 +160,8 @@ ScanGrowth scan_growth(const sql::Plan& plan, std::size_t scan, const Schema& sc
   if (node.type == "Tid Scan") return {.lookups = std::max<std::int64_t>(1, node.estimated_rows)};
   if (node.type == "Bitmap Heap Scan") return bitmap_growth(plan, scan, *table, schema, call);
   if (node.is_index_scan()) return index_scan_growth(node, *table, schema, call, stops);
-  return stops && node.filter.empty() ? ScanGrowth{} : ScanGrowth{Growth::table, "reads the whole table"};
+  return stops && node.filter.empty() ? ScanGrowth{.crosses_owners = true}
+                                      : ScanGrowth{Growth::table, "reads the whole table"};
 }
 
 const sql::PlanNode* index_node_of(const sql::Plan& plan, std::size_t scan) {
@@ -159,7 +197,7 @@ bool prunes_to_one(const sql::Plan& plan, const std::vector<std::size_t>& branch
       return table->index_named(scan.index) == table->index_named(plan.nodes[branches.front()].index);
     };
     return schema.table_of(scan) == table && parts.insert(scan.relation).second && same_index() &&
-           std::ranges::all_of(table->partition_columns, [&](auto& column) { return is_fixed_to(scan, column, ""); });
+           std::ranges::all_of(table->partition_columns, [&](auto& column) { return is_fixed_to(scan, column); });
   });
 }
 
@@ -181,8 +219,8 @@ bool always_matches(const sql::Plan& plan, std::size_t join, std::size_t outer, 
       const auto follows = [&](const sql::Term& term) {
         const auto own = key.columns.find(sql::column_of(term.key).value_or(""));
         if (term.test != sql::Test::equal || own == key.columns.end()) return false;
-        const auto value = sql::unqualify(term.value, source);
-        return (value.uses_own_table && sql::essence(value.text) == std::vector{own->second}) ||
+        const auto& value = term.value.bare();
+        return (value.form == sql::Form::column && sql::tables_used(value, source).own && value.name == own->second) ||
                is_fixed_to(source, own->second, term.value);
       };
       if (key.references == table->oid && std::ranges::all_of(terms, follows)) return true;
@@ -191,22 +229,24 @@ bool always_matches(const sql::Plan& plan, std::size_t join, std::size_t outer, 
   return false;
 }
 
-bool is_state_column(const std::string& name, const ColumnOutline& column) {
-  static constexpr std::string_view endings[] = {"state", "status", "phase", "stage", "kind", "type"};
-  const auto lower = boost::to_lower_copy(name, std::locale::classic());
-  return column.few_values || std::ranges::any_of(endings, [&](auto ending) { return lower.ends_with(ending); });
-}
-
-bool names_a_secret(const std::string& key) {
-  static constexpr std::string_view marks[] = {"token",   "secret", "passw",       "digest",
-                                               "api_key", "apikey", "session_key", "credential"};
-  const auto lower = boost::to_lower_copy(sql::column_of(key).value_or(key), std::locale::classic());
-  return !lower.ends_with("id") && std::ranges::any_of(marks, [&](auto mark) { return lower.contains(mark); });
+bool must_name_a_state(const TableOutline& table, const std::string& key) {
+  const auto column = table.columns.find(sql::column_of(key).value_or(""));
+  return column != table.columns.end() && column->second.few_values;
 }
 
 bool names_a_state(const TableOutline& table, const std::string& key) {
+  if (key.starts_with("lower(") || key.starts_with("upper(")) {
+    const auto call = sql::parse_expression(key);
+    if (call.operands.size() == 1) return names_a_state(table, call.operands.front().bare().text());
+  }
   const auto column = table.columns.find(sql::column_of(key).value_or(""));
-  return column != table.columns.end() && is_state_column(column->first, column->second);
+  return column != table.columns.end() && (column->second.few_values || column->second.seldom_varies);
+}
+
+bool may_name_an_owner(const TableOutline& table, const std::string& key) {
+  const auto is_led_by_it = [&](const IndexOutline& index) { return index.keys.front().text == key; };
+  return !must_name_a_state(table, key) &&
+         (!names_a_state(table, key) || std::ranges::any_of(table.indexes, is_led_by_it));
 }
 
 }  // namespace scanbound

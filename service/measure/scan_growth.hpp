@@ -14,6 +14,9 @@ struct ScanGrowth {
   std::string why;
   std::optional<std::int64_t> lookups;  ///< It reads at most so many rows, each by a unique key.
   std::int64_t descents = 1;
+  bool crosses_owners = false;            ///< No equality confines it, so it can run on through the whole table.
+  bool has_open_cost = false;             ///< Its index is no B-tree.
+  std::optional<std::int64_t> most_rows;  ///< It reads one stretch of a unique index, which has room for only so many.
 };
 
 struct Call {
@@ -37,11 +40,15 @@ bool prunes_to_one(const sql::Plan& plan, const std::vector<std::size_t>& branch
 bool always_matches(const sql::Plan& plan, std::size_t join, std::size_t outer, std::size_t inner,
                     const Schema& schema);
 
-/// Whether a column's values name a state, such as `queued`, and not an owner.
-bool is_state_column(const std::string& name, const ColumnOutline& column);
+/// Whether a column's values name a state, such as `queued`, and not an owner: by its type, a CHECK, or its statistics.
+/// Its name never counts.
 bool names_a_state(const TableOutline& table, const std::string& key);
 
-/// Whether a key's name suggests that its values are passwords or tokens.
-bool names_a_secret(const std::string& key);
+/// The same by the catalog alone.
+bool must_name_a_state(const TableOutline& table, const std::string& key);
+
+/// Whether a parameter that is compared with this key may stand for an owner. Text that leads an index may, however few
+/// values it has, as the name of a queue does.
+bool may_name_an_owner(const TableOutline& table, const std::string& key);
 
 }  // namespace scanbound

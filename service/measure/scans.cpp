@@ -4,6 +4,7 @@
 
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/keys.hpp"
 #include "sql/terms.hpp"
 
 namespace scanbound {
@@ -15,8 +16,7 @@ std::optional<std::size_t> owner_scan(const BestPlan& best, const Selector& sele
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     if (best.schema.table_of(best.plan.nodes[i]) == nullptr) continue;
     auto terms = all_terms_of(best.plan, i);
-    std::erase_if(
-        terms, [](const sql::Term& term) { return !term.varies || sql::unqualify(term.value, {}).uses_other_table; });
+    std::erase_if(terms, [](const sql::Term& term) { return !term.varies || term.value.has(sql::Form::column); });
     const auto compares = [&](const std::string& key) {
       return std::ranges::any_of(terms, [&](auto& term) { return term.key == key || sql::column_of(term.key) == key; });
     };
@@ -31,30 +31,17 @@ bool is_lookup(const BestPlan& best, const Selector& selector, std::size_t scan)
   return scan_growth(best.plan, scan, best.schema, {nulls, selector.range}, false).lookups.has_value();
 }
 
-std::set<std::pair<const TableOutline*, std::string>> other_owner_columns(const BestPlan& best,
-                                                                          const Selector& selector, std::size_t scan) {
-  const auto& plan = best.plan;
-  const auto* own_table = best.schema.table_of(plan.nodes[scan]);
-  const auto is_joined = [&](std::size_t other) {
-    auto common = std::min(scan, other);
-    while (plan.subtree_end(common) <= std::max(scan, other)) common = *plan.nodes[common].parent;
-    return !plan.nodes[common].join_type.empty();
-  };
-  const auto is_from = [&](const std::string& key) {
-    return std::ranges::any_of(selector.params,
-                               [&](auto& each) { return sql::essence(each.from.value_or("")) == sql::essence(key); });
-  };
-  std::set<std::pair<const TableOutline*, std::string>> columns;
-  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-    const auto* table = best.schema.table_of(plan.nodes[i]);
-    if (table == nullptr || is_joined(i) || is_lookup(best, selector, i)) continue;
-    for (const auto& term : all_terms_of(plan, i)) {
-      if (term.test == sql::Test::equal && term.indexed && term.parameter &&
-          selector.is_range_parameter(*term.parameter) && (table != own_table || !is_from(term.key)))
-        columns.emplace(table, term.key);
-    }
+bool may_cross_dead_rows(const sql::PlanNode& scan) {
+  constexpr std::int64_t slack = 16;
+  return (scan.is_index_scan() || scan.type == "Bitmap Heap Scan") &&
+         scan.buffers > 2 * (scan.rows + scan.rows_filtered) + lookup_buffers * scan.loops + slack;
+}
+
+bool only_looks_up(const BestPlan& best, const Selector& selector) {
+  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
+    if (!best.plan.nodes[i].relation.empty() && !is_lookup(best, selector, i)) return false;
   }
-  return columns;
+  return true;
 }
 
 const IndexOutline* main_index(const BestPlan& best, const Selector& selector) {
@@ -63,6 +50,17 @@ const IndexOutline* main_index(const BestPlan& best, const Selector& selector) {
   const auto* reader = table != nullptr ? index_node_of(best.plan, *main) : nullptr;
   const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr;
   return index != nullptr && index->btree ? index : nullptr;
+}
+
+std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& selector) {
+  auto reasons = best.unmeasured;
+  if (const auto& unread = selector.statement.unread; !unread.empty())
+    reasons.push_back(fmt::format("its {:.40} was not understood", sql::without_strings(unread)));
+  if (selector.statement.locks_rows && !selector.must_visit_rows() &&
+      std::ranges::contains(best.plan.nodes, "Index Only Scan", &sql::PlanNode::type))
+    reasons.emplace_back(
+        "it locks rows, and a probe that takes no lock may read only an index where the statement cannot");
+  return reasons;
 }
 
 std::optional<std::string> why_not_run(const BestPlan& best) {

@@ -14,12 +14,16 @@ const IndexOutline* main_index(const BestPlan& best, const Selector& selector);
 /// Why running the statement could harm something, or would measure nothing; no value if it may be run.
 std::optional<std::string> why_not_run(const BestPlan& best);
 
+/// What no probe of the statement can show, or what was not understood of it.
+std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& selector);
+
 /// Whether a scan finds each of its rows by a unique key.
 bool is_lookup(const BestPlan& best, const Selector& selector, std::size_t scan);
 
-/// The columns, beside those that `from` names on the owner's scan, that an owner's parameter picks a stretch of, and
-/// that no join ties to that scan.
-std::set<std::pair<const TableOutline*, std::string>> other_owner_columns(const BestPlan& best,
-                                                                          const Selector& selector, std::size_t scan);
+/// Whether every scan does.
+bool only_looks_up(const BestPlan& best, const Selector& selector);
+
+/// Whether a scan through an index visited far more buffers than its live rows account for.
+bool may_cross_dead_rows(const sql::PlanNode& scan);
 
 }  // namespace scanbound

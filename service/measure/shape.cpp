@@ -6,7 +6,8 @@
 
 #include "measure/key_use.hpp"
 #include "sql/index_condition.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
+#include "sql/terms.hpp"
 
 namespace scanbound {
 namespace {
@@ -137,7 +138,7 @@ class ShapeReader {
   }
 
   void inspect_condition(std::size_t i) {
-    const KeyUses reading(index_->keys, plan_.nodes[i]);
+    const KeyUses reading(index_->key_texts(), plan_.nodes[i]);
     const auto& uses = reading.keys;
     for (std::size_t r = 0; r < range_.size(); ++r) {
       const auto position = key_position(*index_, range_[r]);
@@ -179,7 +180,7 @@ Shape read_any_shape(const Plan& plan, const IndexFacts* index) {
   for (std::size_t i = 0; i < on_index.size(); ++i) {
     if (!on_index[i]) continue;
     shape.scans.push_back(i);
-    const KeyUses uses(index->keys, plan.nodes[i]);
+    const KeyUses uses(index->key_texts(), plan.nodes[i]);
     shape.filters_inside_index |=
         uses.filters_inside() || uses.misses_its_cursor(std::numeric_limits<int>::max()) ||
         (uses.pinned == 0 && !uses.keys.empty() && !uses.keys[0].bounded && !plan.nodes[i].index_condition.empty());
@@ -189,9 +190,9 @@ Shape read_any_shape(const Plan& plan, const IndexFacts* index) {
 }
 
 std::optional<std::size_t> key_position(const IndexFacts& index, const std::string& range_key) try {
-  const auto column = std::ranges::find(index.key_columns, range_key);
-  if (!range_key.empty() && column != index.key_columns.end()) return column - index.key_columns.begin();
-  return sql::find_key(index.keys, range_key);
+  const auto column =
+      std::ranges::find_if(index.keys, [&](auto& key) { return sql::column_of(key.text) == range_key; });
+  return column != index.keys.end() ? column - index.keys.begin() : sql::find_key(index.key_texts(), range_key);
 } catch (const sql::SyntaxError&) {
   return std::nullopt;  // Neither a column's name nor an expression.
 }

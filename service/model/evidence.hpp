@@ -77,24 +77,19 @@ struct IndexPart {
   bool ever_analyzed = true;  ///< As far as the counters remember.
 };
 
-struct IndexFacts {
+/// An index that exists, with its size and its state. Of its keys, saved evidence has only the texts.
+struct IndexFacts : IndexOutline {
   Oid oid = 0;
   Oid table_oid = 0;
-  std::string sql_name;
   std::string table;
   std::string table_sql_name;
   bool valid = true;
-  bool btree = true;
   bool partitioned = false;
   std::optional<bool> being_built = false;  ///< Not known of an invalid index on a standby.
   bool row_security = false;
-  std::vector<std::string> keys;         ///< As SQL expressions.
-  std::vector<std::string> key_columns;  ///< Each key's plain column name; empty for an expression.
-  std::vector<std::size_t> oid_keys;     ///< The positions of those that compare as an oid, such as a regclass.
-  std::vector<std::string> included;     ///< INCLUDE columns.
-  std::string predicate;
-  bool fixed_width = true;     ///< No column varies in length.
-  double least_key_bytes = 0;  ///< What the columns' types say that any entry takes.
+  std::vector<std::size_t> oid_keys;  ///< The positions of the keys that compare as an oid, such as a regclass.
+  bool fixed_width = true;            ///< No column varies in length.
+  double least_key_bytes = 0;         ///< What the columns' types say that any entry takes.
   std::vector<IndexPart> parts;
   bool backward_twice = false;  ///< A backward scan visits each leaf twice, as before PostgreSQL 18.
 
@@ -162,6 +157,20 @@ struct RowLock {
   double seconds = 0;  ///< Since it began.
 };
 
+/// The dead rows that a costly read met in one table, or in one partition.
+struct DeadRows {
+  std::string table;
+  std::string parent;  ///< The partitioned table; or else `table` again.
+  std::int64_t dead = 0;
+  std::int64_t live = 0;
+  bool whole_table = false;  ///< The read scanned it all, so the counts are the table's, by the server's counters.
+  std::int64_t buffers = 0;  ///< What the read spent on it.
+  std::optional<std::int64_t> met;        ///< The dead entries that an index scan met, which marks those that can go.
+  std::optional<std::int64_t> surviving;  ///< Those that a second one met again.
+  bool may_share_entries = false;         ///< Its index may keep a dead entry in one tuple with a live one.
+  std::optional<double> seconds_since_vacuum;
+};
+
 struct RangeEvidence {
   sql::Values params;
   Run generic;
@@ -178,7 +187,8 @@ struct RangeEvidence {
   bool generic_adoptable = false;    ///< Under `plan: any`: calls on this range would make the server adopt that plan.
   std::optional<Estimate> estimate;  ///< Measured only where the custom plan is a bad one.
   std::optional<RowLock> row_lock;
-  Run without_jit;  ///< Where the server compiled the statement, and it was slow.
+  Run without_jit;                  ///< Where the server compiled the statement, and it was slow.
+  std::vector<DeadRows> dead_rows;  ///< Under `plan: any`, where the counters of the main index do not tell enough.
 
   /// The first that the server compiled, and that took long enough for that to matter.
   [[nodiscard]] const Run* slow_compiled_run() const {
@@ -296,6 +306,13 @@ struct Holder {
   bool elsewhere = false;          ///< In another database, from where it holds only through the snapshots taken here.
 };
 
+/// A job that ran to its end, and left its range nearly as costly as before.
+struct Shortfall {
+  std::int64_t job = 0;
+  std::string recommendation;
+  std::int64_t buffers = 0;  ///< After it.
+};
+
 struct Evidence {
   std::optional<Instant> checked_at;
   double seconds = 0;
@@ -312,6 +329,7 @@ struct Evidence {
   std::optional<std::string> state_failure;
   std::vector<std::string> unvacuumed;  ///< Tables in which an earlier check met dead rows, with no VACUUM since.
   std::vector<Forecast> forecasts;
+  std::vector<Shortfall> shortfalls;  ///< Of the last day, unless a holder was to blame.
 };
 
 }  // namespace scanbound

@@ -24,7 +24,8 @@ struct Culprit {
   std::string text;  ///< In words, for any kind of holder.
 };
 
-/// One range's, or one selector's, time outside `ok`. One of the server or of a whole contract has no selector.
+/// The time for which one cause kept a selector outside `ok`, however many owners it hurt. One of the server or of a
+/// whole contract has no selector.
 struct Incident {
   std::int64_t id = 0;
   Instant began_at = 0;
@@ -32,22 +33,22 @@ struct Incident {
   Status status = Status::ok;  ///< The worst.
   std::optional<std::string> contract;
   std::optional<std::string> selector;  ///< Or a read, or a forget.
-  std::optional<sql::Values> params;
-  std::string range;   ///< `params`, in words.
-  std::string object;  ///< As in Finding.
+  std::optional<sql::Values> params;    ///< The range that was hurt most.
+  std::string range;                    ///< `params`, in words.
+  std::string object;                   ///< As in Finding.
   std::string table;
   std::vector<std::string> causes;
   std::optional<std::int64_t> worst_buffers;
   std::optional<Culprit> holder;
   std::vector<std::int64_t> jobs;
   int relapses = 0;
-  int quiet_checks = 0;  ///< Since it ended.
+  int quiet_checks = 0;             ///< Since it ended.
+  std::int64_t owners = 0;          ///< The most that were hurt at once.
+  std::vector<sql::Values> ranges;  ///< The costliest that were hurt when it was last seen.
+  Instant last_seen_at = 0;         ///< 0 in one that an earlier release wrote.
+  bool end_observed = true;         ///< Otherwise it ended at some time after `last_seen_at`, or is no longer watched.
 
   [[nodiscard]] bool may_go_on() const { return quiet_checks < relapse_checks * (relapses > 0 ? 3 : 1); }
-  [[nodiscard]] bool is_of(const Incident& other) const {
-    return std::tie(contract, selector, params, object) ==
-           std::tie(other.contract, other.selector, other.params, other.object);
-  }
 };
 
 /// The peaks of some stretch of time, and when that of the buffers was.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/evidence.hpp"
+#include "model/sweep_evidence.hpp"
 
 namespace scanbound {
 
@@ -35,6 +36,10 @@ struct Job {
   std::optional<std::int64_t> buffers_before;
   std::optional<std::int64_t> predicted_buffers;
   std::optional<std::int64_t> buffers_after;
+  std::optional<RangeName> owner;   ///< Whose figures those are. Without one, they are the table's costliest range's.
+  std::string range;                ///< `owner`, in words.
+  bool fell_short = false;          ///< It gained less than half of what was predicted. `message` says why.
+  bool held_back = false;           ///< It did so because a holder kept the dead rows.
   std::optional<JobIntent> intent;  ///< From before the work starts until nothing of it is left on the server.
 
   [[nodiscard]] bool open() const { return state <= JobState::running; }

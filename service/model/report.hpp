@@ -24,13 +24,16 @@ struct Recommendation {
   std::vector<Finding> evidence;
   std::vector<Holder> retainers;  ///< While these last, it would remove nothing.
   std::vector<std::string> blocked_by;
-  // The rest is set only where it can be applied. Buffers are those of the costliest range probed on the table.
+  // The rest is set only where it can be applied. Buffers are those of `owner`, or else of the costliest range that
+  // was probed on the table.
   std::string table;
   std::vector<RangeName> ranges;
   std::optional<MaintenanceCost> cost;
   std::optional<std::int64_t> buffers;
   std::optional<std::int64_t> predicted_buffers;
   std::optional<std::string> rewrite;  ///< The statement that the application should send instead.
+  std::optional<RangeName> owner;      ///< The costliest of `ranges`.
+  std::string range;                   ///< `owner`, in words.
 
   [[nodiscard]] bool can_be_applied() const { return action >= Action::drop_leftover && action <= Action::analyze; }
 };
@@ -66,6 +69,7 @@ struct SelectorReport {
   std::optional<std::string> better_index;  ///< A CREATE INDEX that would lessen its growth.
   std::vector<std::string> keys;            ///< What to call each of a range's values: mostly its column.
   std::optional<std::int64_t> row_limit;    ///< None where a full answer is normal.
+  std::vector<std::size_t> owner_keys;      ///< Which of `keys` name the owner, and not a place in its rows.
 
   [[nodiscard]] std::optional<std::int64_t> most_buffers() const {
     std::optional<std::int64_t> most;
@@ -126,7 +130,18 @@ struct Report {
   std::optional<bool> state_works;
   std::vector<std::string> unproven;  ///< What the status does not speak for.
   std::vector<Forecast> forecasts;    ///< The soonest first.
+  /// Where `sweeps` has values hidden: the same with the real ones, for the next check. It is never shown.
+  std::optional<std::vector<Sweep>> unhidden_sweeps;
+
+  [[nodiscard]] const std::vector<Sweep>& sweeps_to_watch() const {
+    return unhidden_sweeps ? *unhidden_sweeps : sweeps;
+  }
+  /// Null if the report has none of that name.
+  [[nodiscard]] const SelectorReport* selector_named(const std::string& contract, const std::string& name) const;
 };
+
+/// The most buffers that a probe of `range` visited, or a sweep that watches it. No value if it was not probed.
+std::optional<std::int64_t> buffers_for(const Report& report, const RangeName& range);
 
 /// The most buffers that any probe of `table`, or any stretch that a sweep watches there, visited.
 std::optional<std::int64_t> most_buffers_on(const Report& report, const std::string& table);

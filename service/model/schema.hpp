@@ -13,9 +13,14 @@ struct KeyOutline {
   std::string text;  ///< A column's quoted name, or an expression.
   bool descending = false;
   bool nulls_first = false;
-  bool plain = true;  ///< It compares as its column does: the same collation, and the type's own operator class.
+  bool plain = true;  ///< It compares as its column does, so it has neither of the next two.
+  std::string collation;
+  std::string operator_class;
+
+  bool operator==(const KeyOutline&) const = default;
 };
 
+/// How an index is defined, whether it exists or is only advised.
 struct IndexOutline {
   std::string sql_name;
   std::vector<std::string> names;  ///< As plans have them: its own, and its partitions'. Sorted.
@@ -24,6 +29,8 @@ struct IndexOutline {
   bool whole_table = true;  ///< Otherwise only one partition has it.
   std::vector<KeyOutline> keys;
   std::string predicate;
+  std::vector<std::string> included;  ///< INCLUDE columns.
+  std::string method;                 ///< Unless it is a B-tree: `gin`, `brin` and so on.
 
   [[nodiscard]] std::vector<std::string> key_texts() const {
     std::vector<std::string> texts;
@@ -43,6 +50,8 @@ struct ColumnOutline {
   std::string type;
   bool few_values = false;  ///< An enum, a boolean, or one that a CHECK holds to a list.
   bool toastable = false;
+  bool seldom_varies = false;  ///< Text with only a few values, by the statistics; or else text that leads no index.
+  bool is_text = false;        ///< It is text or varchar, or a domain over one. A cast to text then changes nothing.
 };
 
 struct TablePart {
@@ -51,6 +60,8 @@ struct TablePart {
   std::string sql_name;
   std::int64_t pages = 0;
   bool has_toasted_values = false;
+  std::int64_t live_rows = 0;  ///< By the server's counters, as is `dead_rows`.
+  std::int64_t dead_rows = 0;
 };
 
 struct TableOutline {
@@ -86,6 +97,16 @@ struct Schema {
   }
 };
 
+/// A foreign key that a write makes the server look up, and that no index serves.
+struct UnindexedKey {
+  std::string name;
+  std::string table;  ///< The one that refers to the written table.
+  std::string create_index;
+};
+
+/// Each lookup along a foreign key, in a write's reading part, has an alias that begins with this.
+inline constexpr std::string_view referring_alias = "scanbound_referring_";
+
 /// The best plan that the schema offers for a statement, whatever is in its tables.
 struct BestPlan {
   sql::Plan plan;                      ///< Generic, with each `value` written in.
@@ -93,6 +114,10 @@ struct BestPlan {
   Schema schema;
   bool of_whole_write = false;  ///< The write reads more than its limited SELECT bounds, so all of it is judged.
   std::optional<bool> takes_advised_index;  ///< Whether the planner would, where hypopg is there to ask.
+  std::string
+      judged_sql;  ///< A write's reading part, where the catalog has added to it: for a view, or for foreign keys.
+  std::vector<std::string> unmeasured;  ///< What a write does that no read can show, such as a trigger's work.
+  std::vector<UnindexedKey> unindexed_keys;
 };
 
 }  // namespace scanbound

@@ -39,6 +39,7 @@ struct Suspect {
   std::int64_t leaves_now = 0;
   std::int64_t surviving = 0;  ///< Unusable entries that a second scan met again.
   bool reported = false;       ///< The first measurement has been shown, or a job has outdated it.
+  bool cut_short = false;      ///< Its probe did not end, so `buffers` is only what it had visited by then.
 };
 
 /// A range that overflows its row limit, or nearly does.
@@ -90,6 +91,8 @@ struct Sweep {
   std::string definition;            ///< A digest of the selectors for which it speaks.
   std::optional<std::int64_t>
       unchanged_at;  ///< When its tables were last seen to be as they were, so that no pass was needed.
+
+  bool has_hidden_keys = false;  ///< So it is not saved.
 
   [[nodiscard]] std::string subject() const { return selector.empty() ? index : contract + "." + selector; }
   [[nodiscard]] bool is_of(const Sweep& other) const {

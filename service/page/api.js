@@ -1,6 +1,6 @@
 /** @file Requests to the daemon, and the token that they carry. */
 
-/** @import {Health, Job, Obstacles, Report, Timeline} from "./types.js" */
+/** @import {Health, Job, Obstacles, Report, Timeline, Workload} from "./types.js" */
 
 const TOKEN_KEY = "scanbound.token";
 const POLL_TIMEOUT_MS = 8_000;
@@ -32,11 +32,12 @@ export const forgetToken = () => sessionStorage.removeItem(TOKEN_KEY);
  * @param {string} method
  * @param {string} url
  * @param {Record<string, string>} headers
+ * @param {string | null} sent
  * @returns {Promise<T>}
  */
-async function request(method, url, headers) {
+async function request(method, url, headers, sent = null) {
   const signal = AbortSignal.timeout(method === "GET" ? POLL_TIMEOUT_MS : ACTION_TIMEOUT_MS);
-  const response = await fetch(url, { method, headers, signal, cache: "no-store" }).catch(() => null);
+  const response = await fetch(url, { method, headers, body: sent, signal, cache: "no-store" }).catch(() => null);
   const body = await response?.json().catch(() => null);
   // /health answers 503 with its usual body.
   if (body && (response?.ok || body.targets)) return body;
@@ -50,13 +51,14 @@ async function request(method, url, headers) {
  * @param {string} path
  * @param {string} target
  * @param {Record<string, string>} query
+ * @param {string | null} body
  * @returns {Promise<T>}
  */
-function call(method, path, target, query = {}) {
+function call(method, path, target, query = {}, body = null) {
   const token = sessionStorage.getItem(TOKEN_KEY);
   const pairs = Object.entries({ target, ...query }).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
   const url = `api/v1/${path}?${pairs.join("&")}`;
-  return request(method, url, token === null ? {} : { Authorization: `Bearer ${token}` });
+  return request(method, url, token === null ? {} : { Authorization: `Bearer ${token}` }, body);
 }
 
 /** @type {() => Promise<Health>} */
@@ -82,3 +84,10 @@ export const apply = (target, id) => call("POST", `recommendations/${encodeURICo
 
 /** @type {(target: string, id: string) => Promise<unknown>} */
 export const cancel = (target, id) => call("DELETE", `jobs/${encodeURIComponent(id)}`, target);
+
+/** @type {(target: string) => Promise<Workload>} */
+export const statements = (target) => call("GET", "statements", target);
+
+/** @type {(target: string, id: string, reason: string, until: string | null) => Promise<unknown>} */
+export const accept = (target, id, reason, until) =>
+  call("POST", `statements/${encodeURIComponent(id)}/accept`, target, {}, JSON.stringify({ reason, until }));

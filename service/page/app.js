@@ -1,9 +1,11 @@
 /** @file The entry point: what each control does. */
 
+import { addressOf, here } from "./address.js";
 import * as api from "./api.js";
 import { byId, onPress, show } from "./dom.js";
 import { isOpen } from "./jobs.js";
 import { Monitor } from "./monitor.js";
+import { listen } from "./pane.js";
 import { proposalView, whyGone } from "./recommendations.js";
 import { announce, render } from "./render.js";
 
@@ -17,11 +19,14 @@ const monitor = new Monitor(() => {
   render(monitor);
 });
 
-/** @type {{target: string, id: string, lastJob: number} | null} What the dialog shows, whatever later polls bring. */
+/** @type {{target: string, id: string, lastJob: number} | null} The recommendation that the dialog shows. */
 let proposal = null;
 
 /** Whether the banner says that the daemon could not be reached. */
 let unanswered = false;
+
+const SECOND_CLICK_MS = 1500;
+let lastCancel = 0;
 
 /** @type {(message: string | null, untilItAnswers?: boolean) => void} */
 function refuse(message, untilItAnswers = false) {
@@ -37,7 +42,10 @@ function followProposal() {
   const { detail } = monitor;
   const confirm = byId("confirm");
   if (!dialog.open || !detail || confirm.ariaBusy === "true") return;
-  const gone = !detail.report.recommendations.some(({ id }) => id === proposal?.id);
+  const steps = detail.report.recommendations;
+  const step = steps.find(({ id }) => id === proposal?.id);
+  const gone = !step;
+  if (step && proposal) show("proposal", ...proposalView(proposal.target, step, steps));
   const laterJobs = detail.jobs.filter((job) => job.recommendation === proposal?.id && job.id > proposal.lastJob);
   if (gone) announce("dialog-problem", whyGone(detail.report, laterJobs));
   else if (confirm.ariaDisabled === "true") announce("dialog-problem", null);
@@ -72,10 +80,21 @@ async function perform(button, send) {
 }
 
 /** @returns {void} */
-function followAddress() {
+function startAfresh() {
   dialog.close();
   refuse(null);
-  monitor.choose(new URLSearchParams(location.hash.slice(1)).get("target"));
+  monitor.span = here().span ?? "1d";
+  monitor.choose(here().target ?? null);
+}
+
+/** @returns {void} */
+function followAddress() {
+  const { target, span, incident } = here();
+  if (target && target !== monitor.chosen) return startAfresh();
+  if (!incident && (span ?? "1d") === monitor.span) window.scrollTo(0, 0);
+  monitor.span = span ?? "1d";
+  render(monitor);
+  void monitor.poll();
 }
 
 onPress("targets", ({ dataset: { target = "" } }) => {
@@ -114,19 +133,34 @@ onPress("dismiss", () => dialog.close());
 onPress("jobs", (button) => {
   const { chosen } = monitor;
   const id = button.dataset.cancel;
-  if (chosen === null || !id) return;
+  // Another job's button may have moved under the pointer since the last click.
+  if (chosen === null || !id || Date.now() < lastCancel + SECOND_CLICK_MS) return;
+  lastCancel = Date.now();
   byId("jobs-title").focus({ preventScroll: true }); // The button is about to go.
   void perform(button, () => api.cancel(chosen, id));
 });
 
 onPress("spans", ({ dataset: { span = "1d" } }) => {
-  monitor.span = span;
-  void monitor.poll();
+  location.hash = addressOf({ target: monitor.chosen, span });
+});
+
+listen(() => render(monitor));
+
+byId("accept").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const { chosen } = monitor;
+  const { statement } = here();
+  /** @type {(id: string) => string} */
+  const typed = (id) => /** @type {HTMLInputElement} */ (byId(id)).value;
+  if (chosen === null || !statement) return;
+  void perform(/** @type {HTMLButtonElement} */ (byId("accept-submit")), () =>
+    api.accept(chosen, statement, typed("accept-reason"), typed("accept-until") || null),
+  );
 });
 
 onPress("token-forget", () => {
   api.forgetToken();
-  followAddress();
+  startAfresh();
 });
 
 byId("token-form").addEventListener("submit", async (event) => {
@@ -134,6 +168,7 @@ byId("token-form").addEventListener("submit", async (event) => {
   const token = tokenInput.value.trim();
   if (!/^[ -~]+$/.test(token)) return announce("token-problem", "A token has only printable ASCII characters.");
   announce("token-problem", null);
+  refuse(null);
   api.keepToken(token);
   tokenInput.value = "";
   await monitor.poll();
@@ -152,4 +187,4 @@ window.addEventListener("hashchange", followAddress);
 // Browsers slow the timers of a hidden tab.
 document.addEventListener("visibilitychange", () => document.hidden || monitor.poll());
 
-followAddress();
+startAfresh();

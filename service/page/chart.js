@@ -52,7 +52,7 @@ export function statusChart({ statuses, step }, jobs, span) {
   );
 }
 
-/** @type {(series: Series, limit: Limit, forecast: Forecast | undefined, past: Span) => Element} */
+/** @type {(series: Pick<Series, "points" | "buffer_budget" | "row_limit">, limit: Limit, forecast: Forecast | undefined, past: Span) => Element} */
 export function seriesChart({ points, buffer_budget, row_limit }, limit, forecast, past) {
   const most = limit === "rows" ? (row_limit ?? 0) : buffer_budget;
   const values = points.map(([at, buffers, rows]) => ({ at, value: limit === "rows" ? rows : buffers }));

@@ -15,7 +15,8 @@ function progressRow({ state, progress, started_at, queued_at }, ahead) {
   const elapsed = !Number.isNaN(since) && `${duration(Math.max(1, Math.round((Date.now() - since) / 1000)))} so far`;
   const turn = state === "queued" && `waiting for ${ahead ? `job ${ahead.id}` : "its turn"}`;
   const { phase = null, done = null, total = null } = progress ?? {};
-  const counted = done !== null && total !== null && total > 0;
+  // A vacuum's count stands at its total while it goes on to the indexes.
+  const counted = done !== null && total !== null && done < total;
   return html(
     "div",
     { class: "row" },
@@ -42,9 +43,10 @@ function jobItem(job, running, obstacle) {
       open && html("button", { ...cancel, "aria-label": `Cancel job ${job.id}` }, "Cancel"),
     ),
     open && progressRow(job, running),
-    job.message && html("p", {}, job.message),
+    job.message && html("p", job.fell_short ? { class: "caution" } : {}, job.message),
     !open && !job.cleared_up && html("p", { class: "caution" }, "Something of it may be left on the server."),
     facts({
+      For: job.range,
       "Buffers before": count(job.buffers_before),
       Predicted: job.predicted_buffers === null ? "no prediction" : count(job.predicted_buffers),
       After: open ? "not yet measured" : count(job.buffers_after),

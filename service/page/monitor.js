@@ -1,7 +1,7 @@
 /** @file Polls the daemon, and keeps what it last said. */
 
 /** @import {Target} from "./targets.js" */
-/** @import {Job, Obstacles, Report, Timeline} from "./types.js" */
+/** @import {Job, Obstacles, Report, Timeline, Workload} from "./types.js" */
 
 import * as api from "./api.js";
 import { isOpen } from "./jobs.js";
@@ -16,6 +16,7 @@ const BUSY_MS = 1000;
  * @property {Job[]} jobs
  * @property {Obstacles} obstacles
  * @property {Timeline | null} timeline
+ * @property {Workload | null} workload Null unless it is watched.
  * @property {string} span How far back the timeline goes.
  * @property {number} fetchedAt
  */
@@ -30,7 +31,8 @@ async function fetchDetail(target, span, last) {
   const report = await api.report(target);
   const kept = last?.report.checked_at === report.checked_at && last.span === span ? last.timeline : null;
   const timeline = kept ?? (await api.timeline(target, span).catch(() => null));
-  return { report, jobs, obstacles, timeline, span, fetchedAt: Date.now() };
+  const workload = obstacles.statements === null ? await api.statements(target) : null;
+  return { report, jobs, obstacles, timeline, workload, span, fetchedAt: Date.now() };
 }
 
 export class Monitor {

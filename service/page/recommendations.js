@@ -5,11 +5,17 @@
 
 import { html } from "./dom.js";
 import { isOpen } from "./jobs.js";
-import { code, facts, note } from "./widgets.js";
+import { code, facts, note, sqlBlock } from "./widgets.js";
 import { bytes, count, moment, words } from "./wording.js";
 
 /** What a job can carry out. The rest is the operator's to do. */
 const APPLICABLE = new Set(["vacuum", "reindex", "analyze", "drop_leftover"]);
+
+/**
+ * A drafted contract is named after its one selector, and `orders.orders` would say that twice.
+ * @type {(step: Recommendation) => Element}
+ */
+const objectOf = ({ action, object }) => code(APPLICABLE.has(action) ? object : object.replace(/^(.+)\.\1$/, "$1"));
 
 /** @type {(step: Recommendation) => string | null} */
 function gain({ buffers, predicted_buffers: predicted }) {
@@ -26,10 +32,11 @@ function particulars(step, all) {
   });
   return [
     note(step.reason),
-    sql && html("pre", {}, sql),
-    rewrite && html("pre", {}, rewrite),
+    sql && sqlBlock(sql),
+    rewrite && sqlBlock(rewrite),
     facts({
       Buffers: gain(step),
+      For: step.range,
       Index: cost && bytes(cost.index_bytes),
       Table: cost && bytes(cost.table_bytes),
       "Extra disk": cost && (cost.disk_bytes > 0 ? `${bytes(cost.disk_bytes)} and WAL` : "only WAL"),
@@ -68,7 +75,7 @@ export function recommendationsView({ recommendations }, jobs, obstacle) {
     return html(
       "li",
       { class: "entry", "data-key": step.id },
-      html("div", { class: "row" }, title, code(step.object), control(step, jobs, obstacle)),
+      html("div", { class: "row" }, title, objectOf(step), control(step, jobs, obstacle)),
       ...particulars(step, recommendations),
     );
   });

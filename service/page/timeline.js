@@ -3,6 +3,8 @@
 /** @import {Child} from "./dom.js" */
 /** @import {Forecast, Incident, Job, Owner, Report, Series, Timeline} from "./types.js" */
 
+import { addressOf, here } from "./address.js";
+import { explained } from "./causes.js";
 import { seriesChart, statusChart } from "./chart.js";
 import { html } from "./dom.js";
 import { badge, facts, note, rangeOf } from "./widgets.js";
@@ -21,10 +23,17 @@ export const spansView = (chosen) =>
 /** @type {(owner: Owner) => string} */
 const identity = ({ contract, selector, params }) => JSON.stringify([contract, selector, params]);
 
+/** @type {(incident: Incident) => string} */
+function lasted({ began_at, ended_at, last_seen_at, end_observed }) {
+  const until = (/** @type {string} */ end) => duration((Date.parse(end) - Date.parse(began_at)) / 1000);
+  if (ended_at === null) return "still going on";
+  if (end_observed) return `for ${until(ended_at)}, until ${moment(ended_at)}`;
+  return `for at least ${until(last_seen_at ?? began_at)}; nobody observed its end`;
+}
+
 /** @type {(incident: Incident, report: Report, jobs: Job[]) => Element} */
 function incidentItem(incident, report, jobs) {
-  const { id, status, contract, selector, began_at, ended_at, relapses, worst_buffers } = incident;
-  const lasted = ended_at ? `for ${duration((Date.parse(ended_at) - Date.parse(began_at)) / 1000)}` : "still going on";
+  const { id, status, contract, selector, began_at, owners, relapses, worst_buffers } = incident;
   const done = incident.jobs.map((number) => {
     const job = jobs.find((each) => each.id === number);
     return job ? `${number} (${words(job.action)}, ${job.state})` : `${number}`;
@@ -38,10 +47,15 @@ function incidentItem(incident, report, jobs) {
       badge(status),
       html("strong", {}, qualified(contract, selector) || "The server"),
       rangeOf(report, incident) ?? incident.object,
-      note(dotted(moment(began_at), lasted, relapses > 0 && `came back ${relapses} times`)),
+      note(
+        html("a", { href: addressOf({ incident: `${id}` }) }, moment(began_at)),
+        " · ",
+        dotted(lasted(incident), relapses > 0 && `came back ${relapses} times`),
+      ),
     ),
     facts({
-      Causes: incident.causes.map(words).join(", "),
+      Causes: incident.causes.map(explained).join("; "),
+      Hurt: owners > 1 && `${count(owners)} owners, of whom this is the worst`,
       Worst: worst_buffers !== null && `${count(worst_buffers)} buffers`,
       Holder: incident.holder?.text ?? null,
       Jobs: done.join(", "),
@@ -83,8 +97,15 @@ export function timelineView(timeline, report, jobs) {
   if (!timeline) return [note("The history cannot be read.")];
   const first = timeline.statuses.at(0);
   if (!first) return [note("No check was made in that time.")];
-  const span = { from: Math.max(timeline.since, first[0]), to: timeline.until };
-  const incidents = timeline.incidents.toReversed();
+  // A point stands for a whole step, and is stamped with the time of its worst check.
+  const start = timeline.step > 0 ? first[0] - (first[0] % timeline.step) : first[0];
+  const from = Math.min(start, ...timeline.series.map(({ points }) => points[0]?.[0] ?? start));
+  const span = { from: Math.max(timeline.since, from), to: timeline.until };
+  // The one that the address names comes first, then those that are open, the worst first, and then the newest.
+  /** @type {(incident: Incident) => number} */
+  const rank = ({ id, ended_at, worst_buffers }) =>
+    `${id}` === here().incident ? Number.MAX_SAFE_INTEGER : ended_at === null ? 1 + (worst_buffers ?? 0) : 0;
+  const incidents = timeline.incidents.toReversed().sort((a, b) => rank(b) - rank(a));
   return [
     statusChart(timeline, jobs, span),
     html(

@@ -7,7 +7,7 @@
 /** @typedef {{status: Status, targets: Record<string, {status: Status, contracts?: Record<string, Status>}>}} Health */
 /** @typedef {{contract: string, name: string, verdicts: Record<string, Verdict | undefined>}} Subject */
 /** @typedef {Subject & {buffer_budget: number, keys: string[], probes: Probe[]}} Selector */
-/** @typedef {{checks: string | null, jobs: string | null}} Obstacles Why each cannot be asked for. */
+/** @typedef {{checks: string | null, jobs: string | null, statements: string | null}} Obstacles Why each cannot be asked for. */
 
 /**
  * @typedef {object} Probe
@@ -67,6 +67,7 @@
  * @property {Figure} predicted_buffers
  * @property {{index_bytes: number, table_bytes: number, disk_bytes: number} | null} cost
  * @property {string[]} blocked_by
+ * @property {string | null} range
  */
 
 /**
@@ -84,6 +85,8 @@
  * @property {Figure} predicted_buffers
  * @property {Figure} buffers_after
  * @property {boolean} cleared_up
+ * @property {string | null} range
+ * @property {boolean} fell_short
  */
 
 /** @typedef {{after: Key | null, through: Key | null, partition: string}} Stretch */
@@ -143,6 +146,9 @@
  * @property {{text: string} | null} holder
  * @property {number[]} jobs
  * @property {number} relapses
+ * @property {number} owners
+ * @property {string | null} last_seen_at
+ * @property {boolean | null} end_observed
  */
 /** @typedef {Owner & IncidentFacts} Incident */
 
@@ -157,3 +163,67 @@
  */
 
 export {};
+
+/**
+ * @typedef {object} Fix
+ * @property {string} message
+ * @property {string | null} sql
+ * @property {string | null} rewrite
+ * @property {"measured" | "planned" | "untested"} tested
+ * @property {Figure} before
+ * @property {Figure} after
+ */
+
+/**
+ * @typedef {object} Proof
+ * @property {{number: number, holds_for: string}[]} parameters
+ * @property {number} probed
+ * @property {number} bounded
+ * @property {{buffers: number, premises: string[]} | null} bound
+ */
+
+/**
+ * @typedef {object} Statement
+ * @property {string} id
+ * @property {string} name
+ * @property {string} sql
+ * @property {string | null} role
+ * @property {Status} status
+ * @property {boolean} proven
+ * @property {boolean} known
+ * @property {string} growth
+ * @property {string | null} cause
+ * @property {string} reason
+ * @property {Figure} calls
+ * @property {Figure} share
+ * @property {number} buffer_budget
+ * @property {{buffers: number, cut_short: boolean} | null} worst
+ * @property {string} worst_for
+ * @property {number} hurt_owners
+ * @property {boolean} hurts_every_owner
+ * @property {{buffers_per_call: number} | null} recorded
+ * @property {string[]} not_shown
+ * @property {number[]} spread
+ * @property {PlanLine[]} plan
+ * @property {{psql: string} | null} witness
+ * @property {Proof | null} proof
+ * @property {Fix | null} fix
+ * @property {string[]} notes
+ * @property {string[]} assumed
+ * @property {{owner: string, buffers: number}[]} [hurt_for]
+ * @property {{reason: string, until: string | null} | null} [accepted] Only the daemon has this, and those that follow.
+ * @property {string | null} [hurts_since]
+ * @property {string} [audited_at]
+ * @property {[number, number][]} [means]
+ * @property {string | null} [as_contract]
+ */
+
+/**
+ * @typedef {object} Workload
+ * @property {Status} status
+ * @property {string | null} failure
+ * @property {Statement[]} statements
+ * @property {{sql: string, cures: string[]}[]} indexes
+ * @property {string[]} warnings
+ * @property {{never_audited: number}} pass
+ */

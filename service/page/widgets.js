@@ -1,7 +1,7 @@
 /** @file The small pieces that several sections share. */
 
 /** @import {Child} from "./dom.js" */
-/** @import {Key, Report, Status} from "./types.js" */
+/** @import {Key, PlanLine, Report, Status} from "./types.js" */
 
 import { html } from "./dom.js";
 import { count, literal, words } from "./wording.js";
@@ -21,6 +21,8 @@ const TONES = {
   harmless: "good",
   accepted: "good",
   degraded: "warn",
+  known: "warn",
+  hurting: "bad",
   not_proven: "warn",
   violated: "bad",
   failed: "bad",
@@ -40,6 +42,20 @@ export const note = (...children) => html("p", { class: "muted" }, ...children);
 
 /** @type {(text: string) => Element} */
 export const code = (text) => html("code", {}, text);
+
+/** @type {(line: PlanLine) => Element} */
+function planLine({ depth, text, fault }) {
+  const indented = "  ".repeat(depth) + text;
+  if (!fault) return html("span", {}, indented);
+  return html("mark", { class: "fault" }, indented, html("strong", {}, `  ← ${fault}`));
+}
+
+/** @type {(plan: PlanLine[]) => Element} */
+export const planView = (plan) => html("pre", { class: "plan" }, ...plan.map(planLine));
+
+/** @type {(text: string) => Element} */
+export const sqlBlock = (text) =>
+  html("div", { class: "sql" }, html("pre", {}, text), html("button", { type: "button", "data-copy": "" }, "Copy"));
 
 /**
  * A range's values, each under its name if it has one. Each is isolated, so that a right-to-left one keeps its place.

@@ -58,4 +58,4 @@ export const words = (identifier) => identifier.replaceAll("_", " ");
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** @type {(contract: string | null, name: string | null) => string} */
-export const qualified = (contract, name) => [contract, name].filter(Boolean).join(".");
+export const qualified = (contract, name) => [...new Set([contract, name])].filter(Boolean).join(".");

@@ -2,6 +2,8 @@
 
 #include <libpq-fe.h>
 
+#include "sql/keys.hpp"
+
 namespace scanbound::pg {
 namespace {
 
@@ -45,7 +47,7 @@ class Exchange {
       if (!error_) require(PQsetChunkedRowsMode(raw_, chunk_rows));
       results.push_back(receive(steps[i].counts));
     }
-    PQclear(PQgetResult(raw_));  // The answer to the sync.
+    receive_sync();
     const auto left = PQexitPipelineMode(raw_);
     if (error_) throw Error(*error_);
     require(left);
@@ -63,7 +65,7 @@ class Exchange {
     values.reserve(step.params.size());
     for (const auto& value : step.params) values.push_back(value ? value->c_str() : nullptr);
     const auto count = static_cast<int>(values.size());
-    if (prepared_ == nullptr) {
+    if (prepared_ == nullptr || step.once) {
       require(PQsendQueryParams(raw_, step.statement.c_str(), count, nullptr, values.data(), nullptr, nullptr, 0));
       return false;
     }
@@ -74,6 +76,16 @@ class Exchange {
     }
     require(PQsendQueryPrepared(raw_, entry->second.c_str(), count, values.data(), nullptr, nullptr, 0));
     return fresh;
+  }
+
+  // A time limit that runs out after the last step puts an error before the answer to the sync.
+  void receive_sync() {
+    for (int ends = 0; ends < 2 && PQstatus(raw_) == CONNECTION_OK;) {
+      const std::unique_ptr<PGresult, decltype(&PQclear)> result{PQgetResult(raw_), PQclear};
+      if (result && PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) return;
+      if (result && !error_) error_ = error_in(result.get());
+      ends = result ? 0 : ends + 1;
+    }
   }
 
   Rows receive(bool counts) {
@@ -95,6 +107,11 @@ class Exchange {
 };
 
 }  // namespace
+
+Step own_step(Step step) {
+  step.statement = sql::bind_keys(step.statement, step.params) + "\n/* scanbound_own */";
+  return step;
+}
 
 std::vector<Rows> run_pipeline(Connection& connection, std::span<const Step> steps, Clock::time_point deadline,
                                std::int64_t max_bytes) {

@@ -11,7 +11,12 @@ struct Step {
   std::string statement;
   sql::Values params;
   bool counts = false;  ///< Its values count toward the limit on bytes.
+  bool once = false;    ///< It is not worth keeping prepared.
 };
+
+/// A statement of Scanbound's own, made ready to send: its keys are bound, and it has the comment by which an audit
+/// tells it from the application's.
+Step own_step(Step step);
 
 struct TooLarge : std::exception {};
 

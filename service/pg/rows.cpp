@@ -5,7 +5,7 @@
 #include <pqxx/strconv>
 
 #include "pg/error.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::pg {
 

@@ -43,11 +43,50 @@ std::optional<bool> replays(Connection& standby, Connection& primary, Duration w
   }
 }
 
+// A restored backup has the primary's system identifier, but the standby gives its transactions other fates. If the
+// standby never gets that far, the copy cannot be told from a primary that it lags behind.
+bool is_another_history(Connection& standby, Connection& other, Duration wait) {
+  const auto history = [](Connection& connection) {
+    Link link(connection);
+    return observe(link, "SELECT system_identifier AS name FROM pg_control_system()").front().text("name");
+  };
+  return history(standby) != history(other) || replays(standby, other, wait) == false;
+}
+
 }  // namespace
 
 std::string random_lock_key() {
   std::random_device random;
   return std::to_string(std::uniform_int_distribution<std::int64_t>()(random));
+}
+
+void require_a_copy(Connection& audited, Connection& copy, const std::function<Transaction&()>& begin) {
+  constexpr Duration wait{5000};
+  const auto refuse = [](const char* why) {
+    throw Error(Fault::unusable, fmt::format("{}\nHINT: give --scratch-dsn a copy, such as a restored backup", why));
+  };
+  Link to_audited(audited);
+  Link to_copy(copy);
+  const auto before = observe(to_copy, embedded::queries::server_instance, {random_lock_key()}).front();
+  if (before.flag("standby")) refuse("the scratch connection leads to a standby, where nothing can be built");
+  const auto first = observe(to_audited, embedded::queries::server_instance, {random_lock_key()}).front();
+  // A standby gives each database the same oid as its primary does.
+  if (first.flag("standby") && first.text("database") == before.text("database") &&
+      !is_another_history(audited, copy, wait))
+    refuse("the audited server is a standby, and the scratch connection may lead to its primary");
+  const sql::Values key{random_lock_key()};
+  auto& trial = begin();
+  const auto path = trial.query("SELECT pg_catalog.current_setting('search_path') AS path").front().text("path");
+  trial.set({own_search_path()});
+  const auto there = trial.query(embedded::queries::server_instance, key).front();
+  trial.set({{"search_path", path}});
+  const auto here = observe(to_audited, embedded::queries::server_instance, key).front();
+  const auto is_same = [](const Rows::Row& one, const Rows::Row& other) {
+    return one.text("started") == other.text("started") && one.text("database") == other.text("database");
+  };
+  if (!here.flag("lock_was_free") || is_same(here, there))
+    refuse("the scratch connection leads to the audited database");
+  if (!is_same(before, there) || !is_same(first, here)) refuse("a connection does not always lead to the same server");
 }
 
 void SameServerProof::require(Connection& checked, Connection& writer, std::string_view writer_name, Duration wait) {

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "pg/connection.hpp"
+#include "pg/transaction.hpp"
 
 namespace scanbound::pg {
 
@@ -23,6 +23,11 @@ class SameServerProof {
   std::mutex mutex_;
   std::pair<std::string, std::string> proven_;  // When a standby and its primary started.
 };
+
+/// Throws Error unless the transaction that `begin` starts on `copy` is shown to be in another database than `audited`,
+/// and not in its primary. Behind a pooler, or with
+/// several hosts in one DSN, only that very transaction can show where it leads.
+void require_a_copy(Connection& audited, Connection& copy, const std::function<Transaction&()>& begin);
 
 /// A key for an advisory lock that nobody else has.
 std::string random_lock_key();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pg/connection.hpp"
+#include "pg/pipeline.hpp"
 #include "sql/plan.hpp"
 
 namespace scanbound::pg {
@@ -49,6 +50,9 @@ struct Backend {
 
 enum class Snapshots : std::uint8_t { one_per_statement, one_for_all };
 
+/// Asks for a transaction that may write. It is only for a scratch copy, and is rolled back like any other.
+struct OnScratchCopy {};
+
 class Transaction;
 
 /// A statement and its values, for as long as the transaction that prepared it lasts. The transaction's
@@ -64,10 +68,11 @@ class Prepared {
   [[nodiscard]] sql::Plan plan() const { return explain(""); }
   /// Runs it, and returns its plan with what each node did. No row reaches the client.
   [[nodiscard]] sql::Plan analyze() const { return explain("ANALYZE, TIMING OFF, "); }
-  [[nodiscard]] Rows run() const;
+  [[nodiscard]] Rows run() const { return execute(""); }
 
  private:
   [[nodiscard]] sql::Plan explain(const char* options) const;
+  [[nodiscard]] Rows execute(const std::string& prefix) const;
 
   Transaction* transaction_;
   std::size_t number_;
@@ -80,6 +85,7 @@ class Transaction {
  public:
   Transaction(Connection& connection, Duration limit, const Identity& identity,
               Snapshots snapshots = Snapshots::one_per_statement);
+  Transaction(Connection& connection, Duration limit, OnScratchCopy /*unused*/);
   ~Transaction();
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -100,15 +106,14 @@ class Transaction {
   friend Prepared;
 
   Transaction(Connection& connection, Duration limit) : connection_(connection), limit_(limit) {}
+  void begin(const char* statement, const Identity& identity);
   const sql::Values& parameter_types(std::size_t statement);
+  std::vector<Rows> send(std::vector<Step> steps);
 
   Connection& connection_;
   Duration limit_;
   Backend backend_;
   std::vector<sql::Values> prepared_;  // Each statement's parameter types, once they are needed.
 };
-
-/// SQL that applies `settings` until the transaction ends.
-std::string set_locally(const Settings& settings);
 
 }  // namespace scanbound::pg

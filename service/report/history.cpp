@@ -33,7 +33,10 @@ Tree incidents_json(const std::vector<Incident>& incidents) {
          {"holder",
           holder ? Tree{{"pid", holder->pid}, {"application", holder->application}, {"text", holder->text}} : Tree()},
          {"jobs", each.jobs},
-         {"relapses", each.relapses}});
+         {"relapses", each.relapses},
+         {"owners", std::max<std::int64_t>(each.owners, each.params ? 1 : 0)},
+         {"last_seen_at", each.last_seen_at > 0 ? Tree(iso_time(each.last_seen_at)) : Tree()},
+         {"end_observed", each.ended_at ? Tree(each.end_observed) : Tree()}});
   }
   return list;
 }
@@ -43,6 +46,13 @@ std::string span_text(Instant milliseconds) {
   if (seconds < 120) return fmt::format("{} s", seconds);
   if (seconds < 7200) return fmt::format("{} min", seconds / 60);
   return seconds < 172'800 ? fmt::format("{} h", seconds / 3600) : fmt::format("{} days", seconds / 86'400);
+}
+
+std::string length_text(const Incident& incident) {
+  if (!incident.ended_at) return "it has not ended";
+  if (incident.end_observed) return span_text(*incident.ended_at - incident.began_at);
+  return fmt::format("at least {}; nobody observed its end",
+                     span_text(std::max<Instant>(0, incident.last_seen_at - incident.began_at)));
 }
 
 }  // namespace
@@ -83,11 +93,12 @@ std::string incidents_text(const std::vector<Incident>& incidents, bool colour) 
     const auto line = [&](const char* label, const std::string& text) {
       if (!text.empty()) page.line(fmt::format("  {:<8}{}", label, printable(text)));
     };
-    line("WHO:", each.range.empty() ? each.object : each.range);
-    line("LASTED:",
-         (each.ended_at ? span_text(*each.ended_at - each.began_at) : "it has not ended") +
-             (each.relapses > 0 ? fmt::format(", with {} relapse{}", each.relapses, each.relapses == 1 ? "" : "s")
-                                : ""));
+    line("WHO:", each.range.empty() ? each.object
+                 : each.owners > 1  ? fmt::format("{} owners; the worst is {}", count_text(each.owners), each.range)
+                                    : each.range);
+    line("LASTED:", length_text(each) + (each.relapses > 0 ? fmt::format(", with {} relapse{}", each.relapses,
+                                                                         each.relapses == 1 ? "" : "s")
+                                                           : ""));
     line("WORST:", each.worst_buffers ? count_text(*each.worst_buffers) + " buffers" : "");
     line("CAUSES:", fmt::format("{}", fmt::join(each.causes, ", ")));
     line("HOLDER:", each.holder ? each.holder->text : "");

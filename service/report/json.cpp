@@ -143,7 +143,8 @@ static void to_json(Json& json, const Recommendation& step) {
           {"cost", step.cost},
           {"blocked_by", step.blocked_by},
           {"evidence", step.evidence},
-          {"rewrite", step.rewrite}};
+          {"rewrite", step.rewrite},
+          {"range", step.range.empty() ? Json() : Json(step.range)}};
 }
 
 static void to_json(Json& json, const Job& job) {
@@ -163,7 +164,9 @@ static void to_json(Json& json, const Job& job) {
       {"buffers_before", job.buffers_before},
       {"predicted_buffers", job.predicted_buffers},
       {"buffers_after", job.buffers_after},
-      {"cleared_up", job.settled()}};
+      {"cleared_up", job.settled()},
+      {"range", job.range.empty() ? Json() : Json(job.range)},
+      {"fell_short", job.fell_short}};
 }
 
 static void to_json(Json& json, const Suspect& suspect) {
@@ -176,7 +179,8 @@ static void to_json(Json& json, const Suspect& suspect) {
           {"partition", suspect.part},
           {"buffers", suspect.buffers},
           {"unusable_entries", suspect.unusable_entries},
-          {"latest_buffers", suspect.buffers_now}};
+          {"latest_buffers", suspect.buffers_now},
+          {"cut_short", suspect.cut_short}};
 }
 
 static void to_json(Json& json, const Crowded& crowded) {
@@ -303,9 +307,9 @@ std::string render_summary(const Report& report) {
 
 std::string render_recommendations(const Report& report) { return dump({{"recommendations", report.recommendations}}); }
 
-std::string render_health(const Report& report, const std::string& target) {
+std::string render_health(const Report& report, const std::string& target, Status at_least) {
   Json health;
-  health[target]["status"] = name_of(report.status);
+  health[target]["status"] = name_of(std::max(report.status, at_least));
   for (const auto& [name, status] : report.contracts) health[target]["contracts"][name] = name_of(status);
   const auto object = health.dump(-1, ' ', false, Json::error_handler_t::replace);
   return object.substr(1, object.size() - 2);

@@ -161,6 +161,17 @@ std::string join_metrics(std::span<const std::shared_ptr<const Metrics>> targets
   return text;
 }
 
+Metrics render_metrics(const WorkloadFigures& figures, const std::string& target) {
+  Gauges gauges(target);
+  for (const auto& [state, count] : figures.statements)
+    gauges.set("scanbound_workload_statements", "The statements of the workload that are in this state.",
+               {{"state", state}}, count);
+  gauges.set("scanbound_workload_waiting_statements", "Those that wait for an audit.", {}, figures.waiting);
+  gauges.set("scanbound_workload_last_progress_timestamp_seconds", "When one was last audited, or none was waiting.",
+             {}, figures.last_progress.transform([](Instant at) { return static_cast<double>(at) / 1000; }));
+  return gauges.metrics();
+}
+
 Metrics render_metrics(const Report& report, const std::string& target) {
   Gauges gauges(target);
   gauges.set("scanbound_up", "1 if the last check reached the server and is recent.", {}, report.server.has_value());

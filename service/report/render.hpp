@@ -23,6 +23,6 @@ std::string render_summary(const Report& report);
 std::string render_junit(const Report& report);
 
 /// One member of a JSON object, with no range keys: `"TARGET":{...}`.
-std::string render_health(const Report& report, const std::string& target);
+std::string render_health(const Report& report, const std::string& target, Status at_least = Status::ok);
 
 }  // namespace scanbound

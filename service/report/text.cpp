@@ -79,11 +79,13 @@ void write_recommendations(const Report& report, bool verbose, Page& page) {
     const auto text = step.sql.value_or(step.rewrite.value_or(""));
     for (const auto statement : std::views::split(text, '\n'))
       page.line("     " + printable(std::string_view(statement)));
-    if (!step.cost) continue;
-    auto facts = fmt::format("     id {}; index {}", step.id, size_text(step.cost->index_bytes));
-    if (step.cost->disk_bytes > 0) facts += fmt::format("; needs up to {} of disk", size_text(step.cost->disk_bytes));
+    if (!step.cost && step.table.empty()) continue;
+    auto facts = "     id " + step.id + (step.cost ? "; index " + size_text(step.cost->index_bytes) : "");
+    if (step.cost && step.cost->disk_bytes > 0)
+      facts += fmt::format("; needs up to {} of disk", size_text(step.cost->disk_bytes));
     if (step.predicted_buffers)
-      facts += fmt::format("; from {} buffers to about {}", figure(step.buffers), figure(step.predicted_buffers));
+      facts += fmt::format("; from {} buffers to about {}{}", figure(step.buffers), figure(step.predicted_buffers),
+                           step.range.empty() ? "" : " for " + printable(step.range));
     for (const auto& blocker : step.blocked_by) {
       facts += fmt::format(
           "; blocked by step {}",
@@ -94,13 +96,14 @@ void write_recommendations(const Report& report, bool verbose, Page& page) {
 }
 
 void write_jobs(const Report& report, Page& page) {
-  Grid jobs{{{"JOB"}, {"STATE"}, {"BUFFERS BEFORE"}, {"PREDICTED"}, {"AFTER"}}};
+  Grid jobs{{{"JOB"}, {"STATE"}, {"BUFFERS BEFORE"}, {"PREDICTED"}, {"AFTER"}, {"FOR"}}};
   for (const auto& job : report.jobs) {
     jobs.push_back({{printable(fmt::format("{} {}", name_of(job.action), job.object))},
-                    {std::string(name_of(job.state))},
+                    {job.fell_short ? "fell short" : std::string(name_of(job.state))},
                     {figure(job.buffers_before)},
                     {figure(job.predicted_buffers)},
-                    {figure(job.buffers_after)}});
+                    {figure(job.buffers_after)},
+                    {job.range.empty() ? "-" : printable(job.range)}});
   }
   page.table(jobs);
   for (const auto& job : report.jobs) {

@@ -15,13 +15,19 @@ Work work_in(const Range& range, PlanMode mode, const BestPlan& best) {
 }
 
 // A scan of a small table grows with that table, but it is not why this call was costly. It counts as a lookup.
-Work costly_work_in(const Range& range, PlanMode mode, const BestPlan& best) {
+Work costly_work_in(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
   constexpr std::int64_t negligible_share = 10;
-  auto plan = *range.run(mode).plan;
+  const auto values = selector.bind(call.params);
+  auto plan = call.plan;
   for (auto& node : plan.nodes) {
-    if (node.type == "Seq Scan" && negligible_share * node.buffers < plan.nodes.front().buffers) node.type = "Tid Scan";
+    const auto* table = node.type == "Seq Scan" ? best.schema.table_of(node) : nullptr;
+    if (table == nullptr) continue;
+    // A call that was stopped has no counts, and then the table's size stands in.
+    const auto buffers = call.finished ? node.buffers : table->parts.at(node.schema + "." + node.relation).pages;
+    if (negligible_share * buffers < call.buffers) node.type = "Tid Scan";
   }
-  return work_of(plan, best.schema, range.selector, range.selector.bind(range.evidence.params));
+  const auto work = work_of(plan, best.schema, selector, values);
+  return work.growth != Growth::constant ? work : work_of(call.plan, best.schema, selector, values);
 }
 
 // Live ones, whether they were kept or not.
@@ -29,6 +35,15 @@ std::int64_t rows_read(const sql::Plan& plan) {
   std::int64_t rows = 0;
   for (const auto& node : plan.nodes) rows += node.relation.empty() ? 0 : node.rows + node.rows_filtered;
   return rows;
+}
+
+// Where a call read more live rows than it would if nothing went wrong, or crossed entries inside the index, no
+// maintenance will help, whatever else is unknown.
+bool is_explained(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
+  const auto best_work = work_of(best, selector);
+  const auto most_rows = std::min(best_work.ranged_rows + best_work.lookups + 1, selector.limits.buffer_budget() / 2);
+  return costly_work_in(selector, best, call).growth != Growth::constant &&
+         (!call.finished || call.skips_entries || rows_read(call.plan) > most_rows);
 }
 
 std::string cost_so_far(const Range& range, PlanMode mode, std::optional<std::int64_t> buffers) {
@@ -46,7 +61,7 @@ std::string cost_so_far(const Range& range, PlanMode mode, std::optional<std::in
 }
 
 Cause cause_of(Growth actual, Growth best) {
-  if (actual > best && actual != Growth::unknown) return Cause::plan_flip;
+  if (is_worse(actual, best) && actual != Growth::unknown) return Cause::plan_flip;
   if (actual == Growth::filtered) return Cause::filtered_rows;
   return actual == Growth::owner   ? Cause::whole_owner
          : actual == Growth::table ? Cause::other_owners
@@ -68,9 +83,10 @@ Ruling judge_statement(const Selector& selector, const BestPlan& best, SelectorR
                                      : "if the function changes nothing, declare it STABLE; or else leave the call out "
                                        "of the contract's statement")}};
   }
-  if (work.growth != Growth::unknown) return {};
+  if (work.unseen.empty()) return {};
   return {.findings = {finding(Cause::growth_unknown,
-                               report.growth_reason + ". Each range that is probed is still judged by its cost")}};
+                               (work.growth == Growth::unknown ? report.growth_reason : "it " + work.unseen) +
+                                   ". Each range that is probed is still judged by its cost")}};
 }
 
 Ruling judge_rows_returned(const Range& range) {
@@ -111,6 +127,34 @@ Ruling judge_growth(const Range& range, const BestPlan& best, const std::optiona
   return ruling;
 }
 
+Finding explain_cost(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
+  const auto& plan = call.plan;
+  const auto work = costly_work_in(selector, best, call);
+  const auto cause =
+      is_explained(selector, best, call) ? cause_of(work.growth, work_of(best, selector).growth) : Cause::over_budget;
+  const auto rows = call.finished ? fmt::format("It read {} rows to return {}", count_text(rows_read(plan)),
+                                                count_text(plan.nodes.front().rows))
+                                  : "It was stopped before its end";
+  auto found = finding(cause, fmt::format("in the {} plan, {}. {}", name_of(call.mode), work.reason(plan), rows),
+                       (call.finished ? "" : "more than ") + count_text(call.buffers),
+                       count_text(selector.limits.buffer_budget()))
+                   .showing(plan_lines(plan, work.node, work.why));
+  if (cause == Cause::over_budget)
+    found.hint = "look for dead rows or large values in the tables that it reads, or raise `buffers`";
+  if (cause == Cause::filtered_rows)
+    found.hint =
+        "give the condition a place in an index, as a key or in its WHERE; or remove the rows that are passed over";
+  if (const auto& node = plan.nodes[work.node]; call.finished && node.type == "Seq Scan" &&
+                                                2 * node.buffers > call.buffers &&
+                                                node.buffers > 2 * (node.rows + node.rows_filtered + node.loops))
+    found.hint = fmt::format(
+        "most pages of {} hold no live row, and a sequential scan reads them all. VACUUM gives back only those at the "
+        "table's end; VACUUM FULL, which blocks the table, or pg_repack gives back the rest",
+        node.relation);
+  found.plan_mode = call.mode;
+  return found;
+}
+
 Ruling judge_any_buffers(const Range& range, const BestPlan& best, const std::optional<Cost>& cost, Verdict p1,
                          Verdict p2) {
   const auto mode = buffers_of(range, PlanMode::generic, cost) > buffers_of(range, PlanMode::custom, cost)
@@ -122,31 +166,11 @@ Ruling judge_any_buffers(const Range& range, const BestPlan& best, const std::op
   const bool bloated = mode == range.first_mode() && (p1 == Verdict::violated || p2 == Verdict::violated);
   if (buffers <= budget || run.ending != Ending::finished || bloated) return judge_buffers(range, cost, p1, p2);
 
-  // Where it read more live rows than it would if nothing went wrong, or crossed entries inside the index, no
-  // maintenance will help, whatever else is unknown.
-  auto work = costly_work_in(range, mode, best);
-  if (work.growth == Growth::constant) work = work_in(range, mode, best);
-  const auto rows = rows_read(*run.plan);
-  const auto best_work = work_of(best, range.selector);
-  const bool reads_too_much = rows > std::min(best_work.ranged_rows + best_work.lookups + 1, budget / 2);
   const bool skips = range.shape(mode).filters_inside_index && p1 == Verdict::holds;
-  const bool counted = mode == range.first_mode() && cost;
-  if (counted && (work.growth == Growth::constant || !(reads_too_much || skips)))
+  const CostlyCall call{range.evidence.params, *run.plan, mode, *buffers, true, skips};
+  if (mode == range.first_mode() && cost && !is_explained(range.selector, best, call))
     return judge_buffers(range, cost, p1, p2);
-
-  const auto& plan = *run.plan;
-  const auto cause = reads_too_much || skips ? cause_of(work.growth, best_work.growth) : Cause::over_budget;
-  auto found = finding(work.growth == Growth::constant ? Cause::over_budget : cause,
-                       fmt::format("in the {} plan, {}. It read {} rows to return {}", name_of(mode), work.reason(plan),
-                                   count_text(rows), count_text(plan.nodes.front().rows)),
-                       count_text(*buffers), count_text(budget))
-                   .showing(plan_lines(plan, work.node, work.why));
-  if (found.cause == Cause::over_budget)
-    found.hint = "look for dead rows or large values in the tables that it reads, or raise `buffers`";
-  if (found.cause == Cause::filtered_rows)
-    found.hint =
-        "give the condition a place in an index, as a key or in its WHERE; or remove the rows that are passed over";
-  found.plan_mode = mode;
+  const auto found = explain_cost(range.selector, best, call);
   Ruling ruling{.verdict = found.status == Status::violated ? Verdict::violated : Verdict::unknown,
                 .findings = {found}};
   ruling.steps.push_back({.action = Action::fix_statement, .reason = found.hint});

@@ -23,6 +23,12 @@ std::int64_t visibility_map_buffers(const Range& range, const Cost& cost) {
   return cost.total.heap_buffers - heap_fetches;
 }
 
+std::int64_t dead_rows_crossed(const Range& range, const std::optional<Cost>& cost) {
+  std::int64_t elsewhere = 0;
+  for (const auto& rows : range.evidence.dead_rows) elsewhere += rows.dead;
+  return std::max(elsewhere, cost ? cost->unusable.value_or(0) : 0);
+}
+
 std::vector<Reason> reasons_for(const Range& range, const Cost& cost, std::int64_t buffers) {
   std::vector<Reason> reasons;
   const auto& total = cost.total;
@@ -113,7 +119,7 @@ Ruling judge_buffers(const Range& range, const std::optional<Cost>& cost, Verdic
         over(Cause::outside_preconditions,
              p1 == Verdict::violated
                  ? fmt::format("it crosses {} dead rows (P1), so the statement is not at fault",
-                               count_text(cost->unusable.value_or(0)))
+                               count_text(dead_rows_crossed(range, cost)))
                  : "deletes have left its index pages nearly empty (P2), so the statement is not at fault"));
   } else if (p1 == Verdict::holds && p2 == Verdict::holds) {
     for (const auto& [cause, detail] : reasons_for(range, *cost, *buffers)) {

@@ -23,15 +23,28 @@ std::vector<Holder> suspects_of(const Evidence& evidence) {
   return suspects;
 }
 
+std::optional<double> seconds_since_vacuum(const IndexFacts& index) {
+  std::optional<double> least;
+  for (const auto& part : index.parts) {
+    if (part.seconds_since_vacuum && (!least || part.seconds_since_vacuum < least)) least = part.seconds_since_vacuum;
+  }
+  return least;
+}
+
+bool has_outlasted_a_vacuum(const Holder& holder, std::optional<double> seconds_since_vacuum) {
+  return seconds_since_vacuum && seconds_since_vacuum < holder.seconds;
+}
+
 std::vector<Holder> holders_to_blame(std::vector<Holder> suspects, const IndexFacts& index) {
+  return holders_to_blame(std::move(suspects), seconds_since_vacuum(index));
+}
+
+std::vector<Holder> holders_to_blame(std::vector<Holder> suspects, std::optional<double> seconds_since_vacuum) {
   constexpr double passing_seconds = 10;
   std::erase_if(suspects, [&](const Holder& holder) {
     const bool passing =
         holder.state == "active" && !holder.follows_publisher && holder.seconds && holder.seconds < passing_seconds;
-    const auto vacuumed_meanwhile = [&](const IndexPart& part) {
-      return part.seconds_since_vacuum && part.seconds_since_vacuum < holder.seconds;
-    };
-    return passing || (holder.elsewhere && std::ranges::none_of(index.parts, vacuumed_meanwhile));
+    return passing || (holder.elsewhere && !has_outlasted_a_vacuum(holder, seconds_since_vacuum));
   });
   const auto age = suspects.empty() ? 0 : suspects.front().xid_age;
   std::erase_if(suspects, [&](const Holder& holder) { return holder.xid_age != age; });

@@ -2,22 +2,47 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
+#include "rules/hiding.hpp"
 #include "rules/horizon.hpp"
 #include "rules/wording.hpp"
 
 namespace scanbound {
 namespace {
 
-constexpr std::size_t most_at_once = 200;
+constexpr std::size_t most_at_once = 2000;
+constexpr std::size_t ranges_followed = 8;
 constexpr std::size_t ranges_charted = 8;
+constexpr std::string_view bloat = "bloat";
 
 const SelectorReport* selector_of(const Report& report, const Incident& incident) {
-  const auto found = std::ranges::find_if(report.selectors, [&](auto& each) {
-    return each.contract == incident.contract && each.name == incident.selector;
-  });
-  return found != report.selectors.end() ? &*found : nullptr;
+  return incident.contract && incident.selector ? report.selector_named(*incident.contract, *incident.selector)
+                                                : nullptr;
+}
+
+bool same_subject(const Incident& one, const Incident& other) {
+  return std::tuple(one.contract, one.selector, one.object, one.params.has_value()) ==
+         std::tuple(other.contract, other.selector, other.object, other.params.has_value());
+}
+
+// Dead rows show as several causes, one after another. A sweep's finding names none, and is then empty.
+std::string_view root_cause(const Incident& incident) {
+  std::string_view first;
+  for (const auto& cause : incident.causes) {
+    for (const auto each :
+         {Cause::horizon_held, Cause::vacuum_needed, Cause::thin_leaves, Cause::outside_preconditions}) {
+      if (cause == name_of(each)) return bloat;
+    }
+    if (first.empty() && cause != name_of(Cause::stretch_over_budget)) first = cause;
+  }
+  return first;
+}
+
+// An earlier release kept only `params`.
+std::vector<sql::Values> ranges_of(const Incident& incident) {
+  return incident.ranges.empty() && incident.params ? std::vector<sql::Values>{*incident.params} : incident.ranges;
 }
 
 Incident incident_for(const Finding& finding) {
@@ -31,69 +56,117 @@ Incident incident_for(const Finding& finding) {
           .causes = {std::string(name_of(finding.cause))}};
 }
 
-Incident& merge(std::vector<Incident>& incidents, const Incident& seen) {
-  const auto known = std::ranges::find_if(incidents, [&](auto& each) { return each.is_of(seen); });
-  if (known == incidents.end()) return incidents.emplace_back(seen);
-  known->status = std::max(known->status, seen.status);
-  known->worst_buffers = std::max(known->worst_buffers, seen.worst_buffers);
-  if (seen.holder) known->holder = seen.holder;
-  if (known->table.empty()) known->table = seen.table;
+void absorb(Incident& known, const Incident& seen) {
+  known.status = std::max(known.status, seen.status);
+  if (seen.worst_buffers > known.worst_buffers)
+    std::tie(known.worst_buffers, known.params, known.range) = std::tie(seen.worst_buffers, seen.params, seen.range);
+  if (seen.holder) known.holder = seen.holder;
+  if (known.table.empty()) known.table = seen.table;
   for (const auto& cause : seen.causes) {
-    if (!std::ranges::contains(known->causes, cause)) known->causes.push_back(cause);
-  }
-  return *known;
-}
-
-void add_measurements(const Report& report, Incident& incident) {
-  if (const auto* selector = selector_of(report, incident)) {
-    incident.table = selector->table;
-    for (const auto& probe : selector->probes) {
-      if (incident.params.value_or(probe.params) == probe.params)
-        incident.worst_buffers = std::max(incident.worst_buffers, probe.buffers);
-    }
-  }
-  for (const auto& step : report.recommendations) {
-    if (std::ranges::none_of(step.evidence, [&](auto& finding) { return incident_for(finding).is_of(incident); }))
-      continue;
-    if (incident.table.empty()) incident.table = step.table;
-    for (const auto& holder : step.action == Action::release_horizon ? report.horizon.value_or(std::vector<Holder>{})
-                                                                     : std::vector<Holder>{}) {
-      if (!incident.holder && release_step(holder, "").object == step.object)
-        incident.holder = {holder.pid, holder.application, holder_text(holder)};
-    }
+    if (!std::ranges::contains(known.causes, cause)) known.causes.push_back(cause);
   }
 }
 
-// A report has each cause once, for its worst range. The other ranges that are over budget are as much hurt.
-std::vector<Incident> faults_in(const Report& report) {
+// A report has each cause once, for its worst range. The other ranges that are over budget are as much hurt, and so are
+// those that a sweep found and no check had room to probe.
+void add_other_ranges(const Report& report, const SelectorReport& selector, std::vector<Incident>& faults) {
+  const auto is_over_budget = [&](const Finding& finding) {
+    return finding.contract == selector.contract && finding.selector == selector.name && finding.clause == Clause::D4 &&
+           finding.status != Status::ok;
+  };
+  const auto first = std::ranges::find_if(report.findings, is_over_budget);
+  if (first == report.findings.end()) return;
+  std::set<sql::Values> known;
+  for (const auto& finding : report.findings) {
+    if (finding.selector == selector.name && finding.params && (finding.accepted || is_over_budget(finding)))
+      known.insert(*finding.params);
+  }
+  const auto add = [&](const sql::Values& params, std::int64_t buffers) {
+    if (buffers <= selector.buffer_budget || !known.insert(params).second) return;
+    auto& other = faults.emplace_back(incident_for(*first));
+    std::tie(other.params, other.range, other.worst_buffers) =
+        std::tuple(params, range_text(selector.keys, params), buffers);
+    other.causes.clear();
+  };
+  for (const auto& probe : selector.probes) add(probe.params, probe.buffers.value_or(0));
+  for (const auto& sweep : report.sweeps) {
+    for (const auto& suspect : sweep.suspects) {
+      if (suspect.owner && suspect.owner->contract == selector.contract && suspect.owner->selector == selector.name)
+        add(suspect.owner->params, suspect.buffers_now);
+    }
+  }
+}
+
+// One for each range, or for each subject that has none.
+std::vector<Incident> faults_by_range(const Report& report) {
   std::vector<Incident> faults;
   for (const auto& finding : report.findings) {
     if (finding.status == Status::ok) continue;
-    const auto fault = incident_for(finding);
-    merge(faults, fault);
-    const auto* selector = finding.clause == Clause::D4 ? selector_of(report, fault) : nullptr;
-    for (const auto& probe : selector != nullptr ? selector->probes : std::vector<Probe>{}) {
-      const auto is_accepted = [&](const Finding& other) {
-        return other.accepted && other.selector == finding.selector && other.params == probe.params;
-      };
-      if (probe.buffers <= selector->buffer_budget || std::ranges::any_of(report.findings, is_accepted)) continue;
-      auto other = fault;
-      std::tie(other.params, other.range) = std::pair(probe.params, range_text(selector->keys, probe.params));
-      merge(faults, other);
+    const auto seen = incident_for(finding);
+    const auto known = std::ranges::find_if(
+        faults, [&](auto& each) { return same_subject(each, seen) && each.params == seen.params; });
+    known != faults.end() ? absorb(*known, seen) : faults.push_back(seen);
+  }
+  for (const auto& selector : report.selectors) add_other_ranges(report, selector, faults);
+  for (auto& fault : faults) {
+    const auto* selector = selector_of(report, fault);
+    if (selector == nullptr) continue;
+    fault.table = selector->table;
+    for (const auto& probe : selector->probes) {
+      if (fault.params.value_or(probe.params) == probe.params)
+        fault.worst_buffers = std::max(fault.worst_buffers, probe.buffers);
     }
   }
-  for (auto& fault : faults) add_measurements(report, fault);
   return faults;
+}
+
+void add_holder(const Report& report, Incident& fault) {
+  for (const auto& step : report.recommendations) {
+    const auto is_for_it = [&](const Finding& finding) {
+      return same_subject(incident_for(finding), fault) &&
+             (!fault.params || root_cause(fault) == bloat || finding.params == fault.params);
+    };
+    if (std::ranges::none_of(step.evidence, is_for_it)) continue;
+    if (fault.table.empty() || (step.action == Action::vacuum && root_cause(fault) == bloat && !step.table.empty()))
+      fault.table = step.table;
+    if (step.action != Action::release_horizon || !report.horizon) continue;
+    for (const auto& holder : *report.horizon) {
+      if (!fault.holder && release_step(holder, "").object == step.object)
+        fault.holder = {holder.pid, holder.application, holder_text(holder)};
+    }
+  }
+}
+
+// A fault goes on in an incident that it shares a range with, or in one that is still open for the same cause.
+bool continues(const Incident& fault, const Incident& incident) {
+  if (!same_subject(fault, incident)) return false;
+  const auto ranges = ranges_of(incident);
+  return !fault.params || (!incident.ended_at && root_cause(fault) == root_cause(incident)) ||
+         std::ranges::contains(fault.ranges, *incident.params) ||
+         std::ranges::find_first_of(fault.ranges, ranges) != fault.ranges.end();
+}
+
+bool is_still_watched(const Report& report, const Incident& incident) {
+  if (!incident.contract || !report.server) return true;
+  if (!incident.selector) return report.contracts.contains(*incident.contract);
+  const auto is_it = [&](const auto& each) {
+    return each.contract == incident.contract && each.name == incident.selector;
+  };
+  return std::ranges::any_of(report.selectors, is_it) || std::ranges::any_of(report.reads, is_it) ||
+         std::ranges::any_of(report.forgets, is_it);
 }
 
 // What could not be looked at has not been seen to recover.
 bool was_looked_at(const Report& report, const Incident& incident) {
   if (!incident.contract) return report.server || incident.status == Status::unknown;
   const auto* selector = selector_of(report, incident);
-  if (selector != nullptr && range_to_probe(incident) && !selector->probes.empty() &&
-      selector->probes.front().params.size() == incident.params->size() &&
-      !std::ranges::contains(selector->probes, *incident.params, &Probe::params))
-    return false;
+  // After a restart, nothing says which range a hidden value stood for.
+  const auto was_missed = [&](const RangeName& range) {
+    return !selector->probes.empty() && selector->probes.front().params.size() == range.params.size() &&
+           std::ranges::none_of(range.params, is_alias) &&
+           !std::ranges::contains(selector->probes, range.params, &Probe::params);
+  };
+  if (selector != nullptr && std::ranges::any_of(ranges_to_see(incident), was_missed)) return false;
   const auto is_blind = [&](const Finding& finding) {
     return finding.status == Status::unknown && finding.contract == incident.contract &&
            finding.selector.value_or(*incident.selector) == incident.selector;
@@ -102,36 +175,82 @@ bool was_looked_at(const Report& report, const Incident& incident) {
          (selector == nullptr || incident.status == Status::unknown || std::ranges::none_of(report.findings, is_blind));
 }
 
-}  // namespace
-
-std::optional<RangeName> range_to_probe(const Incident& incident) {
-  // Values that the statement refuses, as after a key's type has changed, would keep it open for good.
-  if (incident.ended_at || !incident.contract || !incident.selector || !incident.params ||
-      incident.status == Status::unknown || std::ranges::contains(incident.causes, name_of(Cause::statement_failed)))
-    return std::nullopt;
-  return RangeName{*incident.contract, *incident.selector, *incident.params};
+void note_absence(Incident& incident, const Report& report, Instant watched_since) {
+  const bool is_watched = is_still_watched(report, incident);
+  if (!incident.ended_at &&
+      (!is_watched || incident.last_seen_at < watched_since || (!report.server && incident.status != Status::unknown)))
+    incident.end_observed = false;
+  if (is_watched && !was_looked_at(report, incident)) return;
+  incident.ended_at = incident.ended_at.value_or(report.checked_at.value_or(0));
+  ++incident.quiet_checks;
 }
 
-void follow_incidents(std::vector<Incident>& incidents, const Report& report, const std::vector<Job>& jobs) {
+}  // namespace
+
+std::vector<RangeName> ranges_to_see(const Incident& incident) {
+  // Values that the statement refuses, as after a key's type has changed, would keep it open for good.
+  if (incident.ended_at || !incident.contract || !incident.selector || incident.status == Status::unknown ||
+      std::ranges::contains(incident.causes, name_of(Cause::statement_failed)))
+    return {};
+  std::vector<RangeName> ranges;
+  for (auto& params : ranges_of(incident))
+    ranges.push_back({*incident.contract, *incident.selector, std::move(params)});
+  return ranges;
+}
+
+std::vector<Incident> faults_in(const Report& report) {
+  auto by_range = faults_by_range(report);
+  // Those whose cause is known come first, so that the others can join them. Then the costliest.
+  std::ranges::stable_sort(by_range, std::greater{}, [](const Incident& each) {
+    return std::pair(!root_cause(each).empty(), each.worst_buffers);
+  });
+  std::vector<Incident> faults;
+  std::vector<std::set<sql::Values>> owners;
+  for (const auto& seen : by_range) {
+    const auto known = std::ranges::find_if(faults, [&](const Incident& fault) {
+      return same_subject(fault, seen) &&
+             (root_cause(seen).empty() ? fault.status != Status::unknown : root_cause(fault) == root_cause(seen));
+    });
+    const auto place = static_cast<std::size_t>(known - faults.begin());
+    known != faults.end() ? absorb(*known, seen) : faults.push_back(seen);
+    owners.resize(faults.size());
+    if (!seen.params) continue;
+    auto& fault = faults[place];
+    if (fault.ranges.size() < ranges_followed) fault.ranges.push_back(*seen.params);
+    const auto* selector = selector_of(report, seen);
+    owners[place].insert(selector != nullptr ? values_at(selector->owner_keys, *seen.params) : *seen.params);
+    fault.owners = std::ssize(owners[place]);
+  }
+  for (auto& fault : faults) add_holder(report, fault);
+  return faults;
+}
+
+void follow_incidents(std::vector<Incident>& incidents, const Report& report, const std::vector<Job>& jobs,
+                      Instant watched_since) {
   const auto now = report.checked_at.value_or(0);
-  auto faults = faults_in(report);
-  for (auto& incident : incidents) {
-    const bool goes_on = std::ranges::any_of(faults, [&](auto& fault) { return fault.is_of(incident); });
-    if (goes_on) {
-      incident.relapses += std::exchange(incident.ended_at, std::nullopt) ? 1 : 0;
-      incident.quiet_checks = 0;
-    } else if (was_looked_at(report, incident)) {
-      incident.ended_at = incident.ended_at.value_or(now);
-      ++incident.quiet_checks;
+  std::set<std::size_t> going_on;
+  for (auto fault : faults_in(report)) {
+    auto known = std::ranges::find_if(incidents, [&](const Incident& each) { return continues(fault, each); });
+    if (known == incidents.end() && incidents.size() >= most_at_once) {
+      fault = {.status = fault.status,
+               .object = fmt::format("the faults beyond the limit of {} incidents at once", most_at_once),
+               .causes = fault.causes};
+      known = std::ranges::find_if(incidents, [&](const Incident& each) { return continues(fault, each); });
     }
+    if (known == incidents.end()) {
+      fault.began_at = now;
+      known = incidents.insert(known, fault);
+    }
+    absorb(*known, fault);
+    known->relapses += std::exchange(known->ended_at, std::nullopt) ? 1 : 0;
+    known->owners = std::max(known->owners, fault.owners);
+    std::tie(known->ranges, known->last_seen_at, known->end_observed, known->quiet_checks) =
+        std::tuple(fault.ranges, now, true, 0);
+    going_on.insert(static_cast<std::size_t>(known - incidents.begin()));
   }
-  for (auto& fault : faults) {
-    fault.began_at = now;
-    if (incidents.size() < most_at_once ||
-        std::ranges::any_of(incidents, [&](auto& each) { return each.is_of(fault); }))
-      merge(incidents, fault);
-  }
-  for (auto& incident : incidents) {
+  for (std::size_t i = 0; i < incidents.size(); ++i) {
+    auto& incident = incidents[i];
+    if (!going_on.contains(i)) note_absence(incident, report, watched_since);
     for (const auto& job : jobs) {
       const bool meanwhile =
           job.queued_at >= incident.began_at && job.queued_at <= incident.ended_at.value_or(job.queued_at);

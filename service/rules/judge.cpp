@@ -214,6 +214,7 @@ Report judge(const std::vector<Contract>& contracts, const Evidence& evidence) {
 void recommend(const std::vector<Contract>& contracts, const Evidence& evidence, Report& report) {
   put_in_working_order(report.recommendations);
   predict(contracts, evidence, report);
+  withhold_futile(report.recommendations, evidence.shortfalls);
   add_blockers(report.recommendations, suspects_of(evidence));
 }
 

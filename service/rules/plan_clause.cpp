@@ -126,7 +126,7 @@ Ruling judge_index(const Selector& selector, const IndexLookup& index) {
   } else if (index.facts && !range_leads(*index.facts, selector.range)) {
     ruling.violate(finding(Cause::range_not_leading,
                            fmt::format("the range is ({}), and {} is on ({})", fmt::join(selector.range, ", "),
-                                       index.facts->sql_name, fmt::join(index.facts->keys, ", ")),
+                                       index.facts->sql_name, fmt::join(index.facts->key_texts(), ", ")),
                            "", "")
                        .saying("the range is not a prefix of the index key")
                        .advising("correct `range`, or build an index that starts with these keys"));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "rules/dead_rows.hpp"
 #include "rules/horizon.hpp"
 #include "rules/steps.hpp"
 #include "rules/wording.hpp"
@@ -21,7 +22,7 @@ std::pair<const char*, const char*> why_unmeasurable(const Range& range, const C
             "move the lookup into a statement of its own"};
   }
   return {"the range could not be read again, to count its leaves and the size of its keys",
-          "grant SELECT on every column of the index, and compare its keys with parameters rather than subqueries"};
+          "that takes SELECT on every column of the index, and a statement that compares its keys with parameters"};
 }
 
 const char* small_range_note(Status status) {
@@ -71,16 +72,16 @@ Ruling judge_unusable(const Range& range, const Cost& cost, Status status, const
   const auto blamed = survives ? holders_to_blame(suspects, *range.index) : std::vector<Holder>{};
   const bool held = !blamed.empty();
   // A scan can mark a shared index tuple only once all of its rows are dead, so there survival proves less.
-  const bool doubtful = range.evidence.entry_size && range.evidence.entry_size->deduplicated;
+  const bool may_share = (range.evidence.entry_size && range.evidence.entry_size->deduplicated) ||
+                         std::ranges::any_of(range.evidence.dead_rows, survival_proves_little);
+  const bool doubtful =
+      held && may_share && !has_outlasted_a_vacuum(blamed.front(), seconds_since_vacuum(*range.index));
   if (held) {
     ruling.violate(
         finding(Cause::horizon_held, fmt::format("{}. {} survived a second scan. The oldest lasting holder is {}",
                                                  walked, count_text(*cost.surviving), holder_text(blamed.front())))
             .at_most(status));
-    if (doubtful) {
-      ruling.findings.back().hint =
-          "VACUUM and check again before you end the holder: among equal keys, removable entries survive a scan too";
-    }
+    if (doubtful) ruling.findings.back().hint = vacuum_first;
   }
   if (!held || static_cast<double>(*cost.unusable - *cost.surviving) > allowed)
     ruling.violate(finding(Cause::vacuum_needed, walked).at_most(status));

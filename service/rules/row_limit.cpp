@@ -185,7 +185,8 @@ Ruling judge_row_limit_by_text(const Selector& selector) {
   const auto& sources = selector.statement.sources;
   // A name with no LIMIT over it may be a view that has one.
   if (sources.size() != 1 || bound_over(selector.statement, sources[0].block).limit == nullptr) return {};
-  const IndexFacts index{.table = sources[0].name};
+  IndexFacts index;
+  index.table = sources[0].name;
   return judge_row_limit({selector, &index, RangeEvidence{}});
 }
 

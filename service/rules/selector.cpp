@@ -7,6 +7,7 @@
 #include "rules/any_plan.hpp"
 #include "rules/buffers.hpp"
 #include "rules/cures.hpp"
+#include "rules/dead_rows.hpp"
 #include "rules/deadline.hpp"
 #include "rules/plan_clause.hpp"
 #include "rules/preconditions.hpp"
@@ -129,7 +130,12 @@ RangeRuling judge_range(const Range& range, const BestPlan* best, const Surround
   record(Clause::D2, judge_deadlines(range));
   record(Clause::D3, best != nullptr ? judge_growth(range, *best, cost)
                                      : judge_plans(range, around.contract, around.role, around.server));
-  const auto p1 = precondition(Clause::P1, cost ? judge_unusable(range, *cost, if_broken, around.suspects) : Ruling{});
+  auto unusable = cost ? judge_unusable(range, *cost, if_broken, around.suspects) : Ruling{};
+  const auto elsewhere = judge_dead_rows(range, unusable.verdict == Verdict::violated, around.suspects);
+  for (auto& step : unusable.steps) step.evidence = step.evidence.empty() ? unusable.findings : step.evidence;
+  unusable.absorb(elsewhere);
+  if (elsewhere.verdict == Verdict::violated) unusable.verdict = Verdict::violated;
+  const auto p1 = precondition(Clause::P1, unusable);
   const auto p2 = precondition(Clause::P2, cost ? judge_churn(range, *cost, if_broken) : Ruling{});
   record(Clause::D4,
          best != nullptr ? judge_any_buffers(range, *best, cost, p1, p2) : judge_buffers(range, cost, p1, p2));
@@ -200,7 +206,8 @@ SelectorReport unjudged(const Contract& contract, const Selector& selector) {
                         .name = selector.name,
                         .buffer_budget = selector.limits.buffer_budget(),
                         .plan = selector.plan,
-                        .keys = key_names(selector)};
+                        .keys = key_names(selector),
+                        .owner_keys = owner_keys(selector)};
   if (selector.overflow == Overflow::refuse) report.row_limit = selector.limits.rows;
   for (const auto clause : values_of<Clause>()) {
     if (clause != Clause::D6) report.verdicts[clause] = Verdict::unknown;

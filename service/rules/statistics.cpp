@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "rules/wording.hpp"
+#include "sql/terms.hpp"
 
 namespace scanbound {
 
 Ruling judge_statistics(const Range& range) {
   const auto& estimate = range.evidence.estimate;
-  if (!estimate || range.index == nullptr || range.index->key_columns.empty()) return {};
+  if (!estimate || range.index == nullptr || range.index->keys.empty()) return {};
   const auto far_above = [](std::int64_t one, std::int64_t other) { return one >= Estimate::far_above(other); };
   // Taking an owner for larger than it is makes the planner walk past other owners' rows. It never makes it sort.
   const bool sorts = range.evidence.custom.plan &&
@@ -38,7 +39,7 @@ Ruling judge_statistics(const Range& range) {
                        .object = table,
                        .sql = fmt::format("ANALYZE {};", table),
                        .reason = "shows the planner how large this owner is now"}}};
-  const auto& column = range.index->key_columns.front();
+  const auto column = sql::column_of(range.index->keys.front().text).value_or("");
   if (column.empty()) return {};
   found.hint = "the statistics are recent, so their n_distinct is off, or their sample too small: take a larger one";
   return {.findings = {found},

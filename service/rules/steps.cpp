@@ -5,6 +5,7 @@
 #include <boost/crc.hpp>
 
 #include "rules/horizon.hpp"
+#include "rules/wording.hpp"
 
 namespace scanbound {
 namespace {
@@ -88,6 +89,21 @@ Ruling judge_unvacuumed(const ContractEvidence& evidence, const std::vector<std:
          .steps = {vacuum_step(table)}});
   }
   return all;
+}
+
+void withhold_futile(std::vector<Recommendation>& steps, const std::vector<Shortfall>& shortfalls) {
+  for (auto& step : steps) {
+    const auto last = std::ranges::find(shortfalls, step.id, &Shortfall::recommendation);
+    if (last == shortfalls.end() || !step.buffers || 5 * std::abs(*step.buffers - last->buffers) > last->buffers)
+      continue;
+    step = {.action = Action::tune,
+            .object = step.object,
+            .reason = fmt::format(
+                "job {} did the {}, and left {} buffers. It is not offered again for a day, unless that figure "
+                "changes: see the job's message for why",
+                last->job, name_of(step.action), count_text(last->buffers)),
+            .evidence = std::move(step.evidence)};
+  }
 }
 
 void put_in_working_order(std::vector<Recommendation>& steps) {

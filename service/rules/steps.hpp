@@ -19,6 +19,9 @@ Ruling judge_erasures(const ContractEvidence& evidence, const std::map<std::stri
 Ruling judge_unvacuumed(const ContractEvidence& evidence, const std::vector<std::string>& tables,
                         const std::vector<Recommendation>& steps);
 
+/// Turns a step into advice if a job has just done it to no effect, and its range costs what it did then.
+void withhold_futile(std::vector<Recommendation>& steps, const std::vector<Shortfall>& shortfalls);
+
 /// Sorts, merges the steps that do the same, and gives each its id.
 void put_in_working_order(std::vector<Recommendation>& steps);
 

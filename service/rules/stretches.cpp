@@ -12,13 +12,15 @@ namespace {
 Ruling judge_suspect(const Sweep& sweep, const Suspect& suspect, const IndexFacts* index,
                      const std::vector<Holder>& holders) {
   const auto place = stretch_text(suspect.after, suspect.through);
-  Ruling ruling{.findings = {finding(Cause::stretch_over_budget,
-                                     suspect.rows == 0 ? "that was measured with the statement itself"
-                                                       : fmt::format("it lies {}, and had {} unusable entries", place,
-                                                                     count_text(suspect.unusable_entries)),
-                                     suspect.part, count_text(suspect.buffers), count_text(sweep.budget),
-                                     suspect.owner ? "" : "no live row names its owner; ")
-                                 .about(suspect.part + " " + place)}};
+  Ruling ruling{
+      .findings = {finding(Cause::stretch_over_budget,
+                           suspect.cut_short   ? "the statement itself did not end in time"
+                           : suspect.rows == 0 ? "that was measured with the statement itself"
+                                               : fmt::format("it lies {}, and had {} unusable entries", place,
+                                                             count_text(suspect.unusable_entries)),
+                           suspect.part, (suspect.cut_short ? "more than " : "") + count_text(suspect.buffers),
+                           count_text(sweep.budget), suspect.owner ? "" : "no live row names its owner; ")
+                       .about(suspect.part + " " + place)}};
   if (suspect.owner) {
     ruling.findings[0].selector = suspect.owner->selector;
     ruling.findings[0].params = suspect.owner->params;

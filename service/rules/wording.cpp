@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
-#include "sql/conditions.hpp"
 
 namespace scanbound {
 namespace {
@@ -16,19 +15,17 @@ std::string node_text(const sql::PlanNode& node) {
 }
 
 // The column in `column = $number`, and in any other comparison if `only_equal` is off.
-std::optional<std::string> column_beside(const std::vector<sql::Token>& statement, std::size_t number,
+std::optional<std::string> column_beside(const std::vector<sql::Expression>& conditions, std::size_t number,
                                          bool only_equal) {
-  const auto parameter = sql::tokenize(fmt::format("${}", number));
-  for (const auto& clause : sql::where_clauses(statement)) {
-    for (const auto condition : clause) {
-      const auto test = sql::compared(condition);
-      if (!test || (only_equal && test->symbol != "=")) continue;
-      for (const auto& [key, value] :
-           {std::pair(sql::bare(test->left), test->right), {sql::bare(test->right), test->left}}) {
-        if (sql::same_operand(value, parameter) && key.back().is_name() &&
-            (key.size() == 1 || key[key.size() - 2].is(".")))
-          return key.back().value;
-      }
+  for (const auto& test : conditions) {
+    if (test.form != sql::Form::operation || test.operands.size() != 2 || test.is("or") ||
+        test.quantifier != sql::Expression::Quantifier::none || (only_equal && !test.is("=")))
+      continue;
+    for (const std::size_t side : {0, 1}) {
+      const auto& key = test.operands[side];
+      const auto& value = test.operands[1 - side].bare();
+      if (key.form == sql::Form::column && value.form == sql::Form::parameter && value.number == number)
+        return key.name;
     }
   }
   return std::nullopt;
@@ -53,15 +50,35 @@ std::string holder_text(const Holder& holder) {
 }
 
 std::vector<std::string> key_names(const Selector& selector) {
-  const auto tokens = sql::tokenize(selector.statement.text);
+  const auto& tree = selector.statement.tree;
+  const auto conditions = tree ? tree->all_conditions() : std::vector<sql::Expression>{};
   std::vector<std::string> names;
   for (std::size_t number = 1; names.size() < selector.arity(); ++number) {
     if (!selector.is_range_parameter(number)) continue;
     const bool named = names.size() < selector.params.size();
-    names.push_back(column_beside(tokens, number, named)
+    names.push_back(column_beside(conditions, number, named)
                         .value_or(named ? selector.params[names.size()].name : fmt::format("${}", number)));
   }
   return names;
+}
+
+std::vector<std::size_t> owner_keys(const Selector& selector) {
+  const auto names = key_names(selector);
+  std::vector<std::size_t> all;
+  std::vector<std::size_t> in_range;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    all.push_back(i);
+    if (std::ranges::contains(selector.range, names[i])) in_range.push_back(i);
+  }
+  return in_range.empty() && !selector.range.empty() ? all : in_range;
+}
+
+sql::Values values_at(const std::vector<std::size_t>& positions, const sql::Values& params) {
+  sql::Values values;
+  for (const auto position : positions) {
+    if (position < params.size()) values.push_back(params[position]);
+  }
+  return values;
 }
 
 std::string range_text(const std::vector<std::string>& keys, const sql::Values& params) {

@@ -13,6 +13,12 @@ std::string holder_text(const Holder& holder);
 /// What to call each value of a selector's ranges: the column that it is compared with by =, or else its name.
 std::vector<std::string> key_names(const Selector& selector);
 
+/// Which of those name the owner, and not a place in the owner's rows as a cursor does.
+std::vector<std::size_t> owner_keys(const Selector& selector);
+
+/// The values at these positions.
+sql::Values values_at(const std::vector<std::size_t>& positions, const sql::Values& params);
+
 /// `org_id = 5, lane = 'mail'`
 std::string range_text(const std::vector<std::string>& keys, const sql::Values& params);
 

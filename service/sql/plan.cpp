@@ -110,8 +110,10 @@ Plan read_plan(std::string_view text) try {
   const auto& top = document.at(0);
   Plan plan;
   append(plan, top.at("Plan"), std::nullopt, 0);
+  resolve_aliases(plan);
   plan.estimated_cost = std::min(1e14, top.at("Plan").value("Total Cost", 0.0));
   plan.compiled = top.contains("JIT");
+  plan.temp_blocks = std::llround(top.at("Plan").value("Temp Written Blocks", 0.0));
   if (top.contains("Planning")) plan.planning_buffers = buffers_of(top.at("Planning"));
   plan.server_seconds = (top.value("Planning Time", 0.0) + top.value("Execution Time", 0.0)) / 1000;
   return plan;

@@ -49,6 +49,9 @@ struct PlanNode {
   std::vector<std::string> output;
   std::int64_t estimated_rows = 0;
 
+  /// For a scan under an Append, as of a partition: the alias by which the nodes above it name its columns.
+  std::string parent_alias;
+
   [[nodiscard]] bool is_index_scan() const { return type == "Index Scan" || type == "Index Only Scan"; }
   /// Whether another server or an extension does its work, out of the plan's sight.
   [[nodiscard]] bool is_opaque() const { return type == "Foreign Scan" || type == "Custom Scan"; }
@@ -63,7 +66,8 @@ struct Plan {
   std::int64_t planning_buffers = 0;
   double server_seconds = 0;  ///< Planning and execution, by the server's clock.
   double estimated_cost = 0;
-  bool compiled = false;  ///< By JIT.
+  bool compiled = false;         ///< By JIT.
+  std::int64_t temp_blocks = 0;  ///< Written to temporary files.
 
   [[nodiscard]] std::vector<std::size_t> children(std::size_t node) const;
   /// One past the last node under `node`.
@@ -76,6 +80,17 @@ struct Plan {
 /// Whether two plans read the same tables in the same way, whatever their constants are, and whether or not a probe has
 /// wrapped them.
 bool same_way(const Plan& one, const Plan& other);
+
+/// Fills in each `parent_alias`. `read_plan` has done so.
+void resolve_aliases(Plan& plan);
+
+/// Before PostgreSQL 17, a plan shows a subquery's result as $0, $1 and so on, just like a parameter. This is the
+/// highest such number in the plan, or 0.
+std::size_t last_subquery_result(const Plan& plan);
+
+/// For the plan of a statement whose parameters were numbered from `shift` + 1 on, to keep them apart from those
+/// results. They get their own numbers back, and each result is written as PostgreSQL 17 does.
+void shift_parameters_back(Plan& plan, std::size_t shift);
 
 /// Reads the output of EXPLAIN (FORMAT JSON, VERBOSE). Throws PlanError.
 Plan read_plan(std::string_view json);

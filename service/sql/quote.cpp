@@ -1,5 +1,6 @@
 #include "sql/quote.hpp"
 
+#include <charconv>
 #include <iomanip>
 #include <sstream>
 
@@ -15,6 +16,12 @@ std::string enclose(std::string_view text, char quote, std::string_view doubled)
 }
 
 }  // namespace
+
+std::optional<std::int64_t> whole_number(std::string_view digits) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
+}
 
 std::string quote_name(std::string_view name) { return enclose(name, '"', "\""); }
 
@@ -45,14 +52,20 @@ std::string with_constants(std::string_view text, const Values& values) {
 }
 
 std::string with_some_constants(std::string_view text, const std::map<std::size_t, Value>& values) {
+  return with_parameters_replaced(text, [&](std::size_t number) {
+    const auto value = values.find(number);
+    return value != values.end() ? Value(quote_literal(value->second)) : std::nullopt;
+  });
+}
+
+std::string with_parameters_replaced(std::string_view text, const std::function<Value(std::size_t)>& replacement) {
   std::string result;
   std::size_t copied = 0;
   for (const auto& token : tokenize(text)) {
     if (token.kind != TokenKind::parameter) continue;
-    const auto value = values.find(whole_number(token.value.substr(1)).value_or(0));
-    if (value == values.end()) continue;
-    result.append(text, copied, token.begin - copied);
-    result += "(" + quote_literal(value->second) + ")";
+    const auto other = replacement(whole_number(token.value.substr(1)).value_or(0));
+    if (!other) continue;
+    result.append(text, copied, token.begin - copied) += "(" + *other + ")";
     copied = token.end;
   }
   return result.append(text, copied);

@@ -1,19 +1,24 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "sql/query.hpp"
 
 namespace scanbound::sql {
 
 /// What a write reads, as SELECTs that keep its parameters' numbers.
 struct ReadingPart {
-  std::string whole;                   ///< Each UPDATE and DELETE has become the SELECT of its rows.
+  std::string whole;                   ///< Each write has become the SELECT of its rows.
   std::optional<std::string> limited;  ///< The SELECT with a LIMIT that picks those rows, as in a queue's fetch.
 };
 
-/// No value for a statement that writes nothing. Its parentheses must be balanced. Throws SyntaxError for a write that
+/// What only the catalog knows of one write.
+struct WriteDetails {
+  bool is_view = false;
+  std::string lookups;  ///< More outputs, each after a comma, that are read for each row that is written.
+};
+
+/// No value for a statement that writes nothing. `query` is the tree of `text`. Throws SyntaxError for a write that
 /// reads nothing, and for a construct that cannot be judged.
-std::optional<ReadingPart> reading_part(std::string_view text);
+std::optional<ReadingPart> reading_part(const Query& query, std::string_view text,
+                                        const std::function<WriteDetails(const Query&)>& details_of = {});
 
 }  // namespace scanbound::sql

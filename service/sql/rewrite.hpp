@@ -19,7 +19,7 @@ struct Rewrite {
 
 /// For `$1 IS NULL OR key = $1`, a cursor with OR, a row comparison that cannot start the scan, and a LIKE whose value
 /// in `values` has no wildcard.
-std::optional<Rewrite> rewrite_conditions(const std::string& text, const Values& values);
+std::optional<Rewrite> rewrite_conditions(const Statement& statement, const Values& values);
 
 /// For `column = ANY (...)` or `column IN (...)` under ORDER BY and LIMIT. `type` is the column's.
 std::optional<Rewrite> rewrite_list(const Statement& statement, const std::string& column, const std::string& type);

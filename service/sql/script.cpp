@@ -1,5 +1,6 @@
 #include "sql/script.hpp"
 
+#include <fmt/format.h>
 #include <boost/algorithm/string.hpp>
 #include <nlohmann/json.hpp>
 #include <ranges>
@@ -64,7 +65,7 @@ std::vector<ScriptEntry> read_script(std::string_view text) {
   std::vector<ScriptEntry> entries;
   bool open = false;
   std::size_t last_end = 0;
-  for (const auto& token : tokenize(text)) {
+  for_each_token(text, [&](const Token& token) {
     const auto notes = notes_in(text, last_end, token.begin);
     if (std::ranges::contains(notes, "name", &Note::key)) open = false;
     if (!open && !token.is(";")) entries.push_back({.offset = token.begin});
@@ -76,7 +77,13 @@ std::vector<ScriptEntry> read_script(std::string_view text) {
       entries.back().text +=
           text.substr(std::max(last_end, entries.back().offset), token.end - std::max(last_end, entries.back().offset));
     last_end = token.end;
-  }
+    if (entries.size() > max_script_statements)
+      throw SyntaxError(fmt::format("the file has more than the limit of {} statements", max_script_statements),
+                        token.begin, "list each statement once, with placeholders for its values");
+    if (open && entries.back().text.size() > max_statement_bytes)
+      throw SyntaxError("this statement is longer than the limit of 1 MiB", entries.back().offset,
+                        "end each statement with a semicolon");
+  });
   if (!entries.empty()) {
     for (const auto& note : notes_in(text, last_end, text.size())) {
       if (note.key != "name" || !entries.back().name) take_note(note, entries.back());

@@ -5,6 +5,8 @@
 namespace scanbound::sql {
 
 inline constexpr std::size_t max_script_bytes = 16 << 20;
+inline constexpr std::size_t max_script_statements = 20'000;
+inline constexpr std::size_t max_statement_bytes = 1 << 20;
 
 /// One statement of a file, with what its comments say.
 struct ScriptEntry {

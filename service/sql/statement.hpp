@@ -7,10 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/query.hpp"
+#include "sql/reading_part.hpp"
+#include "sql/syntax_error.hpp"
+
 namespace scanbound::sql {
 
 inline constexpr std::size_t max_parameters = 1000;
-inline constexpr std::size_t max_nesting = 200;
 
 /// A LIMIT or FETCH FIRST. With neither `constant` nor `parameter`, only the server can work out `count`.
 struct Limit {
@@ -22,7 +25,7 @@ struct Limit {
   std::size_t end = 0;
 };
 
-/// The whole statement, or what stands between a pair of parentheses.
+/// One query of a statement: the whole, a subquery, a WITH query, or a branch of a UNION.
 struct Block {
   std::optional<std::size_t> parent;
   std::optional<Limit> limit;
@@ -42,7 +45,7 @@ struct Source {
 /// For which of a row's locks a locking clause waits. SKIP LOCKED and NOWAIT wait for none.
 enum class RowWait : std::uint8_t { none, for_some_locks, for_any_lock };
 
-/// What can be read from one statement without parsing it. The server does the parsing.
+/// One statement, parsed once.
 struct Statement {
   std::string text;      ///< As written, less a final semicolon.
   std::string unlocked;  ///< What is run: the same without FOR UPDATE and its kin, or a write's reading part.
@@ -54,6 +57,9 @@ struct Statement {
   std::set<std::size_t> limit_parameters;  ///< Each n of a `LIMIT $n`.
   std::vector<Block> blocks;
   std::vector<Source> sources;
+  std::shared_ptr<const Query> tree;          ///< Of `text`.
+  std::shared_ptr<const Query> reading_tree;  ///< Of `unlocked`.
+  std::string unread;                         ///< The first part of `text` that the grammar does not know, if any.
 
   bool operator==(const Statement& other) const { return text == other.text; }
 };
@@ -64,22 +70,17 @@ Statement read_statement(std::string_view text);
 /// The same, but it may be a write. The blocks and sources are then those of its reading part.
 Statement read_any_statement(std::string_view text);
 
-/// The write, with `whole` for its reading part.
-Statement read_whole(const Statement& write);
+/// The write, with `select` for its reading part.
+Statement read_as(const Statement& write, const std::string& select);
+
+/// The statement's words, which are the same whatever its layout, comments and letter case.
+std::string words_in(const Statement& statement);
 
 /// The unlocked statement, with `change` added to one of its limits.
 std::string with_limit_changed(const Statement& statement, const Limit& limit, std::int64_t change);
 
 /// Throws SyntaxError unless `text` stays one expression when it is put between parentheses.
 void require_expression(std::string_view text);
-
-struct FunctionName {
-  std::optional<std::string> schema;
-  std::string name;
-};
-
-/// Every name that a parenthesis follows: each function that `text` calls, and some keywords.
-std::vector<FunctionName> functions_named(std::string_view text);
 
 /// The parts of a name such as `"Shop Floor".items`. Throws SyntaxError for anything else.
 std::vector<std::string> read_qualified_name(std::string_view text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/index_condition.hpp"
 #include "sql/plan.hpp"
 
 // What a scan's conditions say of its table, as expressions that need no alias.
@@ -9,42 +10,47 @@ enum class Test : std::uint8_t { equal, any_of, lower_bound, upper_bound, other 
 
 /// One comparison of a row with a value. A row comparison gives one for each member.
 struct Term {
-  std::string key;
+  std::string key;  ///< Without the cast that the server shows where it compares a column as text.
   Test test = Test::other;
   std::optional<std::size_t> parameter;  ///< Where the value is only that.
   bool indexed = false;                  ///< It is in the Index Cond, and not the Filter.
-  std::string value;
+  Expression value;                      ///< For a list, all of it.
+
   bool varies = false;  ///< The value differs from call to call: it has a parameter, a setting, or another table's row.
+
+  std::string symbol;
+  bool casts_to_text = false;  ///< `key` is a column that is compared as text.
+  bool collates = false;       ///< It names a collation.
+
+  [[nodiscard]] bool is_bound() const { return test == Test::lower_bound || test == Test::upper_bound; }
 };
 
-/// An expression without the aliases before its columns.
-struct Unqualified {
-  std::string text;
-  bool uses_own_table = false;
-  bool uses_other_table = false;
+/// Whose columns an expression names.
+struct TablesUsed {
+  bool own = false;
+  bool other = false;
 };
-Unqualified unqualify(const std::string& text, const PlanNode& scan);
+
+TablesUsed tables_used(const Expression& expression, const PlanNode& scan);
 
 /// Whether an expression has a parameter, a setting, a subquery's result or another table's column.
-bool varies(const std::string& text, const PlanNode& scan);
+bool varies(const Expression& expression, const PlanNode& scan);
 
 /// Those of one condition.
-std::vector<Term> terms_in(const std::string& condition, const PlanNode& scan);
+std::vector<Term> terms_in(const Expression& condition, const PlanNode& scan);
 
 /// Each `column OPERATOR $n` anywhere in the scan's Filter, such as under an OR.
 std::vector<Term> loose_terms_of(const PlanNode& scan);
 
 std::vector<Term> terms_of(const PlanNode& scan);
 
-/// The Filter's tests of a column alone, such as `deleted_at IS NULL`, joined by AND: a partial index's predicate.
-std::string fixed_filter(const PlanNode& scan);
-
 /// Whether the Filter has an OR that names `key`.
 bool filters_by_or(const PlanNode& scan, const std::string& key);
 
 struct SortKey {
   std::string key;
-  std::string direction;  ///< Such as ` DESC NULLS LAST`, or empty.
+  bool descending = false;
+  bool nulls_first = false;
 };
 
 /// No value if the key is not of the scan's table alone.

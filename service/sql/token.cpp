@@ -1,8 +1,7 @@
 #include "sql/token.hpp"
 
-#include <charconv>
-
 #include <algorithm>
+#include <cctype>
 
 namespace scanbound::sql {
 namespace {
@@ -18,16 +17,14 @@ class Lexer {
  public:
   explicit Lexer(std::string_view text) : text_(text) {}
 
-  std::vector<Token> run() {
-    std::vector<Token> tokens;
+  void run(const std::function<void(Token)>& take) {
     for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
       Token token{.begin = at_};
       token.kind = scan();
       token.end = at_;
       token.value = value_of(token);
-      tokens.push_back(std::move(token));
+      take(std::move(token));
     }
-    return tokens;
   }
 
  private:
@@ -85,6 +82,20 @@ class Lexer {
     }
   }
 
+  void skip_number() {
+    if (peek() == '0' && std::string_view("xXoObB").contains(peek(1)) &&
+        std::isxdigit(static_cast<unsigned char>(peek(2))) != 0) {
+      at_ += 2;
+      skip_while([](char c) { return std::isxdigit(static_cast<unsigned char>(c)) != 0 || c == '_'; });
+      return;
+    }
+    skip_while([](char c) { return is_digit(c) || c == '.' || c == '_'; });
+    const std::size_t sign = peek(1) == '-' || peek(1) == '+' ? 1 : 0;
+    if ((peek() != 'e' && peek() != 'E') || !is_digit(peek(1 + sign))) return;
+    at_ += 1 + sign;
+    skip_while(is_digit);
+  }
+
   TokenKind scan_dollar() {
     const auto start = at_++;
     if (is_digit(peek())) {
@@ -121,12 +132,16 @@ class Lexer {
       skip_while([](char c) { return starts_word(c) || is_digit(c) || c == '$'; });
       return TokenKind::word;
     }
-    if (is_digit(first)) {
-      skip_while([](char c) { return is_digit(c) || c == '.' || c == '_'; });
+    if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
+      skip_number();
       return TokenKind::number;
     }
     if (is_operator(first)) {
+      const auto start = at_;
       skip_while([this](char c) { return is_operator(c) && !sees("--") && !sees("/*"); });
+      // `=-1` is `=` and `-1`.
+      const bool is_arithmetic = text_.substr(start, at_ - start).find_first_of("~!@#%^&|`?") == std::string_view::npos;
+      while (is_arithmetic && at_ > start + 1 && (text_[at_ - 1] == '-' || text_[at_ - 1] == '+')) --at_;
       return TokenKind::operation;
     }
     at_ += sees("::") ? 2 : 1;
@@ -154,12 +169,12 @@ class Lexer {
 
 }  // namespace
 
-std::vector<Token> tokenize(std::string_view text) { return Lexer(text).run(); }
+void for_each_token(std::string_view text, const std::function<void(Token)>& take) { Lexer(text).run(take); }
 
-std::optional<std::int64_t> whole_number(std::string_view digits) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
+std::vector<Token> tokenize(std::string_view text) {
+  std::vector<Token> tokens;
+  for_each_token(text, [&](Token token) { tokens.push_back(std::move(token)); });
+  return tokens;
 }
 
 }  // namespace scanbound::sql

@@ -1,21 +1,18 @@
 #pragma once
 
+// Only sql/ reads tokens. All other code reads the trees of sql/query.hpp.
+
 #include <cstdint>
-#include <optional>
-#include <stdexcept>
+#include <functional>
+
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace scanbound::sql {
+#include "sql/quote.hpp"
+#include "sql/syntax_error.hpp"
 
-/// A fault in SQL text, at a byte offset, with what to do about it.
-struct SyntaxError : std::runtime_error {
-  SyntaxError(const std::string& message, std::size_t at, std::string advice = {})
-      : std::runtime_error(message), offset(at), hint(std::move(advice)) {}
-  std::size_t offset;
-  std::string hint;
-};
+namespace scanbound::sql {
 
 enum class TokenKind : std::uint8_t { word, quoted_name, string, number, parameter, operation, punctuation };
 
@@ -36,7 +33,7 @@ struct Token {
 /// Throws SyntaxError for an unterminated quote or comment.
 std::vector<Token> tokenize(std::string_view text);
 
-/// No value unless all of the text is one.
-std::optional<std::int64_t> whole_number(std::string_view digits);
+/// The same, one token at a time, so that a large file's are never all in memory.
+void for_each_token(std::string_view text, const std::function<void(Token)>& take);
 
 }  // namespace scanbound::sql

@@ -63,7 +63,7 @@ std::map<std::string, IndexAge> note_sightings(StateFile& state, const std::stri
 }
 
 std::vector<Forecast> add_to_history(StateFile& state, const std::string& target, const Report& report,
-                                     const std::string& summary) {
+                                     const std::string& summary, Instant watched_since) {
   std::vector<Forecast> forecasts;
   state.transaction([&] {
     state.query("INSERT INTO check_history (target, record) VALUES (?, ?)", {target, summary});
@@ -71,7 +71,7 @@ std::vector<Forecast> add_to_history(StateFile& state, const std::string& target
         "DELETE FROM check_history WHERE target = ?1 AND id <= (SELECT id FROM check_history WHERE target = ?1 ORDER "
         "BY id DESC LIMIT 1 OFFSET ?2)",
         {target, std::to_string(max_history)});
-    note_incidents(state, target, report);
+    note_incidents(state, target, report, watched_since);
     note_unvacuumed(state, target, report);
     forecasts = note_series(state, target, report);
   });

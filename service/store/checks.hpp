@@ -20,7 +20,7 @@ std::map<std::string, IndexAge> note_sightings(StateFile& state, const std::stri
 /// `summary` is a JSON object.
 /// Also follows its incidents and its series, and returns what those foretell.
 std::vector<Forecast> add_to_history(StateFile& state, const std::string& target, const Report& report,
-                                     const std::string& summary);
+                                     const std::string& summary, Instant watched_since = 0);
 
 /// `{"checks": [...], "unreadable": N}`, oldest first. A damaged record is only counted.
 std::string read_history(StateFile& state, const std::string& target);

@@ -9,6 +9,7 @@
 
 #include "contract/text_file.hpp"
 #include "scanbound/version.hpp"
+#include "store/evidence_fields.hpp"
 #include "store/evidence_fit.hpp"
 
 namespace scanbound::store {
@@ -29,6 +30,13 @@ template <class Value>
 concept Plain = std::is_arithmetic_v<Value> || std::same_as<Value, std::string>;
 
 template <class Value>
+void for_each_field(auto visit) {
+  static_assert(std::tuple_size_v<decltype(SavedFields<Value>::all)> == boost::pfr::tuple_size_v<Value>,
+                "list every member in store/evidence_fields.hpp");
+  std::apply([&](const auto&... field) { (visit(field), ...); }, SavedFields<Value>::all);
+}
+
+template <class Value>
 Json encode(const Value& value) {
   if constexpr (Plain<Value>) {
     return value;
@@ -38,6 +46,8 @@ Json encode(const Value& value) {
     return value.count();
   } else if constexpr (std::same_as<Value, sql::Statement>) {
     return value.text;
+  } else if constexpr (std::same_as<Value, IndexFacts>) {
+    return encode(to_saved(value));
   } else if constexpr (is_a<Value, std::optional>) {
     return value ? encode(*value) : Json();
   } else if constexpr (is_a<Value, std::vector>) {
@@ -49,15 +59,17 @@ Json encode(const Value& value) {
     for (const auto& [key, item] : value) object[key] = encode(item);
     return object;
   } else {
+    // A field that has its default is left out.
     static const auto defaults = [] {
       std::vector<Json> fields;
-      boost::pfr::for_each_field(Value{}, [&](const auto& field) { fields.push_back(encode(field)); });
+      const Value plain{};
+      for_each_field<Value>([&](const auto& field) { fields.push_back(encode(plain.*field.member)); });
       return fields;
     }();
     auto object = Json::object();
-    boost::pfr::for_each_field(value, [&](const auto& field, std::size_t n) {
-      if (auto json = encode(field); json != defaults[n])
-        object[boost::pfr::names_as_array<Value>()[n]] = std::move(json);
+    std::size_t position = 0;
+    for_each_field<Value>([&](const auto& field) {
+      if (auto json = encode(value.*field.member); json != defaults[position++]) object[field.name] = std::move(json);
     });
     return object;
   }
@@ -78,6 +90,10 @@ void decode(const Json& json, Value& value) {
     value = Duration(json.get<std::int32_t>());
   } else if constexpr (std::same_as<Value, sql::Statement>) {
     value = sql::read_any_statement(json.get<std::string>());
+  } else if constexpr (std::same_as<Value, IndexFacts>) {
+    SavedIndex saved;
+    decode(json, saved);
+    value = from_saved(saved);
   } else if constexpr (is_a<Value, std::optional>) {
     json.is_null() ? value.reset() : decode(json, value.emplace());
   } else if constexpr (is_a<Value, std::vector>) {
@@ -85,15 +101,20 @@ void decode(const Json& json, Value& value) {
   } else if constexpr (is_a<Value, std::map>) {
     for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) decode(item, value[key]);
   } else {
-    constexpr auto names = boost::pfr::names_as_array<Value>();
+    std::vector<std::string_view> names;
+    for_each_field<Value>([&](const auto& field) { names.emplace_back(field.name); });
     for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) {
       // To pass over a later release's field would give another report than that release did.
       if (!std::ranges::contains(names, key))
         throw std::runtime_error(fmt::format("this release knows no field {:?}", key));
     }
-    boost::pfr::for_each_field(value, [&](auto& field, std::size_t n) {
-      if (const auto item = json.find(names[n]); item != json.end()) decode(*item, field);
+    for_each_field<Value>([&](const auto& field) {
+      if (const auto item = json.find(field.name); item != json.end()) decode(*item, value.*field.member);
     });
+    // An earlier release did not save these. `require_fit` refuses a plan that is no tree.
+    if constexpr (std::same_as<Value, sql::Plan>) {
+      if (is_tree(value)) sql::resolve_aliases(value);
+    }
   }
 }
 

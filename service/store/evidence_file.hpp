@@ -14,8 +14,7 @@ struct SavedEvidence {
   Evidence evidence;
 };
 
-/// JSON, in which each field has the name that it has in model/evidence.hpp, and is left out where it has its default.
-/// So a field may be added there, but never renamed.
+/// JSON, in which each field has its name from evidence_fields.hpp, and is left out where it has its default.
 std::string evidence_text(const SavedEvidence& saved);
 
 /// Throws std::runtime_error for text that is not evidence, or whose parts do not fit together.

@@ -13,12 +13,7 @@ void expect(bool holds, const char* otherwise) {
 
 void require_tree(const sql::Plan& plan) {
   expect(!plan.nodes.empty() && !plan.nodes[0].parent && plan.nodes[0].depth == 0, "a plan has no root");
-  for (std::size_t i = 1; i < plan.nodes.size(); ++i) {
-    const auto& node = plan.nodes[i];
-    expect(node.parent && node.parent < i && node.depth == plan.nodes[*node.parent].depth + 1 &&
-               node.depth <= sql::max_plan_depth,
-           "a plan is not a tree");
-  }
+  expect(is_tree(plan), "a plan is not a tree");
   expect(plan.nodes.size() > 1 || plan.nodes[0].alias != sql::wrapper_alias, "a plan has nothing under its wrapper");
 }
 
@@ -75,6 +70,16 @@ void require_contract(const Contract& contract, const ContractEvidence& seen) {
 }
 
 }  // namespace
+
+bool is_tree(const sql::Plan& plan) {
+  for (std::size_t i = 1; i < plan.nodes.size(); ++i) {
+    const auto& node = plan.nodes[i];
+    if (!node.parent || node.parent >= i || node.depth != plan.nodes[*node.parent].depth + 1 ||
+        node.depth > sql::max_plan_depth)
+      return false;
+  }
+  return !plan.nodes.empty() && !plan.nodes[0].parent;
+}
 
 void require_fit(const std::vector<Contract>& contracts, const Evidence& evidence) {
   expect(!contracts.empty(), "it has no contract");

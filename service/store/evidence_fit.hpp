@@ -8,4 +8,6 @@ namespace scanbound::store {
 /// somebody has edited may break that. Throws std::runtime_error if it does.
 void require_fit(const std::vector<Contract>& contracts, const Evidence& evidence);
 
+bool is_tree(const sql::Plan& plan);
+
 }  // namespace scanbound::store

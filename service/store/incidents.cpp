@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "rules/hiding.hpp"
 #include "rules/incidents.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 #include "store/jobs.hpp"
 #include "store/records.hpp"
 
@@ -23,20 +24,40 @@ std::vector<Incident> incidents_in(const std::vector<sql::Values>& rows) {
   return incidents;
 }
 
+std::vector<Incident> followed_incidents(StateFile& state, const std::string& target) {
+  return incidents_in(
+      state.query("SELECT id, record FROM incident WHERE target = ? AND followed = 1 ORDER BY id", {target}));
+}
+
+void save_incident(StateFile& state, const std::string& target, const Incident& incident) {
+  state.query(
+      "REPLACE INTO incident VALUES (?, ?, ?, ?, ?, ?)",
+      {incident.id > 0 ? sql::Value(std::to_string(incident.id)) : std::nullopt, target,
+       std::to_string(incident.began_at), incident.ended_at.transform([](Instant at) { return std::to_string(at); }),
+       incident.may_go_on() ? "1" : "0", to_record(incident)});
+}
+
 }  // namespace
 
-void note_incidents(StateFile& state, const std::string& target, const Report& report) {
-  auto incidents =
-      incidents_in(state.query("SELECT id, record FROM incident WHERE target = ? AND followed = 1", {target}));
-  if (incidents.empty() && report.status == Status::ok) return;
-  follow_incidents(incidents, report, read_jobs(state, target));
-  for (const auto& incident : incidents) {
-    state.query(
-        "REPLACE INTO incident VALUES (?, ?, ?, ?, ?, ?)",
-        {incident.id > 0 ? sql::Value(std::to_string(incident.id)) : std::nullopt, target,
-         std::to_string(incident.began_at), incident.ended_at.transform([](Instant at) { return std::to_string(at); }),
-         incident.may_go_on() ? "1" : "0", to_record(incident)});
+void abandon_incidents(StateFile& state, const std::set<std::string>& targets_watched, Instant now) {
+  for (const auto& row : state.query("SELECT DISTINCT target FROM incident WHERE ended_at IS NULL")) {
+    const auto target = row[0].value_or("");
+    if (targets_watched.contains(target)) continue;
+    state.transaction([&] {
+      for (auto& incident : followed_incidents(state, target)) {
+        if (incident.ended_at) continue;
+        std::tie(incident.ended_at, incident.end_observed) = std::pair(now, false);
+        save_incident(state, target, incident);
+      }
+    });
   }
+}
+
+void note_incidents(StateFile& state, const std::string& target, const Report& report, Instant watched_since) {
+  auto incidents = followed_incidents(state, target);
+  if (incidents.empty() && report.status == Status::ok) return;
+  follow_incidents(incidents, report, read_jobs(state, target), watched_since);
+  for (const auto& incident : incidents) save_incident(state, target, incident);
   if (std::ranges::all_of(incidents, &Incident::may_go_on)) return;
   state.query(
       "DELETE FROM incident WHERE target = ?1 AND followed = 0 AND ended_at <= max(CAST(?2 AS INTEGER), "
@@ -48,19 +69,20 @@ void note_incidents(StateFile& state, const std::string& target, const Report& r
 std::vector<RangeName> ranges_still_hurt(StateFile& state, const std::string& target) {
   constexpr std::size_t most = 32;
   std::vector<RangeName> ranges;
-  for (const auto& incident : incidents_in(state.query(
-           "SELECT id, record FROM incident WHERE target = ? AND followed = 1 AND ended_at IS NULL ORDER BY id",
-           {target}))) {
-    if (const auto range = range_to_probe(incident); range && ranges.size() < most) ranges.push_back(*range);
+  for (const auto& incident : followed_incidents(state, target)) {
+    if (ranges.size() < most) std::ranges::copy(ranges_to_see(incident), std::back_inserter(ranges));
   }
   return ranges;
 }
 
-std::vector<Incident> read_incidents(StateFile& state, const std::string& target, Instant since, Instant until) {
-  return incidents_in(
+std::vector<Incident> read_incidents(StateFile& state, const std::string& target, Instant since, Instant until,
+                                     const Hiding& hiding) {
+  auto incidents = incidents_in(
       state.query("SELECT id, record FROM incident WHERE target = ?1 AND followed IN (0, 1) AND (ended_at IS NULL OR "
                   "ended_at >= ?2) AND began_at <= ?3 ORDER BY id",
                   {target, std::to_string(since), std::to_string(until)}));
+  for (auto& incident : incidents) hide_stored_range(hiding, incident.params, incident.range);
+  return incidents;
 }
 
 std::vector<std::string> read_targets(StateFile& state) {

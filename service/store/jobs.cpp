@@ -11,6 +11,18 @@ std::vector<Job> read_jobs(StateFile& state, const std::string& target) {
   return jobs;
 }
 
+std::vector<Shortfall> read_shortfalls(StateFile& state, const std::string& target, Instant now) {
+  constexpr Duration remembered = std::chrono::days(1);
+  std::vector<Shortfall> shortfalls;
+  for (const auto& job : read_jobs(state, target)) {
+    if (job.state != JobState::succeeded) continue;
+    std::erase_if(shortfalls, [&](const Shortfall& earlier) { return earlier.recommendation == job.recommendation; });
+    if (job.fell_short && !job.held_back && job.ended_at > now - remembered.count())
+      shortfalls.push_back({job.id, job.recommendation, job.buffers_after.value_or(0)});
+  }
+  return shortfalls;
+}
+
 std::vector<std::int64_t> add_job(StateFile& state, Job& job) {
   std::vector<sql::Values> dropped;
   state.transaction([&] {

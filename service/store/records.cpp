@@ -37,15 +37,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Sighting, at, oid, file, tablesp
                                                 vacuums, newest_file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PartHistory, last, first_seen_at, rebuilt_at, rebuilt_after, deletes,
                                                 deletes_complete)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RangeName, contract, selector, params)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobIntent, pid, mark, backend_start, copies_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, target, recommendation, action, object, table, sql, cluster, state,
                                                 message, queued_at, started_at, ended_at, buffers_before,
-                                                predicted_buffers, buffers_after, intent)
+                                                predicted_buffers, buffers_after, owner, range, fell_short, held_back,
+                                                intent)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RangeName, contract, selector, params)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Position, key, row)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suspect, part, after, through, owner, buffers, unusable_entries, from,
-                                                rows, buffers_now, leaves_now, surviving, reported)
+                                                rows, buffers_now, leaves_now, surviving, reported, cut_short)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Crowded, owner, rows, overflows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RangeCost, owner, buffers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Gap, part, after, through, skipped)
@@ -61,7 +62,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Verification, finished_at, secon
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Culprit, pid, application, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Incident, began_at, ended_at, status, contract, selector, params, range,
                                                 object, table, causes, worst_buffers, holder, jobs, relapses,
-                                                quiet_checks)
+                                                quiet_checks, owners, ranges, last_seen_at, end_observed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Series, contract, selector, params, range, buffer_budget, row_limit)
 
 namespace sweep {

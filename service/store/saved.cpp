@@ -23,8 +23,12 @@ Saved read_saved(StateFile& state, const std::string& target, bool verifies) {
 
 void save_sweeps(StateFile& state, const std::map<std::string, SweepState>& sweeps) {
   state.transaction([&] {
-    for (const auto& [target, sweep] : sweeps)
+    for (auto [target, sweep] : sweeps) {
+      // A pass over hidden keys is not kept, and begins again after a restart.
+      std::erase_if(sweep.cursors, [](const sweep::Cursor& cursor) { return cursor.sweep.has_hidden_keys; });
+      std::erase_if(sweep.shown, [](const Sweep& shown) { return shown.has_hidden_keys; });
       state.query("REPLACE INTO sweep VALUES (?, ?)", {target, to_record(sweep)});
+    }
   });
 }
 

@@ -6,8 +6,9 @@
 #include <ranges>
 
 #include "measure/forecast.hpp"
+#include "rules/hiding.hpp"
 #include "rules/incidents.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 #include "store/records.hpp"
 
 namespace scanbound::store {
@@ -69,10 +70,11 @@ std::string add_point(StateFile& state, const std::string& target, const Series&
   }
   if (known.empty())
     state.query(
-        "DELETE FROM series WHERE id IN (SELECT id FROM (SELECT id, seen_at FROM series WHERE target = ?1 AND family = "
-        "?2 AND name <> family "
-        "ORDER BY seen_at DESC LIMIT -1 OFFSET ?3) ORDER BY (SELECT max(buffers) FROM point WHERE series = id AND tier "
-        "= 0) DESC, seen_at DESC LIMIT -1 OFFSET ?3)",
+        "DELETE FROM series WHERE id IN (SELECT id FROM ("
+        "  SELECT id, seen_at FROM series WHERE target = ?1 AND family = ?2 AND name <> family"
+        "  ORDER BY seen_at DESC LIMIT -1 OFFSET ?3) "
+        "ORDER BY (SELECT max(buffers) FROM point WHERE series = id AND tier = 0) DESC, seen_at DESC "
+        "LIMIT -1 OFFSET ?3)",
         {target, family, std::to_string(max_series / 2)});
   if (name.empty() && seen_at / tiers.front().step.count() != point.at / tiers.front().step.count())
     state.query("DELETE FROM series WHERE target = ? AND seen_at < ?",
@@ -149,7 +151,8 @@ std::vector<Forecast> note_series(StateFile& state, const std::string& target, c
   return forecasts;
 }
 
-Timeline read_timeline(StateFile& state, const std::string& target, Instant since, Instant until) {
+Timeline read_timeline(StateFile& state, const std::string& target, Instant since, Instant until,
+                       const Hiding& hiding) {
   Timeline timeline{since, until};
   const auto all =
       state.query("SELECT id, name, record FROM series WHERE target = ? AND (seen_at >= ? OR name = '') ORDER BY name",
@@ -161,6 +164,7 @@ Timeline read_timeline(StateFile& state, const std::string& target, Instant sinc
     timeline.statuses.emplace_back(point.at, static_cast<Status>(std::clamp<std::int64_t>(
                                                  point.buffers, 0, static_cast<std::int64_t>(Status::violated))));
   for (auto& [id, series] : fullest_of(state, std::span(all).subspan(1), since, until)) {
+    hide_stored_range(hiding, series.params, series.range);
     series.points = read_points(state, id, tier, since, until);
     if (!series.points.empty()) timeline.series.push_back(std::move(series));
   }

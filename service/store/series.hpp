@@ -18,6 +18,7 @@ inline constexpr std::int64_t max_series_shown = 200;
 std::vector<Forecast> note_series(StateFile& state, const std::string& target, const Report& report);
 
 /// As fine as what is kept allows, and a chart can use.
-Timeline read_timeline(StateFile& state, const std::string& target, Instant since, Instant until);
+Timeline read_timeline(StateFile& state, const std::string& target, Instant since, Instant until,
+                       const Hiding& hiding = {});
 
 }  // namespace scanbound::store

@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "embedded/state.hpp"
@@ -17,9 +18,38 @@ constexpr const char* application_id = "1396854340";  // "SBND"
 
 /// Each takes the file from the format before it. One that has been released never changes.
 constexpr const char* migrations[] = {embedded::state::format_1, embedded::state::format_2, embedded::state::format_3,
-                                      embedded::state::format_4};
+                                      embedded::state::format_4, embedded::state::format_5};
+/// Later formats have added nothing that a reader asks for.
+constexpr std::size_t oldest_to_read = 4;
+
+/// How long SQLite itself waits for another program's lock, which keeps all of our threads waiting. Once that has
+/// failed, it does not wait again until a commit has worked.
+constexpr int first_wait_ms = 250;
+
+struct Locked : StateError {
+  using StateError::StateError;
+};
+
+/// Above zero within a Haste, or within a transaction, which is tried again as a whole.
+thread_local int haste = 0;
+
+// Waits for another program's lock without holding up our other threads.
+auto with_patience(auto work) {
+  constexpr std::chrono::seconds patience{5};
+  for (const auto end = std::chrono::steady_clock::now() + patience;;
+       std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    try {
+      return work();
+    } catch (const Locked&) {
+      if (haste > 0 || std::chrono::steady_clock::now() > end) throw;
+    }
+  }
+}
 
 }  // namespace
+
+StateFile::Haste::Haste() { ++haste; }
+StateFile::Haste::~Haste() { --haste; }
 
 StateFile::StateFile(std::filesystem::path path) : path_(std::move(path)) {
   if (!path_.empty()) {
@@ -32,8 +62,9 @@ StateFile::StateFile(std::filesystem::path path) : path_(std::move(path)) {
   open(SQLITE_OPEN_READWRITE);
   try {
     transaction([this] { migrate(); });
+  } catch (const Locked&) {
+    throw;
   } catch (const StateError& error) {
-    if (std::string_view(error.what()).ends_with(sqlite3_errstr(SQLITE_BUSY))) throw;
     throw StateError(std::string(error.what()) +
                      "\nHINT: the file was left as it is. Restore it, or move it away to start afresh");
   }
@@ -41,8 +72,32 @@ StateFile::StateFile(std::filesystem::path path) : path_(std::move(path)) {
 
 StateFile::StateFile(std::filesystem::path path, ReadOnly /*tag*/) : path_(std::move(path)) {
   open(SQLITE_OPEN_READONLY);
-  if (read_format() < std::size(migrations))
+  if (sqlite3_exec(database_.get(), "PRAGMA user_version", nullptr, nullptr, nullptr) != SQLITE_OK &&
+      sqlite3_extended_errcode(database_.get()) == SQLITE_READONLY_ROLLBACK)
+    read_recovered_copy();
+  if (read_format() < oldest_to_read)
     fail("an earlier release wrote it\nHINT: this release's daemon brings it up to date when it starts");
+}
+
+// A writer crashed in the middle of a commit. Undoing that would change the file, so it is done on a copy.
+void StateFile::read_recovered_copy() try {
+  auto folder = (std::filesystem::temp_directory_path() / "scanbound-XXXXXX").string();
+  if (::mkdtemp(folder.data()) == nullptr) fail(std::strerror(errno));
+  const std::shared_ptr<void> removal(nullptr, [&](void* /*none*/) {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  });
+  const auto copy = folder + "/state.db";
+  for (const std::string suffix : {"-journal", ""}) {
+    std::filesystem::copy_file(canonical(path_).string() + suffix, copy + suffix);
+    std::filesystem::permissions(copy + suffix, std::filesystem::perms::owner_all);
+  }
+  sqlite3* opened = nullptr;
+  sqlite3_open_v2(copy.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+  database_ = {opened, sqlite3_close};
+  script("PRAGMA user_version");  // The first read undoes the commit. The open file then outlasts its name.
+} catch (const std::filesystem::filesystem_error& error) {
+  fail("its writer crashed, and no copy could be made to recover it: " + error.code().message());
 }
 
 void StateFile::open(int flags) {
@@ -50,7 +105,7 @@ void StateFile::open(int flags) {
   const int status = sqlite3_open_v2(path_.empty() ? ":memory:" : absolute(path_).c_str(), &opened, flags, nullptr);
   database_ = {opened, sqlite3_close};
   if (status != SQLITE_OK) fail(sqlite3_errstr(status));
-  sqlite3_busy_timeout(opened, 5000);
+  sqlite3_busy_timeout(opened, first_wait_ms);
 }
 
 std::size_t StateFile::read_format() {
@@ -88,7 +143,10 @@ void StateFile::claim_journal() {
 }
 
 void StateFile::fail(std::string_view why) const {
-  throw StateError(fmt::format("state file {}: {}", path_.string(), why));
+  const auto message = fmt::format("state file {}: {}", path_.string(), why);
+  if (why != sqlite3_errstr(SQLITE_BUSY)) throw StateError(message);
+  sqlite3_busy_timeout(database_.get(), 0);
+  throw Locked(message);
 }
 
 void StateFile::script(const char* statements) {
@@ -97,6 +155,10 @@ void StateFile::script(const char* statements) {
 }
 
 std::vector<sql::Values> StateFile::query(const char* statement, const sql::Values& params) {
+  return with_patience([&] { return query_once(statement, params); });
+}
+
+std::vector<sql::Values> StateFile::query_once(const char* statement, const sql::Values& params) {
   const std::scoped_lock lock(mutex_);
   auto known = prepared_.find(std::string_view(statement));
   if (known == prepared_.end()) {
@@ -131,6 +193,7 @@ void StateFile::commit(std::span<Pending* const> batch) {
     for (const auto* each : batch) each->work();
     working = false;
     script("COMMIT");
+    sqlite3_busy_timeout(database_.get(), first_wait_ms);
   } catch (...) {
     sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     for (auto* each : batch) {
@@ -146,6 +209,11 @@ void StateFile::commit(std::span<Pending* const> batch) {
 }
 
 void StateFile::transaction(const std::function<void()>& work) {
+  with_patience([&] { transact_once(work); });
+}
+
+void StateFile::transact_once(const std::function<void()>& work) {
+  const Haste as_a_whole;
   Pending ours{work};
   std::unique_lock queue(waiting_mutex_);
   waiting_.push_back(&ours);

@@ -25,9 +25,18 @@ class StateFile {
   /// left as it is. With an empty path the state is kept in memory.
   explicit StateFile(std::filesystem::path path = {});
 
-  /// Changes nothing, so the file must have this release's format.
+  /// Changes nothing, so the file must have format 4 or a later one.
   struct ReadOnly {};
   StateFile(std::filesystem::path path, ReadOnly /*tag*/);
+
+  /// While one lasts, this thread's calls fail at once if another program has locked the file. Others wait for 5 s.
+  class Haste {
+   public:
+    Haste();
+    ~Haste();
+    Haste(const Haste&) = delete;
+    Haste& operator=(const Haste&) = delete;
+  };
 
   /// Only one process at a time may run jobs from a file, or it would take the other's for interrupted ones.
   void claim_journal();
@@ -47,6 +56,9 @@ class StateFile {
   };
 
   void commit(std::span<Pending* const> batch);
+  std::vector<sql::Values> query_once(const char* statement, const sql::Values& params);
+  void transact_once(const std::function<void()>& work);
+  void read_recovered_copy();
   void open(int flags);
   std::size_t read_format();
   void migrate();

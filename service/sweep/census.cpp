@@ -7,9 +7,10 @@
 #include "sweep/census.hpp"
 
 #include <fmt/ranges.h>
+#include <utility>
 
 #include "collect/execution.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 #include "sweep/swept_index.hpp"
 #include "sweep/validity.hpp"
 
@@ -19,42 +20,59 @@ namespace {
 constexpr std::int64_t widest_window = 16'384;
 constexpr std::size_t spread_owners = 16;
 constexpr std::size_t max_census_gaps = 100;
-constexpr std::int64_t deepest_descent = 4;
 
 struct Counted {
   std::vector<CountedOwner> owners;  // The last, the middle one, and those that are large enough to keep.
   std::int64_t count = 0;
   std::int64_t rows = 0;
   Walk walk;
+  std::int64_t most_in_a_part = 0;  // Of the index pages.
+  std::int64_t parts = 1;
+  std::int64_t leaf_visits = 1;  // Before PostgreSQL 18, a backward scan visits each leaf twice.
   [[nodiscard]] std::int64_t dead() const { return std::max<std::int64_t>(0, walk.entries - rows); }
-  [[nodiscard]] std::int64_t overhead() const { return dead() + walk.index_buffers; }
+  [[nodiscard]] std::int64_t overhead() const {
+    return dead() + leaf_visits * std::max(most_in_a_part, walk.index_buffers - deepest_descent * (parts - 1));
+  }
 };
 
 class CensusTaker {
  public:
-  CensusTaker(const collect::Application& app, const OwnerKeys& owner, Duration limit, const Spend& spend)
-      : app_(app), owner_(owner), limit_(limit), spend_(spend) {}
+  CensusTaker(const collect::Application& app, const OwnerKeys& owner, Duration limit, CensusProgress& progress)
+      : app_(app), owner_(owner), limit_(limit), progress_(progress) {}
 
-  std::optional<Census> run() {
-    for (std::int64_t size = 1024;;) {
-      const auto window = read(size);
-      if (!window) return std::nullopt;
-      spend_(window->walk.index_buffers + window->walk.heap_buffers);
-      const bool bounded = window->overhead() <= census_overhead;
-      if (!bounded && size > 1) {
-        size = std::max<std::int64_t>(1, std::min(size, window->rows) / 4);
-        continue;
-      }
-      if (!bounded) note_gap(*window);
-      if (!take(*window, size, bounded)) break;
-      if (2 * window->overhead() <= census_overhead) size = std::min(2 * size, widest_window);
+  void run(const Spend& spend) {
+    while (progress_.state == State::under_way) {
+      step();
+      spend(std::exchange(unspent_, 0));
     }
-    require_same_files(app_.link, owner_.index);
-    keep_largest();
-    return std::move(census_);
   }
 
  private:
+  using State = CensusProgress::State;
+
+  void step() {
+    auto& size = progress_.window;
+    const auto window = read(size);
+    if (!window) {
+      progress_.state = State::impossible;
+      return;
+    }
+    unspent_ += window->walk.index_buffers + window->walk.heap_buffers;
+    const bool bounded = window->overhead() <= census_overhead;
+    if (!bounded && size > 1) {
+      size = std::max<std::int64_t>(1, std::min(size, window->rows) / 4);
+      return;
+    }
+    bounded ? void(census_.windows.emplace_back(window->rows, window->overhead())) : note_gap(*window);
+    if (take(*window, size, bounded)) {
+      if (2 * window->overhead() <= census_overhead) size = std::min(2 * size, widest_window);
+      return;
+    }
+    require_same_files(app_.link, owner_.index);
+    keep_largest();
+    progress_.state = State::finished;
+  }
+
   [[nodiscard]] std::string statement(std::int64_t size, sql::Values& params) const {
     std::vector<std::string> outputs;
     std::vector<std::string> names;
@@ -97,9 +115,11 @@ class CensusTaker {
     if (!owner_.is_walked_by(prepared.plan())) return std::nullopt;
     const auto before = collect::read_counters(transaction, owner_.index);
     const auto rows = prepared.run();
-    Counted window;
+    Counted window{.parts = std::max<std::int64_t>(1, std::ssize(owner_.index.parts)),
+                   .leaf_visits = owner_.index.backward_twice ? 2 : 1};
     for (std::size_t part = 0; const auto& after : collect::read_counters(transaction, owner_.index)) {
       const auto walk = collect::operator-(after, before[part++]);
+      window.most_in_a_part = std::max(window.most_in_a_part, walk.index_buffers);
       window.walk = {window.walk.descents + walk.descents, window.walk.index_buffers + walk.index_buffers,
                      window.walk.entries + walk.entries, 0, window.walk.heap_buffers + walk.heap_buffers};
     }
@@ -126,13 +146,14 @@ class CensusTaker {
       window.owners.pop_back();
     } else if (full || !bounded) {
       window.owners.back().rows = unbounded;
+      window.owners.back().is_among_dead = !bounded;
     }
     for (std::int64_t i = 0; i < std::ssize(window.owners); ++i) {
       const auto& owner = window.owners[i];
       // Where the server has left the small ones out, each of the others stands for its share of them.
       const auto place = census_.owners + (i + 1) * window.count / std::ssize(window.owners);
       const bool is_sample = std::ssize(window.owners) == window.count || owner.rows <= census_.largest_left_out;
-      if (is_sample && place >= next_sample_) add_sample(owner, place);
+      if (is_sample && place >= progress_.next_sample) add_sample(owner, place);
       if (owner.rows > census_.largest_left_out) census_.largest.push_back(owner);
     }
     census_.owners += window.count;
@@ -147,9 +168,9 @@ class CensusTaker {
     if (spread.size() == spread_owners) {
       for (std::size_t i = 1; i < spread_owners / 2; ++i) spread[i] = spread[2 * i];
       spread.resize(spread_owners / 2);
-      sample_step_ *= 2;
+      progress_.sample_step *= 2;
     }
-    next_sample_ = place + sample_step_;
+    progress_.next_sample = place + progress_.sample_step;
   }
 
   void keep_largest() {
@@ -164,13 +185,13 @@ class CensusTaker {
   void note_gap(Counted window) {
     const auto next = window.owners.empty() ? sql::Values() : window.owners.back().key;
     if (const auto between = strictly_between(owner_.keys, owner_.keys.size(), position_.key, next)) {
-      const auto vanished = read(
-          fmt::format(
-              "SELECT 0 AS n, 0 AS place, 0 AS owners, 0 AS entries FROM {} AS {} WHERE {} AND {} ORDER BY {} LIMIT 1",
-              owner_.table->sql_name, owner_.alias, owner_.constants, *between, owner_.forward),
-          {});
+      const auto vanished =
+          read(fmt::format("SELECT 0 AS scanbound_row, 0 AS place, 0 AS owners, 0 AS entries FROM {} AS {} WHERE {} "
+                           "AND {} ORDER BY {} LIMIT 1",
+                           owner_.table->sql_name, owner_.alias, owner_.constants, *between, owner_.forward),
+               {});
       if (vanished) window = *vanished;
-      spend_(window.walk.index_buffers + window.walk.heap_buffers);
+      unspent_ += window.walk.index_buffers + window.walk.heap_buffers;
     }
     const auto leaves = window.walk.index_buffers - deepest_descent * window.walk.descents;
     const auto buffers = leaves + std::min(window.dead(), window.walk.heap_buffers);
@@ -193,18 +214,27 @@ class CensusTaker {
   const collect::Application& app_;
   const OwnerKeys& owner_;
   Duration limit_;
-  const Spend& spend_;
-  Position position_;
-  std::int64_t next_sample_ = 0;
-  std::int64_t sample_step_ = 1;
-  Census census_;
+  CensusProgress& progress_;
+  Position& position_ = progress_.position;
+  Census& census_ = progress_.census;
+  std::int64_t unspent_ = 0;
 };
 
 }  // namespace
 
-std::optional<Census> take_census(const collect::Application& app, const OwnerKeys& owner, Duration limit,
-                                  const Spend& spend) {
-  return CensusTaker(app, owner, limit, spend).run();
+// The fullest window shows how few pages the live entries need.
+std::int64_t Census::most_wasted() const {
+  std::int64_t entries_on_a_page = 50;
+  for (const auto& [rows, overhead] : windows)
+    entries_on_a_page = std::max(entries_on_a_page, rows / std::max<std::int64_t>(1, overhead));
+  std::int64_t most = gaps.empty() ? 0 : gaps.front().buffers;
+  for (const auto& [rows, overhead] : windows) most = std::max(most, overhead - rows / entries_on_a_page);
+  return most;
+}
+
+void take_census(const collect::Application& app, const OwnerKeys& owner, Duration limit, const Spend& spend,
+                 CensusProgress& progress) {
+  CensusTaker(app, owner, limit, progress).run(spend);
 }
 
 }  // namespace scanbound::sweep

@@ -21,7 +21,8 @@ std::string pages_statement(const TableOutline& table, const TablePart& part,
   std::vector<std::string> names;
   while (names.size() < expressions.size()) names.push_back(fmt::format("scanbound_{}", names.size()));
   return fmt::format(
-      "SELECT pg_catalog.sum(after OPERATOR(pg_catalog.-) before) AS fetched, {0}::pg_catalog.text FROM (SELECT {1}, "
+      "SELECT pg_catalog.sum(after OPERATOR(pg_catalog.-) before) AS fetched, pg_catalog.count(*) AS row_count, "
+      "{0}::pg_catalog.text FROM (SELECT {1}, "
       "{2} FROM ONLY {3} AS {4} "
       "WHERE ctid OPERATOR(pg_catalog.>=) '({5},0)' AND ctid OPERATOR(pg_catalog.<) '({6},0)' OFFSET 0) AS page "
       "(before, size, after, {7}) "
@@ -32,30 +33,31 @@ std::string pages_statement(const TableOutline& table, const TablePart& part,
 
 }  // namespace
 
-HeapValues walk_heap(const collect::Application& app, const TableOutline& table,
-                     const std::vector<std::string>& expressions, const std::vector<std::string>& toasted,
-                     Duration limit, const Spend& spend) {
-  HeapValues found;
+void walk_heap(const collect::Application& app, const TableOutline& table, const std::vector<std::string>& expressions,
+               const std::vector<std::string>& toasted, Duration limit, const Spend& spend, HeapValues& found) {
+  std::int64_t window = 0;
   const auto identity =
       walking_identity(app, table.row_security).with({{"enable_sort", "on"}, {"enable_indexscan", "off"}});
   for (const auto& [name, part] : table.parts) {
     if (!toasted.empty() && !part.has_toasted_values) continue;
     for (std::int64_t page = 0; page < part.pages; page += pages_at_once) {
+      if (!found.complete) return;
+      if (window++ < found.windows_done) continue;
       const auto rows = pg::Transaction(app.link.connection(), limit, identity)
                             .query(pages_statement(table, part, expressions, toasted, page));
       auto buffers = std::min(pages_at_once, part.pages - page);
       for (std::size_t row = 0; row < rows.size(); ++row) {
         sql::Values values;
-        for (std::size_t column = 1; column < rows.width(); ++column) values.emplace_back(rows.at(row, column));
-        if (!std::ranges::contains(values, sql::Value())) found.values.insert(std::move(values));
+        for (std::size_t column = 2; column < rows.width(); ++column) values.emplace_back(rows.at(row, column));
+        if (!std::ranges::contains(values, sql::Value()))
+          found.values[std::move(values)] += pg::Rows::Row(rows, row).integer("row_count");
         if (!toasted.empty()) buffers += pg::Rows::Row(rows, row).integer("fetched");
       }
-      spend(buffers);
       found.complete = found.values.size() <= max_owners_probed;
-      if (!found.complete) return found;
+      ++found.windows_done;
+      spend(buffers);
     }
   }
-  return found;
 }
 
 }  // namespace scanbound::sweep

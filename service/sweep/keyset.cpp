@@ -2,7 +2,13 @@
 
 #include <fmt/ranges.h>
 
+#include "sql/keys.hpp"
+
 namespace scanbound::sweep {
+
+std::string Key::and_test(const std::string& symbol, const sql::Value& value) const {
+  return fmt::format(" AND {} OPERATOR({}) {}{}", expression, symbol, sql::key_literal(value), value_cast);
+}
 
 std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Position& position, bool by_bounds,
                                           sql::Values& params) {
@@ -55,10 +61,9 @@ std::optional<std::string> same_group(const std::vector<Key>& keys, std::size_t 
   for (std::size_t i = 0; i < count; ++i) {
     if (!key[i]) return std::nullopt;
     // Between two bounds, the last stays in the ORDER BY, so that the scan has to run in its direction.
-    for (const auto* symbol :
-         i + 1 < count ? std::vector{&keys[i].equals} : std::vector{&keys[i].at_or_after, &keys[i].at_or_before})
-      condition += fmt::format(" AND {} OPERATOR({}) {}{}", keys[i].expression, *symbol, sql::quote_literal(key[i]),
-                               keys[i].value_cast);
+    const auto& each = keys[i];
+    condition += i + 1 < count ? each.and_test(each.equals, key[i])
+                               : each.and_test(each.at_or_after, key[i]) + each.and_test(each.at_or_before, key[i]);
   }
   return condition;
 }
@@ -67,18 +72,14 @@ std::optional<std::string> strictly_between(const std::vector<Key>& keys, std::s
                                             const sql::Values& other) {
   if (count == 0) return std::nullopt;
   std::string condition = "true";
-  const auto add = [&](std::size_t i, const std::string& symbol, const sql::Value& value) {
-    condition += fmt::format(" AND {} OPERATOR({}) {}{}", keys[i].expression, symbol, sql::quote_literal(value),
-                             keys[i].value_cast);
-  };
   for (std::size_t i = 0; i + 1 < count; ++i) {
     if (one.size() < count || other.size() < count || !one[i] || one[i] != other[i]) return std::nullopt;
-    add(i, keys[i].equals, one[i]);
+    condition += keys[i].and_test(keys[i].equals, one[i]);
   }
   // At an end of the index, there is no owner on that side.
   const auto last = count - 1;
-  if (last < one.size() && one[last]) add(last, keys[last].after, one[last]);
-  if (last < other.size() && other[last]) add(last, keys[last].before, other[last]);
+  if (last < one.size() && one[last]) condition += keys[last].and_test(keys[last].after, one[last]);
+  if (last < other.size() && other[last]) condition += keys[last].and_test(keys[last].before, other[last]);
   return condition;
 }
 

@@ -6,6 +6,9 @@ namespace scanbound::sweep {
 
 struct Key : collect::IndexKey {
   std::string expression;  ///< As an operand.
+
+  /// ` AND key OPERATOR(symbol) value`, where the driver binds the value.
+  [[nodiscard]] std::string and_test(const std::string& symbol, const sql::Value& value) const;
 };
 
 /// Conditions whose rows, taken in turn, are those from `position` on. Each

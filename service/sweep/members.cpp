@@ -9,6 +9,7 @@
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
 #include "sweep/part_sweep.hpp"
+#include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
 namespace {
@@ -32,6 +33,21 @@ std::string why_unbounded(const Member& member, const Cursor& cursor) {
              : member.unbounded;
 }
 
+// The walk samples rows, and so mostly the few large owners. These are taken by owner.
+std::vector<Owners> ordinary_owners(pg::Link& link, const SweptIndex& swept, const Spend& spend) try {
+  constexpr std::size_t neighbours = 35;
+  constexpr std::size_t kept = 5;
+  const auto& parts = swept.index().parts;
+  if (parts.empty() || std::ranges::none_of(swept.members, &Member::names_owners)) return {};
+  Walker walker(link, swept, *std::ranges::max_element(parts, {}, &IndexPart::pages));
+  const auto owners = walker.owners_in_a_row(neighbours);
+  spend(walker.take_spent());
+  return owners | std::views::stride(std::max<std::size_t>(1, owners.size() / kept)) | std::ranges::to<std::vector>();
+} catch (const pg::Error& error) {
+  if (error.sqlstate.empty() && error.fault != pg::Fault::deadline) throw;
+  return {};
+}
+
 }  // namespace
 
 void count_crowded(pg::Link& link, const SweptIndex& swept, const Spend& spend, Cursor& cursor) {
@@ -52,7 +68,9 @@ void count_crowded(pg::Link& link, const SweptIndex& swept, const Spend& spend, 
 
 void survey(pg::Link& link, const SweptIndex& swept, const Spend& spend, Cursor& cursor) {
   auto& sweep = cursor.sweep;
-  auto chosen = cursor.spread;
+  auto chosen = ordinary_owners(link, swept, spend);
+  const auto ordinary = chosen.size();
+  std::ranges::copy(cursor.spread, std::back_inserter(chosen));
   for (const auto* ends : {&cursor.owners_by_size, &cursor.deepest})
     std::ranges::copy(*ends | std::views::values | std::views::take(largest_surveyed), std::back_inserter(chosen));
   const bool seemed_clean = sweep.suspects.empty();
@@ -69,7 +87,7 @@ void survey(pg::Link& link, const SweptIndex& swept, const Spend& spend, Cursor&
       if (!cost) continue;
       spend(cost->buffers);
       keep_costliest(sweep, {owner, cost->buffers});
-      if (i < cursor.spread.size()) typical.push_back(cost->buffers);
+      if (i < ordinary) typical.push_back(cost->buffers);
       if (cost->buffers <= member.selector->limits.buffer_budget() || (!seemed_clean && member.unbounded.empty()))
         continue;
       add_suspect(sweep, {.part = sweep.index, .owner = owner, .buffers = cost->buffers, .buffers_now = cost->buffers});

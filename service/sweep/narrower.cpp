@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::sweep {
 namespace {

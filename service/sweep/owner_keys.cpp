@@ -1,6 +1,6 @@
 #include "sweep/owner_keys.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "collect/catalog.hpp"
 #include "collect/failure.hpp"
@@ -27,10 +27,26 @@ std::vector<Key> read_keys_of(const collect::Application& app, const IndexOutlin
   owner.backward = collect::index_order(owner.index, compared, true);
   std::vector<Key> keys;
   for (const auto& key : compared) {
-    keys.push_back({key, key.operand(owner.index.keys.at(keys.size()))});
+    keys.push_back({key, key.operand(owner.index.keys.at(keys.size()).text)});
     keys.back().not_null = true;  // NULL equals nothing, so it names no owner, and the walks leave it out.
   }
   return keys;
+}
+
+std::string rows_of(const OwnerKeys& keys, const Selector& selector, const std::string& condition) {
+  return fmt::format("SELECT {} FROM {} AS {} WHERE {}", range_outputs(selector), keys.table->sql_name, keys.alias,
+                     condition);
+}
+
+std::vector<sql::Values> read_ranges(const OwnerKeys& keys, const collect::Application& app, Duration limit,
+                                     const std::string& query) {
+  const auto rows = pg::Transaction(app.link.connection(), std::max(limit, pg::catalog_limit),
+                                    walking_identity(app, keys.table->row_security))
+                        .query(query);
+  std::vector<sql::Values> ranges(rows.size());
+  for (std::size_t cell = 0; cell < rows.size() * rows.width(); ++cell)
+    ranges[cell / rows.width()].emplace_back(rows.at(cell / rows.width(), cell % rows.width()));
+  return ranges;
 }
 
 }  // namespace
@@ -56,12 +72,15 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
   return owner;
 }
 
-std::optional<OwnerKeys> OwnerKeys::on(const collect::Application& app, const IndexOutline& other) const {
+bool OwnerKeys::are_first_in(const IndexOutline& other) const {
   const auto count = first + keys.size();
   const auto texts = other.key_texts();
-  if (!other.btree || !other.whole_table || other.predicate != index.predicate || texts.size() < count ||
-      !std::equal(texts.begin(), texts.begin() + static_cast<std::ptrdiff_t>(count), index.keys.begin()))
-    return std::nullopt;
+  return other.btree && other.whole_table && other.predicate == index.predicate && texts.size() >= count &&
+         std::equal(texts.begin(), texts.begin() + static_cast<std::ptrdiff_t>(count), index.key_texts().begin());
+}
+
+std::optional<OwnerKeys> OwnerKeys::on(const collect::Application& app, const IndexOutline& other) const {
+  if (!are_first_in(other)) return std::nullopt;
   auto owner = *this;
   const auto all = read_keys_of(app, other, owner);
   for (std::size_t i = 0; i < keys.size(); ++i) owner.keys[i] = all[first + i];
@@ -70,25 +89,43 @@ std::optional<OwnerKeys> OwnerKeys::on(const collect::Application& app, const In
 
 std::string OwnerKeys::condition_for(const sql::Values& key) const {
   auto condition = constants;
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    condition += fmt::format(" AND {} OPERATOR({}) {}{}", keys[i].expression, keys[i].equals,
-                             sql::quote_literal(key[i]), keys[i].value_cast);
+  for (std::size_t i = 0; i < keys.size(); ++i) condition += keys[i].and_test(keys[i].equals, key[i]);
   return condition;
 }
 
 std::vector<sql::Values> OwnerKeys::ranges_at(const collect::Application& app, const Selector& selector,
                                               const sql::Values& key, std::int64_t depth) const {
   const auto end = [&](const std::string& order) {
-    return fmt::format("(SELECT {} FROM {} AS {} WHERE {} ORDER BY {} LIMIT 1 OFFSET {})", range_outputs(selector),
-                       table->sql_name, alias, condition_for(key), order, depth);
+    return fmt::format("({} ORDER BY {} LIMIT 1 OFFSET {})", rows_of(*this, selector, condition_for(key)), order,
+                       depth);
   };
-  const auto rows = pg::Transaction(app.link.connection(), std::max(selector.limits.time, pg::catalog_limit),
-                                    walking_identity(app, table->row_security))
-                        .query(end(forward) + " UNION ALL " + end(backward));
-  std::vector<sql::Values> ranges(rows.size());
-  for (std::size_t cell = 0; cell < rows.size() * rows.width(); ++cell)
-    ranges[cell / rows.width()].emplace_back(rows.at(cell / rows.width(), cell % rows.width()));
-  return ranges;
+  return read_ranges(*this, app, selector.limits.time, end(forward) + " UNION ALL " + end(backward));
+}
+
+std::vector<sql::Values> OwnerKeys::first_ranges(const collect::Application& app, const Selector& selector,
+                                                 const sql::Values& key, std::int64_t count) const {
+  return ranges_in_order(app, selector, condition_for(key), forward, count);
+}
+
+std::vector<sql::Values> OwnerKeys::ranges_in_order(const collect::Application& app, const Selector& selector,
+                                                    const std::string& condition, const std::string& order,
+                                                    std::int64_t count) const {
+  return read_ranges(*this, app, selector.limits.time,
+                     fmt::format("{} ORDER BY {} LIMIT {}", rows_of(*this, selector, condition), order, count));
+}
+
+std::vector<sql::Values> OwnerKeys::first_and_last_in(const collect::Application& app, const TablePart& part) const {
+  std::vector<std::string> outputs;
+  auto condition = constants;
+  for (const auto& key : keys) {
+    outputs.push_back(fmt::format("({})::pg_catalog.text AS scanbound_{}", key.expression, outputs.size()));
+    condition += fmt::format(" AND {} IS NOT NULL", key.expression);
+  }
+  const auto end = [&](const std::string& order) {
+    return fmt::format("(SELECT {} FROM ONLY {} AS {} WHERE {} ORDER BY {} LIMIT 1)", fmt::join(outputs, ", "),
+                       part.sql_name, alias, condition, order);
+  };
+  return read_ranges(*this, app, pg::catalog_limit, end(forward) + " UNION ALL " + end(backward));
 }
 
 bool OwnerKeys::is_walked_by(const sql::Plan& plan) const {

@@ -13,7 +13,10 @@ struct OwnerKeys {
   /// No value unless the scan's Index Cond fixes the leading keys of a B-tree. Throws Error.
   static std::optional<OwnerKeys> of(const collect::Application& app, const BestPlan& best, std::size_t scan);
 
-  /// The same for another index with the same owners' keys; no value if it has not.
+  /// Whether another index has the same rows, and begins with the same keys.
+  [[nodiscard]] bool are_first_in(const IndexOutline& other) const;
+
+  /// The keys in such an index; no value for any other.
   [[nodiscard]] std::optional<OwnerKeys> on(const collect::Application& app, const IndexOutline& other) const;
 
   /// `key` is one owner's.
@@ -22,6 +25,23 @@ struct OwnerKeys {
   /// The selector's parameters for the rows that lie `depth` rows from either end of one owner's. Throws Error.
   [[nodiscard]] std::vector<sql::Values> ranges_at(const collect::Application& app, const Selector& selector,
                                                    const sql::Values& key, std::int64_t depth) const;
+
+  /// The same for each of the owner's first `count` rows.
+  [[nodiscard]] std::vector<sql::Values> first_ranges(const collect::Application& app, const Selector& selector,
+                                                      const sql::Values& key, std::int64_t count) const;
+
+  /// The same for the first `count` rows of all owners that meet a condition.
+  [[nodiscard]] std::vector<sql::Values> ranges_in_order(const collect::Application& app, const Selector& selector,
+                                                         const std::string& condition, const std::string& order,
+                                                         std::int64_t count) const;
+
+  /// The keys of the owners at the two ends of one partition's index. Throws Error.
+  [[nodiscard]] std::vector<sql::Values> first_and_last_in(const collect::Application& app,
+                                                           const TablePart& part) const;
+
+  [[nodiscard]] bool has_any_of(const std::vector<std::string>& columns) const {
+    return std::ranges::any_of(keys, [&](const Key& key) { return std::ranges::contains(columns, key.column); });
+  }
 
   /// Whether a plan reads the table only through this index, and sorts nothing.
   [[nodiscard]] bool is_walked_by(const sql::Plan& plan) const;

@@ -8,8 +8,8 @@ namespace scanbound::sweep {
 namespace {
 
 constexpr std::size_t max_costliest = 5;
-constexpr std::int64_t most_spent_over_budget = 500'000;
-constexpr int most_cancelled = 3;
+constexpr int most_timed_out = 3;
+constexpr int most_refused = 3;  // Each leaves an error in the server's log.
 
 // Once for each owner, with its greatest figure; greatest first.
 void keep_worst(auto& list, auto item, auto figure, std::size_t most) {
@@ -27,29 +27,41 @@ void keep_costliest(Sweep& sweep, const RangeCost& cost) {
   keep_worst(sweep.costliest, cost, &RangeCost::buffers, max_costliest);
 }
 
-void OwnerTally::add(const sql::Values& params, const OwnerTrials::Trial& trial) {
+void OwnerTally::add(const sql::Values& params, const Trial& trial) {
   const RangeName owner{sweep_.contract, selector_.name, params};
+  const auto buffers = trial.buffers;
   ++sweep_.probed;
-  // What a cancelled call had visited is not known. It ranks first.
-  const auto buffers =
-      trial.cancelled() ? std::max(sweep_.budget, sweep_.costliest.empty() ? 0 : sweep_.costliest.front().buffers) + 1
-                        : trial.buffers;
-  if (!trial.cancelled()) {
+  if (trial.end != Trial::End::timed_out) {
     keep_costliest(sweep_, {owner, buffers});
     const auto step = static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(buffers) / 2));
     sweep_.spread.resize(std::max(sweep_.spread.size(), step + 1));
     ++sweep_.spread[step];
+  }
+  if (trial.finished()) {
     if (const auto rows = trial.plan.nodes.front().rows; rows > selector_.limits.rows)
       keep_worst(sweep_.crowded, Crowded{owner, rows, true}, &Crowded::rows, max_candidates);
+    if (buffers <= sweep_.budget) return;
   }
-  if (buffers <= sweep_.budget) return;
-  keep_worst(sweep_.suspects, Suspect{.part = sweep_.index, .owner = owner, .buffers = buffers, .buffers_now = buffers},
+  // A call that timed out stays a suspect until a check sees it end, however few buffers it had visited.
+  keep_worst(sweep_.suspects,
+             Suspect{.part = sweep_.index,
+                     .owner = owner,
+                     .buffers = buffers,
+                     .buffers_now = std::max(buffers, sweep_.budget + 1),
+                     .cut_short = !trial.finished()},
              &Suspect::buffers, max_suspects);
-  spent_over_budget_ += buffers;
-  cancelled_ += trial.cancelled() ? 1 : 0;
-  gave_up_ = spent_over_budget_ > most_spent_over_budget || cancelled_ >= most_cancelled ||
-             sweep_.suspects.size() >= max_suspects;
-  if (gave_up_) not_shown("so much is over budget that the remaining owners were not probed");
+  left_over_budget_ -= buffers;
+  timed_out_ += trial.end == Trial::End::timed_out ? 1 : 0;
+  if (left_over_budget_ >= 0 && timed_out_ < most_timed_out && sweep_.suspects.size() < max_suspects) return;
+  gave_up_ = true;
+  not_shown("so much is over budget that the remaining owners were not probed");
+}
+
+void OwnerTally::add_refusal(const std::string& error) {
+  if (refused_ == 0) not_shown("the statement failed for some owners' values: " + error);
+  if (++refused_ < most_refused) return;
+  gave_up_ = true;
+  not_shown("it failed so often that the remaining owners were not probed");
 }
 
 void OwnerTally::add_gap(const Suspect& gap) {

@@ -42,8 +42,8 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
   if (owner.index.parts.size() > most_parts_walked) return std::nullopt;
   auto condition = owner.constants;
   for (const auto& each : sql::conjuncts(scan.index_condition)) {
-    if (std::ranges::none_of(sql::parameters_in(each), [&](auto number) { return cursors.contains(number); }))
-      condition += fmt::format(" AND ({})", each);
+    if (std::ranges::none_of(each.parameters(), [&](auto number) { return cursors.contains(number); }))
+      condition += fmt::format(" AND ({})", each.text());
   }
   const bool filters = !scan.filter.empty();
   // A row with no cursor stands before the first and after the last, so that the stretches at both ends count too.

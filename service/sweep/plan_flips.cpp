@@ -51,7 +51,8 @@ void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor) tr
     if (flipped == owners.end()) continue;
     const auto& range = sweep.flipped.emplace_back(member.contract->name, member.selector->name, (*flipped)[m]);
     sweep.not_shown.push_back(fmt::format("{}.{}: its custom plan for ({}) is not one ordered scan of the index",
-                                          range.contract, range.selector, sql::quote_list(range.params)));
+                                          range.contract, range.selector,
+                                          sweep.has_hidden_keys ? "hidden" : sql::quote_list(range.params)));
   }
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty() && error.fault != pg::Fault::deadline) throw;

@@ -9,7 +9,9 @@
 #include "collect/failure.hpp"
 #include "collect/server.hpp"
 #include "measure/growth.hpp"
+#include "measure/scans.hpp"
 #include "pg/rest.hpp"
+#include "rules/hiding.hpp"
 #include "sweep/members.hpp"
 #include "sweep/owner_sweep.hpp"
 #include "sweep/part_sweep.hpp"
@@ -29,10 +31,26 @@ constexpr Duration longest_rest = std::chrono::hours(12);
 // A pass goes on only under the same.
 std::string definition_of(const SweptIndex& swept) {
   if (!swept.lookup.facts) return {};
-  auto text =
-      fmt::format("{} ({}) {}", swept.index().table_oid, fmt::join(swept.index().keys, ", "), swept.index().predicate);
+  auto text = fmt::format("{} ({}) {}", swept.index().table_oid, fmt::join(swept.index().key_texts(), ", "),
+                          swept.index().predicate);
   for (const auto& member : swept.members) text += "\n" + sweep::definition_of(*member.contract, *member.selector);
   return text;
+}
+
+bool has_hidden_keys(const SweptIndex& swept) {
+  return std::ranges::any_of(swept.members, [&](const Member& member) {
+    const auto& hiding = member.contract->hiding;
+    return hides_any(hiding, *member.selector) ||
+           (swept.lookup.facts &&
+            std::ranges::any_of(swept.index().keys, [&](auto& key) { return hiding.hides(key.text); }));
+  });
+}
+
+bool has_text(const RangeCost& cost, const Selector& selector, const Schema& schema) {
+  return std::ranges::any_of(std::views::zip(cost.owner.params, key_sources(selector)), [&](const auto& pair) {
+    const auto& [value, key] = pair;
+    return value && !is_number(*value, schema, key);
+  });
 }
 
 void require_sweepable(const SweptIndex& swept) {
@@ -63,7 +81,8 @@ class Pass {
                                     .table = swept.lookup.facts ? swept.index().table_sql_name : "",
                                     .budget = swept.budget,
                                     .pass = instant_now(),
-                                    .not_shown = swept.not_shown},
+                                    .not_shown = swept.not_shown,
+                                    .has_hidden_keys = has_hidden_keys(swept)},
                           .definition = definition});
     }
     for (const auto& contract : contracts) {
@@ -114,7 +133,8 @@ class Pass {
                             .index = selector.name,
                             .budget = selector.limits.buffer_budget(),
                             .pass = instant_now(),
-                            .selector = selector.name},
+                            .selector = selector.name,
+                            .has_hidden_keys = hides_any(contract.hiding, selector)},
                   .definition = sweep::definition_of(contract, selector)};
     const auto known = std::ranges::find_if(options_.resume, [&](const Cursor& each) {
       return each.sweep.is_of(cursor.sweep) && each.definition == cursor.definition && each.sweep.finished &&
@@ -179,7 +199,15 @@ class Pass {
         }
         // What a function reads, or what the time lets through, can change while the tables do not.
         if (work_of(best, selector).growth == Growth::constant && rests(cursor, tables)) return;
-        sweep_owners(app, selector, std::move(best), shared.walks, spending_of(cursor.sweep), cursor.sweep);
+        // The text by which one row is looked up may be a session's key. Numbers are safe, once that is what they are.
+        const bool was_hidden = cursor.sweep.has_hidden_keys;
+        const bool looks_up = only_looks_up(best, as_judged(selector, best));
+        cursor.sweep.has_hidden_keys |= looks_up;
+        sweep_owners(app, selector, best, shared.walks, spending_of(cursor.sweep), cursor.sweep);
+        cursor.sweep.has_hidden_keys =
+            was_hidden || (looks_up && std::ranges::any_of(cursor.sweep.costliest, [&](const RangeCost& cost) {
+                             return has_text(cost, selector, best.schema);
+                           }));
         finish(cursor.sweep);
       } catch (const Rebuilt&) {
         if (rebuilds == most_rebuilds) throw;
@@ -291,7 +319,7 @@ class Pass {
 }  // namespace
 
 std::vector<Sweep> sweep_all(const std::vector<Contract>& contracts, const pg::Dsn& dsn, const SweepOptions& options) {
-  return Pass(contracts, dsn, options).run();
+  return contracts.empty() ? std::vector<Sweep>() : Pass(contracts, dsn, options).run();
 }
 
 }  // namespace scanbound::sweep

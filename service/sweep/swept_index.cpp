@@ -12,6 +12,8 @@
 #include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "rules/row_limit.hpp"
+#include "sql/mentions.hpp"
+#include "sql/terms.hpp"
 
 namespace scanbound::sweep {
 namespace {
@@ -26,7 +28,7 @@ std::optional<std::string> why_outside_the_contract(const Range& range) {
 std::optional<std::string> why_not_bounded(const Range& range, std::int64_t block_size, int server_version) {
   const auto& index = *range.index;
   const auto& nodes = range.evidence.generic.plan->nodes;
-  if (KeyUses(index.keys, nodes[range.generic.scans.front()]).misses_its_cursor(server_version))
+  if (KeyUses(index.key_texts(), nodes[range.generic.scans.front()]).misses_its_cursor(server_version))
     return "its row comparison does not start or end the scan where it seems to";
   if (index.row_security) return "row-level security can make it walk rows that it does not count";
   const auto top = *range.generic.limit;
@@ -101,7 +103,8 @@ bool confined_to_one_partition(pg::Link& link, const SweptIndex& swept) {
   const auto& index = swept.index();
   if (index.parts.size() <= 1) return true;
   if (index.has_children()) return false;
-  const auto fixed = std::span(index.key_columns).first(swept.group_keys);
+  const auto fixed = index.keys | std::views::take(swept.group_keys) |
+                     std::views::transform([](const KeyOutline& key) { return sql::column_of(key.text).value_or(""); });
   return std::ranges::all_of(
       observe(link, embedded::queries::partition_columns, {std::to_string(index.table_oid)}).all(),
       [&](const auto& column) {

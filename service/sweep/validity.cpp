@@ -29,7 +29,7 @@ std::string definition_of(const Contract& contract, const Selector& selector) {
   for (const auto& [name, value] : contract.settings) text += fmt::format(" {}={}", name, value);
   for (const auto& parameter : selector.params) text += " " + parameter.from.value_or("");
   for (const auto& fixed : selector.values) text += " " + sql::quote_literal(fixed.value);
-  return text;
+  return selector.prepared ? text : text + " unprepared";
 }
 
 std::string digest_for(const Sweep& sweep, const std::vector<Contract>& contracts) {

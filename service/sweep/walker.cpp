@@ -10,7 +10,7 @@
 #include "collect/range_scan.hpp"
 #include "embedded/queries.hpp"
 #include "pg/timed_transaction.hpp"
-#include "sql/token.hpp"
+#include "sql/quote.hpp"
 #include "sweep/validity.hpp"
 
 namespace scanbound::sweep {
@@ -57,7 +57,7 @@ Walker::Walker(pg::Link& link, const SweptIndex& swept, const IndexPart& part)
   Transaction transaction(link.connection(), pg::catalog_limit, swept.identity);
   const auto keys = collect::read_index_keys(transaction, part.oid);
   if (keys.empty()) throw Rebuilt();
-  for (const auto& key : keys) keys_.push_back({key, key.operand(swept.index().keys.at(keys_.size()))});
+  for (const auto& key : keys) keys_.push_back({key, key.operand(swept.index().keys.at(keys_.size()).text)});
   order_by_ = collect::index_order(swept.index(), keys, false);
   reverse_order_ = collect::index_order(swept.index(), keys, true);
 }
@@ -162,7 +162,8 @@ pg::Step Walker::window_step(const Position& from, std::int64_t rows, std::int64
   }
   for (const auto& member : swept_.members) {
     for (const auto& parameter : member.names_owners ? member.selector->params : std::vector<Parameter>{}) {
-      const auto key = static_cast<std::size_t>(std::ranges::find(index.keys, *parameter.from) - index.keys.begin());
+      const auto key = static_cast<std::size_t>(std::ranges::find(index.keys, *parameter.from, &KeyOutline::text) -
+                                                index.keys.begin());
       sampled.emplace_back(key < keys_.size() ? 1 + key : values.size(), "::pg_catalog.text");
       if (key >= keys_.size())
         values.push_back(collect::owner_expression(index, *parameter.from) + "::pg_catalog.text");
@@ -195,7 +196,7 @@ std::vector<Rows> Walker::run(std::vector<pg::Step> steps, bool reads_heap) {
   const pg::Step read_counters{fmt::format("SELECT {}, pg_catalog.to_regclass($1)::pg_catalog.oid", counters()),
                                {part_.sql_name}};
   transaction.queue(read_counters);
-  for (auto& step : steps) transaction.queue(std::move(step));
+  for (auto& step : steps) transaction.queue(pg::own_step(std::move(step)));
   transaction.queue(read_counters);
   transaction.queue({"ROLLBACK"});
   std::vector<Rows> results;
@@ -360,6 +361,35 @@ std::vector<Position> Walker::places_after(const Position& stuck) {
   // Each failed try costs a whole deadline, so the steps grow.
   for (std::size_t i = 0; i < later.size(); i = 2 * i + 1) places.push_back({{sql::Value(later.at(i, 0))}});
   return places;
+}
+
+std::vector<Owners> Walker::owners_in_a_row(std::size_t count) {
+  const auto places = places_after({});
+  auto position = places.empty() ? Position{} : places.back();
+  const bool by_bounds = by_bounds_;
+  std::set<sql::Values> groups;
+  std::vector<Owners> owners;
+  while (owners.size() < count) {
+    pg::Step step;
+    try {
+      step = ordered([&] {
+        pg::Step written{.counts = true};
+        written.statement =
+            fmt::format("SELECT * FROM {} AS entry", entries(position, 1, keys_and_owners(), written.params));
+        return written;
+      });
+    } catch (const collect::Unmeasurable&) {
+      by_bounds_ = by_bounds;  // These owners only give the typical cost, so the walk goes on without the rest.
+      break;
+    }
+    const auto first = std::move(run({step}).front());
+    if (first.empty() && position.key.empty()) break;
+    position = {first.empty() ? sql::Values() : values_at(first, 0, 0, swept_.group_keys)};
+    if (first.empty()) continue;  // At the index's end it goes on from the start.
+    if (!groups.insert(position.key).second) break;
+    owners.push_back(read_owners(first, 0, keys_.size()));
+  }
+  return owners;
 }
 
 std::vector<Owners> Walker::owners_of_each_size() {

@@ -43,6 +43,10 @@ class Walker {
   /// One row's owners for each size that the planner's statistics give a leading value, the largest first.
   std::vector<Owners> owners_of_each_size();
 
+  /// The owners of the first rows of `count` groups in a row, from the middle of the index. Each group counts once,
+  /// however many rows it has.
+  std::vector<Owners> owners_in_a_row(std::size_t count);
+
   /// Throws Error with pg::Fault::table_locked if a lock keeps readers out.
   void require_unlocked();
 

@@ -43,9 +43,9 @@ class StretchReader {
   /// No value if it took too long, or failed.
   std::optional<Effort> read(const Sweep& sweep, const std::string& part_name, const Position& from,
                              std::int64_t rows) try {
-    if (!indexes_) indexes_ = read_swept_indexes(link_, contracts_);
-    const auto swept = std::ranges::find(*indexes_, sweep.index, &SweptIndex::name);
-    if (swept == indexes_->end() || !swept->lookup.facts) return Effort{};
+    if (indexes_.empty()) indexes_ = read_swept_indexes(link_, contracts_);
+    const auto swept = std::ranges::find(indexes_, sweep.index, &SweptIndex::name);
+    if (swept == indexes_.end() || !swept->lookup.facts) return Effort{};
     const auto part = std::ranges::find(swept->index().parts, part_name, &IndexPart::sql_name);
     if (part == swept->index().parts.end() || from.key.size() > swept->index().keys.size()) return Effort{};
     Effort sum;
@@ -60,7 +60,7 @@ class StretchReader {
  private:
   pg::Link& link_;
   const std::vector<Contract>& contracts_;
-  std::optional<std::vector<SweptIndex>> indexes_;
+  std::vector<SweptIndex> indexes_;
 };
 
 void carry_over(const Sweep& from, Sweep& to) {

@@ -1,7 +1,8 @@
 // Times `scanbound gate` against one EXPLAIN of each statement through psql, and `scanbound audit` against one EXPLAIN
 // ANALYZE for each owner of each.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include "bench/bench.hpp"
 #include "harness/database.hpp"
@@ -47,56 +48,69 @@ double run_for(const std::vector<std::string>& command) {
   });
 }
 
-}  // namespace
-
-void bench_audit() {
-  Database database;
-  demo::Scratch folder;
+void make_tables(Database& database, int count) {
   database.sql(
-      "CREATE TABLE owner AS SELECT g AS id, 'n' AS name FROM generate_series(0, 49999) g; ALTER TABLE owner ADD "
-      "PRIMARY KEY (id)");
-  for (int i = 0; i < tables; ++i)
+      "CREATE TABLE owner AS SELECT g AS id, 'n' AS name FROM generate_series(0, 49999) g;"
+      "ALTER TABLE owner ADD PRIMARY KEY (id)");
+  for (int i = 0; i < count; ++i)
     database.sql(
         fmt::format("CREATE TABLE t{0} (id int PRIMARY KEY, owner int NOT NULL, at int NOT NULL, shown bool NOT NULL, "
                     "body text); CREATE INDEX ON t{0} (owner, at)",
                     i));
-  const auto psql = [&](const std::string& script) {
-    return run_for({pg_bin() / "psql", "-X", "-o", "/dev/null", database.dsn("postgres"), "-f",
-                    folder.write("explain.sql", script)});
-  };
-  const auto scanbound = [&](const char* command, const std::vector<std::string>& statements) {
-    std::vector<std::string> words{scanbound_path(), command, folder.write("app.sql", script_of(statements)), "--dsn",
-                                   database.dsn()};
-    if (words[1] == "audit") words.insert(words.end(), {"--buffers-per-second", "1000000000"});
-    return run_for(words);
+}
+
+double time_psql(const Database& database, const std::string& script) {
+  demo::Scratch folder;
+  return run_for({pg_bin() / "psql", "-X", "-o", "/dev/null", database.dsn("postgres"), "-f",
+                  folder.write("explain.sql", script)});
+}
+
+}  // namespace
+
+void bench_gate() {
+  Database database;
+  demo::Scratch folder;
+  make_tables(database, tables);
+  const auto gate = [&](int count) {
+    return run_for({scanbound_path(), "gate", folder.write("app.sql", script_of(statements_on(tables, count))), "--dsn",
+                    database.dsn()});
   };
   std::vector<double> explains;
   std::vector<double> gates;
   for (int round = 0; round < 3; ++round) {
-    explains.push_back(psql(script_of(statements_on(tables, 500), "EXPLAIN ", {"7"})));
-    gates.push_back(scanbound("gate", statements_on(tables, 500)));
+    explains.push_back(time_psql(database, script_of(statements_on(tables, 500), "EXPLAIN ", {"7"})));
+    gates.push_back(gate(500));
   }
   fmt::print("500 statements classed in {:.2f} s, {:.1f} times their EXPLAINs' {:.3f} s (target: at most 10)\n",
              median(gates), median(gates) / median(explains), median(explains));
-  fmt::print("5,000 take {:.1f} times as long (target: at most 12)\n",
-             scanbound("gate", statements_on(tables, 5000)) / median(gates));
-  std::fflush(stdout);
+  fmt::print("5,000 take {:.1f} times as long (target: at most 12)\n", gate(5000) / median(gates));
+}
 
+void bench_audit() {
+  Database database;
+  demo::Scratch folder;
+  make_tables(database, 1);
   database.sql(
       "SELECT setseed(0.5); INSERT INTO t0 SELECT g, floor(50000 * random() ^ 2), g, g % 20 > 0, repeat('n', 100) FROM "
       "generate_series(1, 1000000) g");
   database.vacuum();
   const auto mixed = statements_on(1, 20);
-  const double audit = scanbound("audit", mixed);
+  Program program({scanbound_path(), "audit", folder.write("app.sql", script_of(mixed)), "--dsn", database.dsn(),
+                   "--format", "json", "--buffers-per-second", "1000000000"});
+  const double audit = seconds_of([&] { program.wait(); });
+  std::map<std::string, int> verdicts;
+  const auto report = nlohmann::json::parse(program.output());
+  for (const auto& each : report["statements"])
+    ++verdicts[each["proven"] == true ? "proven" : each["status"].get<std::string>() + ", not proven"];
   // One owner in 50 stands for all. A DELETE is rolled back.
   std::string script;
   for (int owner = 25; owner < 50'000; owner += 50)
     script += script_of(mixed, "EXPLAIN (ANALYZE, BUFFERS) ", {std::to_string(owner)});
-  const double every_owner = 50 * psql("BEGIN;" + script + "ROLLBACK;");
+  const double every_owner = 50 * time_psql(database, "BEGIN;" + script + "ROLLBACK;");
   fmt::print(
       "An audit of 20 statements on 1M rows: {:.1f} s, {:.3f} of the {:.0f} s for each owner's EXPLAIN ANALYZE "
-      "(target: at most 0.1)\n",
-      audit, audit / every_owner, every_owner);
+      "(target: at most 0.03). {}\n",
+      audit, audit / every_owner, every_owner, verdicts);
 }
 
 }  // namespace scanbound::testing

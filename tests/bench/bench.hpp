@@ -14,7 +14,12 @@ void bench_sweep();
 void bench_scrape();
 void bench_fleet();
 void bench_audit();
+void bench_gate();
+void bench_application();  ///< It is the first part of `audit`.
 void bench_history();
+void bench_log();
+void bench_cures();
+void bench_watch();
 
 inline double seconds_of(const std::function<void()>& work) {
   const auto started = std::chrono::steady_clock::now();

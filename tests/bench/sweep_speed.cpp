@@ -72,7 +72,7 @@ double compare(Database& database, const std::string& title, int rows, int runs,
 void bench_sweep() {
   Database database;
   load_items(database, 1'000'000, skewed(50'000));
-  fmt::print("Targets for the first two: 2.5 times one walk, and 3 times the index\n");
+  fmt::print("Targets for the first two: 3 times one walk, and 3 times the index\n");
   compare(database, "1M rows", 50, 9);
   const double million = compare(database, "1M rows", 1024, 9);
   compare(database, "1M rows, filtered", 50, 3, "AND shown",

@@ -67,12 +67,12 @@ TEST_F(AuditHonesty, AnOwnerIsFoundWhereverTheStatementPicksIt) {
 
 TEST_F(AuditHonesty, NothingIsProvenOfValuesThatWereNotTried) {
   for (const auto* statement : {"SELECT body FROM note WHERE org IN (7, 8)", "SELECT * FROM nothing WHERE org = $1",
-                                "SELECT count(*) FROM note WHERE id = $1 AND at > $2"}) {
+                                "SELECT count(*) FROM note WHERE org = $1 AND at > $2 AND body IS NULL AND id < 9"}) {
     const auto found = entry(statement);
     EXPECT_TRUE(found["status"] == "ok" && found["proven"] == false && !found["not_shown"].empty()) << found.dump(1);
   }
-  EXPECT_TRUE(audit("SELECT id FROM note WHERE id > $1 ORDER BY id LIMIT 5 OFFSET $2", "text")
-                  .output.contains("$2, its offset, is 0"));
+  EXPECT_TRUE(
+      audit("SELECT id FROM note WHERE id > $1 ORDER BY id LIMIT 5 OFFSET $2").output.contains("$2, its offset, is 0"));
 }
 
 TEST_F(AuditHonesty, ASettingThatAPolicyComparesIsTriedForEveryOwner) {
@@ -111,8 +111,9 @@ TEST_F(AuditHonesty, AnIndexThatServesTwoStatementsIsAdvisedOnce) {
                         "$1 ORDER BY at DESC, id DESC LIMIT 5",
                         "text")
                         .output;
-  EXPECT_TRUE(text.contains(
-      "INDEXES TO BUILD\nCREATE INDEX CONCURRENTLY ON public.note (org, at DESC, id DESC); -- for note, note_2\n\n"))
+  EXPECT_TRUE(
+      text.contains("INDEXES TO BUILD\nCREATE INDEX CONCURRENTLY ON public.note (org, at DESC, id DESC); -- for note "
+                    "by org, oldest first; note by org, newest first; untested\n\n"))
       << text;
 }
 

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "harness/program.hpp"
+#include "harness/recorded_test.hpp"
 #include "harness/statements.hpp"
 
 namespace scanbound::testing {
@@ -13,13 +13,6 @@ namespace {
 using nlohmann::json;
 
 constexpr const char* inbox = "SELECT title FROM ticket WHERE org = $1 AND status <> 'spam' ORDER BY at DESC LIMIT 20";
-
-json entry_with(const json& audit, const std::string& text) {
-  for (const auto& entry : audit["statements"]) {
-    if (entry["sql"].get<std::string>().contains(text)) return entry;
-  }
-  throw std::runtime_error(text + " has vanished from " + audit.dump(1));
-}
 
 struct Audit : ::testing::Test, protected Database {
   Audit() {
@@ -56,13 +49,13 @@ TEST_F(Audit, RanksTheWorstFirstAndAdvisesEachIndexOnce) {
 }
 
 TEST_F(Audit, AFileMayBeSavedAnyHowAndWhatCannotBeJudgedIsListed) {
-  const auto odd = folder.write("odd.sql",
-                                "\xEF\xBB\xBF\r\n-- name: gone\r\nSELECT nothing FROM ticket;\r\n\r\nMERGE INTO job "
-                                "USING agent ON false WHEN MATCHED THEN DELETE;\r\n");
+  const auto odd = folder.write(
+      "odd.sql",
+      "\xEF\xBB\xBF\r\n-- name: gone\r\nSELECT nothing FROM ticket;\r\n\r\nDELETE FROM job WHERE CURRENT OF c;\r\n");
   const auto ended = scanbound("audit", {odd, "--format", "json"});
   EXPECT_EQ(ended.code, 3);
   EXPECT_TRUE(entry_with(json::parse(ended.output), "nothing")["reason"].get<std::string>().contains("does not exist"));
-  EXPECT_TRUE(entry_with(json::parse(ended.output), "MERGE")["reason"].get<std::string>().contains("MERGE"));
+  EXPECT_TRUE(entry_with(json::parse(ended.output), "CURRENT")["reason"].get<std::string>().contains("CURRENT OF"));
   const auto bare = scanbound("audit", {});
   EXPECT_TRUE(bare.code == 3 && bare.errors.contains("CREATE EXTENSION pg_stat_statements") &&
               bare.errors.contains("FILE.sql"))
@@ -162,7 +155,7 @@ TEST(AuditOfAWorkload, NeedsOnlyAConnectionAndLosesNothing) {
   for (const auto* cheap :
        {"OFFSET", "name FROM agent", "pg_column_size", "FROM note", "UPDATE agent", "interval", "SELECT lane"})
     EXPECT_EQ(entry_with(audit, cheap)["status"], "ok") << entry_with(audit, cheap).dump();
-  EXPECT_EQ(entry_with(audit, "OFFSET")["buffer_budget"], 116) << "its LIMIT is the rows of a call";
+  EXPECT_EQ(entry_with(audit, "OFFSET")["buffer_budget"], 266) << "a LIMIT that is not known counts as 100";
   EXPECT_EQ(audit["statements"][0]["status"], "violated");
   EXPECT_EQ(entry_with(audit, "agent = $1")["status"], "violated");
   EXPECT_EQ(entry_with(audit, "agent = $1")["calls"], 6);

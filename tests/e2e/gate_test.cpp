@@ -134,8 +134,8 @@ TEST_F(Gate, OnAnEmptyDatabaseItFindsTheGrowthThatAFullOneHas) {
                     "WHEN g % 2 = 0 THEN 0 ELSE g % {} END, g % 3, md5(g::text), g, g % 50 = 0 FROM "
                     "generate_series(1, 10000) g; {} ANALYZE",
                     migrated, dice.pick({3, 3000}), dice.pick({1, 3, 301}), migrations));
-    const auto on_empty = audit::run_gate({file}, dsn(), {}, {});
-    for (std::size_t i = 0; const auto& passage : audit::run_gate({file}, full.dsn(), {}, {})) {
+    const auto on_empty = audit::run_gate({file}, {}, dsn(), {}, {}, {});
+    for (std::size_t i = 0; const auto& passage : audit::run_gate({file}, {}, full.dsn(), {}, {}, {})) {
       EXPECT_TRUE(passage.growth == on_empty.at(i).growth)
           << "seed " << seed << ": " << migrations << passage.name << ": " << passage.reason << "; when empty, "
           << on_empty[i].reason;

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sqlite3.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -55,6 +56,25 @@ TEST_F(PastAndFuture, AnIncidentSaysWhoWhyAndWhatCuredItAfterARestart) {
   EXPECT_FALSE(std::filesystem::exists(state + "x"));
 }
 
+TEST_F(PastAndFuture, WhileTheStateFileIsLockedChecksGoOnAndTheirIncidentIsWrittenLater) {
+  daemon.start(Daemon::target("shop", dsn(), "interval: 200ms, sweep: false"));
+  ASSERT_TRUE(daemon.becomes("shop", "ok"));
+  sqlite3* stranger = nullptr;
+  sqlite3_open((daemon.folder.path() / "state.db").c_str(), &stranger);
+  sqlite3_busy_timeout(stranger, 30'000);
+  ASSERT_EQ(sqlite3_exec(stranger, "BEGIN EXCLUSIVE", nullptr, nullptr, nullptr), SQLITE_OK);
+  const auto pid = hold_snapshot();
+  rewrite_range(*this, 30);
+  EXPECT_TRUE(daemon.comes_to_say("/api/v1/report", "horizon_held"));
+  sql(fmt::format("SELECT pg_terminate_backend({}, 5000)", pid));
+  EXPECT_TRUE(eventually([&] {
+    vacuum();
+    return daemon.ask("GET", "/api/v1/report")["selectors"][0]["verdicts"]["P1"] == "holds";
+  }));
+  sqlite3_close(stranger);
+  EXPECT_TRUE(daemon.comes_to_say("/api/v1/incidents", "horizon_held"));
+}
+
 // The rows keep pace with the clock, so that a slow machine sees the same rise.
 TEST_F(PastAndFuture, AGrowingOwnerIsForeseenInTheReportAndTheMetrics) {
   daemon.folder.write(
@@ -84,7 +104,9 @@ TEST_F(PastAndFuture, AReleasedConfigurationAndStateFileWorkUnchanged) {
                     .emplace(std::vector<std::string>{scanbound_path(), "serve", "--config",
                                                       daemon.folder.path() / "scanbound.yaml"})
                     .port();
-  EXPECT_EQ(daemon.ask("GET", "/api/v1/jobs"), json::parse(read_file(source("tests/released/jobs.json"))));
+  for (const auto& change :
+       json::diff(json::parse(read_file(source("tests/released/jobs.json"))), daemon.ask("GET", "/api/v1/jobs")))
+    EXPECT_TRUE(change["op"] == "add" && !change["path"].get<std::string>().ends_with("-")) << change;
   EXPECT_TRUE(daemon.becomes("shop", "ok"));
   const auto history = daemon.ask("GET", "/api/v1/history");
   EXPECT_TRUE(history["checks"].size() > 7 && history["unreadable"] == 0 &&

@@ -47,7 +47,7 @@ TEST_F(Init, PrintsTheIndexThatIsMissingAndThenAContractThatHolds) {
       {"SELECT id FROM post WHERE lower(site) = lower($1) AND at BETWEEN $2 AND $3 ORDER BY at LIMIT 20",
        "((lower((site)::text)), at)", "parameter_1=lower((site)::text);after_at=at;before_at='infinity';"},
       {"SELECT id FROM post WHERE site = $1 AND state = 'open' ORDER BY at LIMIT 5 FOR UPDATE SKIP LOCKED",
-       "(site, state, at)", "site=site;"},
+       "(site, at) WHERE state = 'open'::text", "site=site;"},
       {"SELECT id FROM post WHERE site = $1 AND body IS NOT NULL ORDER BY at LIMIT 5",
        "(site, at) WHERE body IS NOT NULL", "site=site;"}};
   for (const auto& [statement, keys, parameters] : cases) {

@@ -230,7 +230,7 @@ TEST_F(Verify, PlansAreValidatedAndThePlannersWarningsAreAdvisory) {
               (*warning)["detail"].dump().contains("the paths"));
 
   pg::Connection connection(server.dsn());
-  pg::Transaction transaction(connection, Duration(5000), {});
+  pg::Transaction transaction(connection, Duration(5000), pg::Identity());
   const auto validate = [&](const char* type, const char* index) {
     collect::require_valid(transaction, {{{.type = type, .schema = "public", .relation = "item", .index = index}}},
                            nullptr);

@@ -11,7 +11,7 @@ namespace scanbound::testing {
 /// Checks `spec`, and runs the jobs that it recommends. The first check fills in the connections that `options` lacks.
 struct JobTest : LiveTest {
   Status look() {
-    const auto contract = contract_from(spec.yaml());
+    const auto contract = drafted ? *drafted : contract_for(spec);
     if (options.dsn.text.empty()) {
       const auto roles = roles_for(*this, contract);
       options.dsn = roles.maintenance;
@@ -47,6 +47,7 @@ struct JobTest : LiveTest {
   }
 
   Spec spec;
+  std::optional<Contract> drafted;  ///< In place of `spec`.
   store::StateFile state;
   maintain::JobOptions options{.holder_wait = Duration(500)};
 };

@@ -2,15 +2,21 @@
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <regex>
 
 #include "engine/check.hpp"
 #include "harness/database.hpp"
+#include "harness/statements.hpp"
 #include "report/render.hpp"
 #include "sweep/sweep.hpp"
 
 namespace scanbound::testing {
 
-inline constexpr const char* all_hold = "D1 holds, D2 holds, D3 holds, D4 holds, P1 holds, P2 holds";
+inline const bool drafts_contracts = std::getenv("SCANBOUND_DRAFTED") != nullptr;
+
+inline const char* const all_hold = drafts_contracts
+                                        ? "D1 holds, D2 holds, D3 not_claimed, D4 holds, P1 holds, P2 holds"
+                                        : "D1 holds, D2 holds, D3 holds, D4 holds, P1 holds, P2 holds";
 
 /// A database of its own, and the last report on it, which is printed if the test fails.
 class LiveTest : public ::testing::Test, protected Database {
@@ -18,7 +24,22 @@ class LiveTest : public ::testing::Test, protected Database {
   Status check(const Contract& contract, const std::string& on) {
     return (report = engine::check({contract}, on).report).status;
   }
-  Status check(const Spec& spec = {}) { return check(contract_from(spec.yaml()), dsn()); }
+  Status check(const Spec& spec = {}) { return check(contract_for(spec), dsn()); }
+
+  /// If $SCANBOUND_DRAFTED is set, as on one more run of the tests of bloat and jobs, it is what `init` drafts for the
+  /// statement, with the budget and the samples of `spec`.
+  Contract contract_for(const Spec& spec) {
+    auto contract = contract_from(spec.yaml());
+    if (!drafts_contracts) return contract;
+    auto& selector = contract.selectors.at(0);
+    const auto statement =
+        std::regex_replace(spec.sql, std::regex(R"(LIMIT \$2)"), fmt::format("LIMIT {}", selector.limits.rows));
+    auto any = drafted_contract(dsn(), "-- sample: [7]\n" + statement).selectors.at(0);
+    std::tie(any.limits.buffers, any.samples) = std::pair(selector.limits.buffer_budget(), selector.samples);
+    selector = std::move(any);
+    contract.settings.clear();
+    return contract;
+  }
 
   [[nodiscard]] Verdict verdict(Clause clause) const { return report.selectors.at(0).verdicts.at(clause); }
   [[nodiscard]] const Probe& probe(std::size_t position = 0) const {

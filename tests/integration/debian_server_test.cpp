@@ -1,5 +1,6 @@
 // What only Debian's server has: JIT, and hypopg.
 
+#include "audit/audit.hpp"
 #include "harness/live_test.hpp"
 #include "harness/statements.hpp"
 
@@ -36,6 +37,30 @@ TEST_F(DebianServer, CompilingIsNamedAndTurningItOffCuresIt) {
   run(admin, *std::ranges::find(report.recommendations, "jit of app", &Recommendation::object)->sql);
   EXPECT_EQ(check(contract, server.dsn()), Status::ok);
   EXPECT_FALSE(found(Cause::jit));
+}
+
+TEST_F(DebianServer, CompilingThatTakesTheWholeDeadlineIsNamedEveryTime) {
+  run(admin,
+      "CREATE FUNCTION dear(n int) RETURNS int IMMUTABLE COST 400000000 LANGUAGE plpgsql AS 'BEGIN RETURN n; END'");
+  std::string outputs = "dear(at)";
+  for (int i = 0; i < 60; ++i) outputs += fmt::format(", at * {0} + length(title) / {0}", i + 1);
+  auto contract = drafted_contract(server.dsn(), "-- sample: [7]\nSELECT " + outputs + " FROM ticket WHERE id = $1");
+  contract.selectors[0].limits.time = Duration(100);
+  for (int round = 0; round < 5; ++round) {
+    check(contract, server.dsn());
+    EXPECT_TRUE(found(Cause::jit)) << render_text(report, false);
+  }
+}
+
+TEST_F(DebianServer, AnAuditsIndexIsPlannedWhereHypopgIs) {
+  run(admin, "CREATE SCHEMA tools; CREATE EXTENSION hypopg SCHEMA tools");
+  demo::Scratch folder;
+  const auto found = audit::run_audit(
+      {.files = {folder.write("one.sql", "SELECT title FROM ticket WHERE agent = $1 ORDER BY at LIMIT 5")},
+       .dsn = server.dsn()});
+  ASSERT_EQ(found.indexes.size(), 1);
+  EXPECT_EQ(found.entries.at(0).fix->tested, advice::Tested::planned);
+  EXPECT_EQ(run(admin, "SELECT count(*) FROM pg_indexes WHERE tablename = 'ticket'"), "2");
 }
 
 TEST_F(DebianServer, NoneOfAProbesOwnQueriesIsCompiled) {

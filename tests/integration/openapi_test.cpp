@@ -53,8 +53,10 @@ TEST_F(OpenApi, DescribesEveryRouteAndEveryFieldOfItsAnswers) {
       "4");
   thin_range(*this, 45, 1500);
   vacuum();
+  daemon.folder.write("server.log", "LOG:  statement: SELECT max(body) FROM item WHERE owner = 7\n");
   daemon.start(Daemon::target("shop", dsn("postgres"),
-                              fmt::format("interval: 1s, buffers_per_second: 1000000, verify_interval: 1h, forget_dsn: "
+                              fmt::format("workload: true, log: server.log, interval: 1s, buffers_per_second: 1000000, "
+                                          "verify_interval: 1h, forget_dsn: "
                                           "\"{0}\", maintenance_dsn: \"{0}\"",
                                           dsn("postgres"))));
   ASSERT_TRUE(daemon.comes_to_say("/api/v1/report", "index_order") &&
@@ -63,6 +65,9 @@ TEST_F(OpenApi, DescribesEveryRouteAndEveryFieldOfItsAnswers) {
                             "GET /api/v1/report", "GET /api/v1/history", "GET /api/v1/incidents",
                             "GET /api/v1/timeline", "GET /api/v1/obstacles"})
     ask(route, 200);
+  ASSERT_TRUE(daemon.comes_to_say("/api/v1/statements", "max(body)"));
+  ask("GET /api/v1/statements", 200);
+  ask("POST /api/v1/statements/{id}/accept", 404, "none", R"({"reason": "a report"})");
   ask("GET /page/{file}", 404, "none");
   ask("GET /api/v1/report", 401, "", "", "wrong");
   ask("POST /api/v1/verifications", 202);

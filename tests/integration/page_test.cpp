@@ -6,6 +6,7 @@
 #include "harness/daemon.hpp"
 #include "harness/damage.hpp"
 #include "harness/statements.hpp"
+#include "store/series.hpp"
 
 namespace scanbound::testing {
 namespace {
@@ -167,6 +168,33 @@ TEST_P(OnCall, IsToldWhyARecommendationWentAndSeesKeysAsTheyAre) {
   EXPECT_TRUE(seen.contains("owner = 'acme  corp'") && seen.contains("\u05d0\\u{202e}")) << seen;
 }
 
+TEST_P(OnCall, SeesWeeksOfHistoryOnOneAxis) {
+  constexpr Instant hour = 3'600'000;
+  seed_items();
+  {
+    store::StateFile state(daemon.folder.path() / "state.db");
+    Report report{.status = Status::ok};
+    report.selectors.emplace_back("test", "main", "public.item_range", 85)
+        .probes.push_back({.params = {"7"}, .rows = 40});
+    for (Instant hours = Instant{21} * 24; hours > 0; --hours) {
+      report.checked_at = instant_now() - hours * hour;
+      report.selectors[0].probes[0].buffers = 40 + hours % 30;
+      state.transaction([&] { store::note_series(state, "shop", report); });
+    }
+  }
+  start();
+  sign_in("reader");
+  ASSERT_TRUE(browser.act("button[data-span='90d']", "click"));
+  const auto days = [&] {
+    return browser.evaluate(
+        "Math.round((Date.now() - Date.parse(document.querySelector('.charts .axis span')?.textContent.split(',')[0])) "
+        "/ 864e5)");
+  };
+  EXPECT_TRUE(eventually([&] { return days() == 21 || days() == 22; })) << days();
+  EXPECT_GT(browser.evaluate("document.querySelector('.charts path').getTotalLength()"), 1000);
+  EXPECT_TRUE(browser.evaluate("location.hash").get<std::string>().contains("span=90d"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Widths, OnCall, ::testing::Values(1280, 390));
 
 TEST(AuditPage, IsOneFileThatShowsTheRankingTheSpreadAndTheFault) {
@@ -174,19 +202,24 @@ TEST(AuditPage, IsOneFileThatShowsTheRankingTheSpreadAndTheFault) {
   database.sql(helpdesk);
   database.vacuum();
   demo::Scratch folder;
-  const auto statements =
-      folder.write("app.sql",
-                   "-- name: inbox\nSELECT title, '<img src=x>' FROM ticket WHERE org = $1 AND status <> 'spam' ORDER "
-                   "BY at DESC LIMIT 20;\nSELECT name FROM agent WHERE id = $1");
+  const auto statements = folder.write(
+      "app.sql",
+      "-- name: inbox\nSELECT title,\t'</script><img src=x>' FROM ticket WHERE org = $1 AND status <> 'spam' ORDER "
+      "BY at DESC LIMIT 20;\nSELECT name FROM agent WHERE id = $1");
   const auto page = folder.write(
       "audit.html", run_scanbound({"audit", statements, "--dsn", database.dsn(), "--format", "html"}).output);
   Browser browser;
   browser.open("file://" + page.string());
-  EXPECT_TRUE(browser.shows("table", "org = 5") && browser.shows("mark", "has a Filter") &&
-              browser.shows("body", "CREATE INDEX"));
-  EXPECT_EQ(browser.evaluate(
-                "document.images.length + document.scripts.length + performance.getEntriesByType('resource').length"),
-            0);
+  EXPECT_TRUE(browser.shows("#statements", "org = 5") && browser.shows("#overview", "CREATE INDEX"));
+  ASSERT_TRUE(browser.act("#statements a", "click"));
+  EXPECT_TRUE(browser.shows("#chosen mark", "has a Filter") && browser.shows("#chosen", "Probes, by their buffers"));
+  EXPECT_TRUE(browser.shows("#chosen pre", "title,\t'</script><img src=x>'"));
+  ASSERT_TRUE(browser.act("#chosen dd a", "click"));
+  EXPECT_TRUE(browser.shows("#chosen", "Statements that hurt org = 5") && browser.shows("#chosen table", "inbox"));
+  EXPECT_EQ(browser.evaluate("document.images.length + performance.getEntriesByType('resource').length"), 0);
+  browser.set_width(390);
+  EXPECT_TRUE(browser.fits());
+  ASSERT_TRUE(browser.act("#back", "click"));
   browser.set_width(1280);
   browser.photograph("audit");
 }

@@ -51,8 +51,11 @@ TEST_F(Prometheus, AnAlertFiresOnDamageAndClearsAfterAJobAndTheDashboardHasData)
   Daemon daemon({.sql = "SELECT id, body FROM item WHERE owner = $1 ORDER BY seq LIMIT 51",
                  .limits = "rows: 50, buffers: 85",
                  .top = std::string(pinned) + "forgets: {erase: [main]}\n"});
-  daemon.start(Daemon::target(
-      "shop", dsn(), fmt::format("interval: 1s, forget_dsn: {0}, maintenance_dsn: {0}", json(dsn("postgres")).dump())));
+  daemon.folder.write("server.log", "");
+  daemon.start(
+      Daemon::target("shop", dsn(),
+                     fmt::format("workload: true, log: server.log, interval: 1s, forget_dsn: {0}, maintenance_dsn: {0}",
+                                 json(dsn("postgres")).dump())));
   daemon.folder.write("alerts.yml", impatient_rules());
   const auto settings = daemon.folder.write(
       "prometheus.yml",

@@ -134,11 +134,17 @@ TEST_F(AnyPlan, WhatCannotBeSeenIsUnknownAndWhatCouldHarmIsNotRun) {
   sql("CREATE FUNCTION tally() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN pg_advisory_lock(1); END'");
   EXPECT_EQ(judge("SELECT tally() FROM ticket WHERE id = $1"), Status::unknown);
   EXPECT_TRUE(finding(Cause::not_judged).detail.contains("tally()"));
+  sql("CREATE FUNCTION seen() RETURNS bigint STABLE LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM agent); "
+      "END'");
+  judge("SELECT seen() FROM ticket WHERE id = $1");
+  EXPECT_EQ(growth(), Growth::unknown);
+  judge("SELECT seen() FROM ticket WHERE title = $1");
+  EXPECT_EQ(growth(), Growth::table) << "what cannot be told hides nothing worse";
+  EXPECT_TRUE(finding(Cause::growth_unknown).detail.contains("seen()"));
   judge(
       "WITH RECURSIVE up AS (SELECT id FROM ticket WHERE id = 9 UNION SELECT t.id FROM ticket t JOIN up ON t.id = "
       "up.id - 1) TABLE up");
-  EXPECT_EQ(growth(), Growth::unknown);
-  EXPECT_TRUE(finding(Cause::growth_unknown).detail.contains("recursive"));
+  EXPECT_EQ(growth(), Growth::filtered);
   sql("ALTER TABLE ticket ENABLE ROW LEVEL SECURITY");
   try {
     // An older planner keeps the scan, so there the draft succeeds and the check says it.

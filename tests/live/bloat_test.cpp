@@ -8,12 +8,15 @@ namespace {
 struct Bloat : LiveTest {
   Bloat() { seed_items(); }
 
+  // Under `plan: any`, the custom plan is run first.
+  [[nodiscard]] const Probe& first_probe() const { return probe(drafts_contracts ? 1 : 0); }
+
   void expect_held_by(HolderKind kind) {
     rewrite_range(*this, 20);
     vacuum();
     EXPECT_EQ(check(), Status::degraded);
     EXPECT_EQ(verdict(Clause::D4), Verdict::not_claimed);
-    EXPECT_EQ(probe().unusable_entries, 800);
+    EXPECT_EQ(first_probe().unusable_entries, 800);
     EXPECT_TRUE(found(Cause::horizon_held));
     EXPECT_FALSE(found(Cause::vacuum_needed));
     EXPECT_EQ(report.horizon->at(0).kind, kind);
@@ -95,7 +98,7 @@ TEST_F(Bloat, AStandbyHoldsThroughFeedbackAndItsSlotEvenWhenGone) {
     ASSERT_TRUE(eventually([&] { return sql("SELECT xmin IS NOT NULL FROM pg_replication_slots") == "t"; }));
     const Spec with_forget{.top = pinned + std::string("forgets: {erase: [main]}")};
     EXPECT_EQ(check(contract_from(with_forget.yaml()), standby.dsn("checker", name())), Status::ok);
-    EXPECT_EQ(verdicts(), all_hold);
+    EXPECT_EQ(verdicts(), "D1 holds, D2 holds, D3 holds, D4 holds, P1 holds, P2 holds");
     EXPECT_EQ(report.forgets.at(0).verdicts.at(Clause::D6), Verdict::unknown);
     EXPECT_EQ(report.tables.at(0).dead_tuples, std::nullopt);
   }
@@ -110,8 +113,8 @@ TEST_F(Bloat, UnvacuumedDeletesAreMeasuredBeforeTheProbeMarksThem) {
       ">= 100");
   hold_snapshot();
   EXPECT_EQ(check(), Status::degraded);
-  EXPECT_EQ(probe().unusable_entries, 20'000);
-  EXPECT_GT(probe(0).buffers, 5 * probe(1).buffers.value());
+  EXPECT_EQ(first_probe().unusable_entries, 20'000);
+  EXPECT_TRUE(drafts_contracts || probe(0).buffers > 5 * probe(1).buffers.value());
   EXPECT_TRUE(found(Cause::vacuum_needed));
   EXPECT_FALSE(found(Cause::horizon_held));
   expect_cured();

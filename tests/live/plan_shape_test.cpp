@@ -1,3 +1,5 @@
+#include <future>
+
 #include "harness/live_test.hpp"
 
 namespace scanbound::testing {
@@ -101,6 +103,18 @@ TEST_F(PlanShape, AMissingOrInvalidIndex) {
   sql("DROP INDEX item_range");
   expect_violated(Cause::index_missing);
   EXPECT_TRUE(found(Cause::seq_scan));
+}
+
+TEST_F(PlanShape, AnIndexThatIsDroppedWhileItIsLookedUpIsMissing) {
+  pg::Connection migration(dsn("postgres"));
+  run(migration, "BEGIN; DROP INDEX item_range");
+  auto dropped = std::async(std::launch::async, [&] {
+    run(migration,
+        "DO $$BEGIN FOR i IN 1..20000 LOOP EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE NOT granted);"
+        "PERFORM pg_sleep(0.001); END LOOP; END$$; COMMIT");
+  });
+  expect_violated(Cause::index_missing);
+  dropped.get();
 }
 
 TEST_F(PlanShape, OnlyTheGenericPlanTakesAnotherIndex) {

@@ -55,7 +55,8 @@ start_shop() {
   install -d -o nobody "$data"
   "${as_nobody[@]}" "$PG_BIN/initdb" -D "$data" -U postgres -E UTF8 --locale C --no-sync \
     --auth-local trust --auth-host scram-sha-256 >/dev/null
-  start postgres "${as_nobody[@]}" "$PG_BIN/postgres" -D "$data" -k "$data" -h 127.0.0.1 -p 5432 -F
+  start postgres "${as_nobody[@]}" "$PG_BIN/postgres" -D "$data" -k "$data" -h 127.0.0.1 -p 5432 -F \
+    -c shared_preload_libraries=pg_stat_statements
   within 60 "PostgreSQL is up" sql 'CREATE DATABASE shop' postgres
 
   mkdir "$SCRATCH/config" "$SCRATCH/secrets"
@@ -63,7 +64,7 @@ start_shop() {
   openssl rand -hex 24 >"$SCRATCH/secrets/password"
   sql "CREATE TABLE orders AS SELECT id, id / 100 AS tenant_id, id % 500 AS total FROM generate_series(1, 50000) AS id;
        CREATE ROLE scanbound LOGIN PASSWORD '$(<"$SCRATCH/secrets/password")' IN ROLE pg_monitor;
-       GRANT SELECT ON orders TO scanbound"
+       GRANT SELECT ON orders TO scanbound; CREATE EXTENSION pg_stat_statements"
   create_index
   sql 'VACUUM ANALYZE'
 

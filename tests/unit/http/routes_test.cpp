@@ -12,9 +12,9 @@ namespace {
 // No server listens in the scratch folder, and the strand is not run, so no check ends.
 struct Routes : ::testing::Test {
   Response answer(const Request& request, const Access& access = {.on_loopback = true}) {
-    if (!daemon) daemon.emplace(strand, engine::Daemon::Loaded{config}, nullptr);
+    if (!daemon) daemon.emplace(strand, engine::Daemon::Loaded{config}, nullptr, nullptr);
     Response answered{.status = 0};
-    Router(*daemon, access).route(request, [&](Response response) { answered = std::move(response); });
+    Router(*daemon, access, watchers).route(request, [&](Response response) { answered = std::move(response); });
     return answered;
   }
   unsigned status_of(const Request& request, const Access& access = {.on_loopback = true}) {
@@ -25,6 +25,7 @@ struct Routes : ::testing::Test {
   engine::Config config{.targets = {{.contracts = {testing::contract_from(testing::Spec().yaml())},
                                      .dsn = "host=" + folder.path().string()}}};
   engine::Strand strand;
+  watch::Watchers watchers;
   std::optional<engine::Daemon> daemon;
 };
 

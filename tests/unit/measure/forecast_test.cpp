@@ -44,6 +44,12 @@ TEST(Forecasts, ARiseAfterAQuietTimeRestsOnTheRiseAlone) {
   EXPECT_GE(forecast->since, 140 * minute);
 }
 
+TEST(Forecasts, OneIsWithdrawnWhenTheRiseStops) {
+  const auto rise_until_200 = [](int i) { return 300 + 5 * std::min(i, 200); };
+  EXPECT_TRUE(foresee_from(200, rise_until_200));
+  EXPECT_FALSE(foresee_from(210, rise_until_200));
+}
+
 TEST(Forecasts, FewerThanOneInAHundredHarmlessSeriesGetOne) {
   const auto all = seeds(4000);
   std::size_t foreseen = 0;

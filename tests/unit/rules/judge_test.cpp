@@ -30,8 +30,9 @@ struct Incident : ::testing::Test {
   }
 
   [[nodiscard]] Report judged() const {
-    const IndexFacts index{
-        .table = "item", .keys = {"owner"}, .parts = {{.name = "item_range", .table = "item", .pages = 100}}};
+    IndexFacts index{{.keys = {{"owner"}}}};
+    index.table = "item";
+    index.parts = {{.name = "item_range", .table = "item", .pages = 100}};
     return report_on({contract_from(Spec().yaml())},
                      {.server = server,
                       .horizon = std::vector{holder},

@@ -85,8 +85,8 @@ TEST(IndexCondition, FindsEachKeyWhateverTheNamesAndConstantsHold) {
                                                  quote_literal(text()) + ")))");
     RC_ASSERT(conditions.size() == 2U);
     RC_ASSERT(conditions[0].comparison == Comparison::equal && conditions[1].comparison == Comparison::row);
-    RC_ASSERT(find_key(keys, conditions[0].keys.at(0), "t").value() == 0U);
-    RC_ASSERT(find_key(keys, conditions[1].keys.at(1), "t").value() == 2U);
+    RC_ASSERT(find_key(keys, conditions[0].keys.at(0)).value() == 0U);
+    RC_ASSERT(find_key(keys, conditions[1].keys.at(1)).value() == 2U);
   }));
 }
 
@@ -98,7 +98,7 @@ TEST(IndexCondition, TellsComparisonsApart) {
                                                       {"(a IS NOT NULL)", Comparison::not_null}};
   for (const auto& [text, comparison] : cases)
     EXPECT_EQ(read_index_condition(text).at(0).comparison, comparison) << text;
-  EXPECT_EQ(find_key({"((at)::date)", "at"}, "t.at", "t"), 1);
+  EXPECT_EQ(find_key({"((at)::date)", "at"}, "t.at"), 1);
 }
 
 }  // namespace

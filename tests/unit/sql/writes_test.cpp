@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "harness/statements.hpp"
-#include "sql/index_condition.hpp"
+
 #include "sql/placeholders.hpp"
 #include "sql/rewrite.hpp"
 #include "sql/script.hpp"
@@ -13,7 +13,13 @@
 namespace scanbound::sql {
 namespace {
 
-std::string words_of(const std::string& text) { return fmt::format("{}", fmt::join(essence(text), " ")); }
+std::string words_of(const std::string& text) {
+  std::vector<std::string> words;
+  for (const auto& token : tokenize(text)) {
+    if (!token.is("(") && !token.is(")")) words.push_back(token.value);
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
 
 TEST(ReadingPart, IsTheLimitedSelectOrElseTheRowsThatAreWritten) {
   const std::pair<const char*, const char*> cases[] = {
@@ -23,7 +29,11 @@ TEST(ReadingPart, IsTheLimitedSelectOrElseTheRowsThatAreWritten) {
       {"DELETE FROM job WHERE id IN (SELECT id FROM job ORDER BY id LIMIT 9) RETURNING *",
        "select id from job order by id limit 9"},
       {"UPDATE job j SET s = $1 WHERE j.id = $2 RETURNING j.body", "from job j where j . id = $2"},
-      {"delete from only s.job using other o where o.id = job.id", "where o . id = job . id"}};
+      {"delete from only s.job using other o where o.id = job.id", "where o . id = job . id"},
+      {"MERGE INTO t USING s ON t.k = s.k WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT (k) VALUES (s.k)",
+       "from s left join t on t . k = s . k"},
+      {"INSERT INTO t (k) SELECT k FROM s JOIN u USING (k) ON CONFLICT (k) DO UPDATE SET n = 1 WHERE t.n > 0",
+       "select k from s join u using k"}};
   for (const auto& [text, part] : cases) {
     const auto statement = read_any_statement(text);
     EXPECT_TRUE(statement.writes && words_of(statement.unlocked).contains(part)) << statement.unlocked;
@@ -32,7 +42,7 @@ TEST(ReadingPart, IsTheLimitedSelectOrElseTheRowsThatAreWritten) {
 }
 
 TEST(ReadingPart, WhatCannotBeJudgedIsNamed) {
-  for (const auto& [text, name] : {std::pair("MERGE INTO t USING s ON true WHEN MATCHED THEN DELETE", "MERGE"),
+  for (const auto& [text, name] : {std::pair("DELETE FROM t FOR PORTION OF valid WHERE k = 1", "FOR"),
                                    {"DELETE FROM t WHERE CURRENT OF c", "CURRENT OF"}}) {
     try {
       read_any_statement(text);
@@ -78,10 +88,10 @@ TEST(Rewrites, AreInTheUsersOwnNames) {
       {"at > $2 OR id > $3", ""},
       {"name NOT LIKE $1 AND name LIKE $2", ""}};
   for (const auto& [before, after] : cases) {
-    const auto rewrite =
-        rewrite_conditions(fmt::format("SELECT * FROM t WHERE {} LIMIT 9", before), {"plain", "wild%", "3"});
+    const auto rewrite = rewrite_conditions(
+        read_statement(fmt::format("SELECT $1, $2 FROM t WHERE {} LIMIT 9", before)), {"plain", "wild%", "3"});
     EXPECT_EQ(rewrite ? rewrite->statement : "",
-              *after != '\0' ? fmt::format("SELECT * FROM t WHERE {} LIMIT 9", after) : "");
+              *after != '\0' ? fmt::format("SELECT $1, $2 FROM t WHERE {} LIMIT 9", after) : "");
   }
 }
 
@@ -113,7 +123,7 @@ TEST(ApplicationText, ShuffledWordsAreRefusedOrLeaveNoWrite) {
         const auto part = " " + words_of(statement.unlocked);
         EXPECT_FALSE(part.starts_with(" delete ") || part.starts_with(" update ") || part.starts_with(" insert "))
             << seed << part;
-        std::ignore = rewrite_conditions(statement.text, {"a", "b"});
+        std::ignore = rewrite_conditions(statement, {"a", "b"});
         std::ignore = rewrite_list(statement, "k", "int");
         ++read;
       }

@@ -2,6 +2,7 @@
 
 #include "contract/duration.hpp"
 #include "engine/change_log.hpp"
+#include "store/backlog.hpp"
 #include "store/checks.hpp"
 #include "store/incidents.hpp"
 #include "store/jobs.hpp"
@@ -18,6 +19,7 @@ struct Remembering : ::testing::Test {
     Report report{.status = Status::ok, .checked_at = now += pause, .server = ServerFacts{}};
     auto& selector = report.selectors.emplace_back("shop", "orders", "public.orders", 100);
     selector.keys = {"org"};
+    selector.owner_keys = {0};
     for (const auto cost : costs)
       selector.probes.push_back({.params = {std::to_string(selector.probes.size())}, .buffers = cost});
     const auto& worst = *std::ranges::max_element(selector.probes, {}, &Probe::buffers);
@@ -54,16 +56,60 @@ TEST_F(Remembering, ABriefRelapseIsOneIncidentAndALateOneAnother) {
   EXPECT_EQ(incidents(now - pause).size(), 1);
 }
 
-TEST_F(Remembering, EachRangeOverBudgetHasItsOwnWithTheJobsThatRanMeanwhile) {
-  checks(1, {300, 10, 900});
+TEST_F(Remembering, OneCauseIsOneIncidentWithItsOwnersAndTheJobsThatRanMeanwhile) {
+  std::vector<std::int64_t> costs(60, 300);
+  costs[2] = 900;
+  checks(1, costs);
   Job job{.target = "db", .table = "public.orders", .queued_at = now + 1};
   add_job(state, job);
   checks(1, {300, 10, 10});
   const auto all = incidents();
-  ASSERT_EQ(all.size(), 2);
-  EXPECT_EQ(std::tuple(all[0].params, all[0].ended_at, all[0].jobs),
-            std::tuple(sql::Values{"2"}, now, std::vector{job.id}));
-  EXPECT_EQ(std::tuple(all[1].range, all[1].ended_at), std::tuple("org = 0", std::nullopt));
+  ASSERT_EQ(all.size(), 1);
+  EXPECT_EQ(std::tuple(all[0].params, all[0].owners, all[0].worst_buffers, all[0].ended_at, all[0].jobs),
+            std::tuple(sql::Values{"2"}, 60, 900, std::nullopt, std::vector{job.id}));
+}
+
+TEST_F(Remembering, OneOwnersCursorValuesAreOneOwner) {
+  auto report = report_of({500, 400, 300});
+  report.selectors[0].keys = {"org", "after"};
+  for (auto& probe : report.selectors[0].probes) probe.params.insert(probe.params.begin(), "7");
+  report.findings[0].params = report.selectors[0].probes[0].params;
+  add_to_history(state, "db", report, "{}");
+  ASSERT_EQ(incidents().size(), 1);
+  EXPECT_EQ(incidents()[0].owners, 1);
+}
+
+TEST_F(Remembering, AnEndThatNobodyObservedIsMarked) {
+  const auto after_a_fault = [&](const std::function<void()>& end) {
+    checks(40, {10});
+    checks(1, {500});
+    end();
+    return std::pair(incidents().back().ended_at.has_value(), incidents().back().end_observed);
+  };
+  EXPECT_EQ(after_a_fault([&] { checks(1, {10}); }), std::pair(true, true));
+  const auto restart = [&] {
+    const auto report = report_of({10});
+    add_to_history(state, "db", report, "{}", now);
+  };
+  EXPECT_EQ(after_a_fault(restart), std::pair(true, false));
+  const auto remove_contract = [&] {
+    add_to_history(state, "db", {.status = Status::ok, .checked_at = now += pause, .server = ServerFacts{}}, "{}");
+  };
+  EXPECT_EQ(after_a_fault(remove_contract), std::pair(true, false));
+  EXPECT_EQ(after_a_fault([&] { abandon_incidents(state, {"another"}, now); }), std::pair(true, false));
+}
+
+TEST_F(Remembering, AFaultThatCameAndWentWhileTheFileWasFullIsWrittenLater) {
+  Backlog backlog;
+  state.query("PRAGMA query_only = on");
+  const auto began = now + 2 * pause;
+  for (const auto cost : {10, 500, 500, 500, 10, 10, 10})
+    EXPECT_THROW(backlog.add(state, "db", report_of({cost}), "{}"), StateError);
+  state.query("PRAGMA query_only = off");
+  backlog.flush(state);
+  ASSERT_EQ(incidents().size(), 1);
+  EXPECT_EQ(std::pair(incidents()[0].began_at, incidents()[0].ended_at),
+            std::pair(began, std::optional(began + 3 * pause)));
 }
 
 TEST_F(Remembering, AnOutageEndsNoIncidentAndOldOnesGoAfterAYear) {

@@ -12,6 +12,7 @@
 #include "store/jobs.hpp"
 #include "store/saved.hpp"
 #include "store/series.hpp"
+#include "watch/bulletin.hpp"
 
 namespace scanbound::store {
 namespace {
@@ -88,6 +89,21 @@ TEST_F(State, Format4OpensWhole) {
   expect_every_field_read<Incident>(state, "SELECT record FROM incident");
   expect_every_field_read<Series>(state, "SELECT record FROM series WHERE name <> ''");
   EXPECT_EQ(read_timeline(state, "default", 0, 9000).series.at(0).points.at(0).buffers, 40);
+}
+
+TEST_F(State, Format5OpensWholeAndAReaderStillOpensFormat4) {
+  auto statements = format_1;
+  for (const char format : {'2', '3', '4'})
+    statements += read_file(SCANBOUND_SOURCE "/tests/unit/store/format_" + std::string{format} + ".sql");
+  write(statements);
+  EXPECT_FALSE(StateFile(path, StateFile::ReadOnly{}).query("SELECT record FROM incident").empty());
+  write(read_file(SCANBOUND_SOURCE "/tests/unit/store/format_5.sql"));
+  const auto record = *StateFile(path).query("SELECT record FROM statement").at(0).at(0);
+  const auto statement = watch::from_record(record, {});
+  EXPECT_EQ(watch::to_record(statement, {}), record);
+  EXPECT_TRUE(statement.is_known());
+  EXPECT_EQ(statement.earlier.hurt_owner, sql::Values{"7"});
+  EXPECT_EQ(watch::from_record(record, {.all = true}).report, "");
 }
 
 TEST_F(State, AFileThatIsNotOursOrIsDamagedOrNewerIsLeftAlone) {
@@ -189,6 +205,21 @@ TEST_F(State, TheJobsAreBoundedButWhatIsUnsettledIsKept) {
   EXPECT_EQ(jobs.size(), max_jobs + 1);
   EXPECT_EQ(dropped, 9);
   EXPECT_EQ(jobs.front().id, 1);
+}
+
+TEST_F(State, OneWhoseWriterCrashedIsReadAndLeftAsItIs) {
+  StateFile(path).query("INSERT INTO check_history (target, record) VALUES ('db', '{}')");
+  const auto crashed = folder.path() / "crashed.db";
+  sqlite3* writer = nullptr;
+  sqlite3_open(path.c_str(), &writer);
+  sqlite3_exec(writer, "BEGIN; DELETE FROM check_history", nullptr, nullptr, nullptr);
+  sqlite3_db_cacheflush(writer);
+  for (const std::string suffix : {"", "-journal"})
+    std::filesystem::copy_file(std::string(path) + suffix, crashed.string() + suffix);
+  sqlite3_close(writer);
+  const auto before = read_file(crashed);
+  EXPECT_EQ(StateFile(crashed, StateFile::ReadOnly{}).query("SELECT target FROM check_history").size(), 1);
+  EXPECT_EQ(read_file(crashed), before);
 }
 
 }  // namespace

@@ -1,0 +1,19 @@
+-- The most buffers that dead rows can add to a read of the tables $1. The server counts those since the last VACUUM.
+-- One that skipped the indexes has left entries that it does not count, but only for pages that are not all visible: up
+-- to 291 for each. `dead_rows` is NULL if the counters may miss some, or if an open
+-- transaction, a standby or a slot may keep reads from marking them.
+SELECT CASE WHEN bool_and(pg_stat_get_live_tuples(oid) >= reltuples / 2 AND (reltuples >= 0 OR pg_relation_size(oid) = 0))
+             AND NOT pg_is_in_recovery()
+             AND pg_has_role('pg_read_all_stats', 'USAGE')
+             AND NOT EXISTS (SELECT FROM pg_stat_activity
+                             WHERE pid <> pg_backend_pid() AND backend_type <> 'autovacuum worker'
+                               AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL)
+                               AND (state = 'active' AND xact_start > now() - interval '100 ms') IS NOT TRUE)
+             AND NOT EXISTS (SELECT FROM pg_prepared_xacts)
+             AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)
+            THEN sum(pg_stat_get_dead_tuples(oid))::bigint END AS dead_rows,
+       sum((relpages - relallvisible) * (1 + leaves_for_a_page))::bigint AS uncounted
+FROM pg_class AS c,
+LATERAL (SELECT coalesce(max(ceil(291 / greatest(1, i.reltuples / greatest(1, i.relpages - 1)))), 0)
+         FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = c.oid) AS widest (leaves_for_a_page)
+WHERE oid = ANY ($1::oid[])

@@ -1,0 +1,156 @@
+#include "collect/write_effects.hpp"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "embedded/queries.hpp"
+
+namespace scanbound::collect {
+namespace {
+
+constexpr std::size_t most_keys_followed = 200;
+constexpr std::size_t deepest_cascade = 8;
+
+/// What happens to the rows of one table.
+struct Change {
+  bool inserts = false;
+  bool deletes = false;
+  std::set<std::string> columns;  ///< Those that are updated.
+
+  [[nodiscard]] std::int64_t events() const {
+    return (inserts ? 4 : 0) | (deletes ? 8 : 0) | (columns.empty() ? 0 : 16);
+  }
+};
+
+Change change_by(const sql::Query& write) {
+  Change change{write.inserts, write.deletes};
+  for (const auto& assignment : write.assignments)
+    change.columns.insert(assignment.columns.begin(), assignment.columns.end());
+  return change;
+}
+
+}  // namespace
+
+/// One statement's way along the foreign keys.
+class WriteEffects::Walk {
+ public:
+  Walk(WriteEffects& effects, pg::Transaction& transaction, BestPlan& best)
+      : effects_(effects), transaction_(transaction), best_(best) {}
+
+  /// One expression for each key that refers to the row `alias` of `table`.
+  std::vector<std::string> lookups(Oid table, const std::string& alias, const Change& change) {
+    const auto& written = effects_.written(transaction_, table);
+    if ((written.triggers & change.events()) != 0)
+      note(fmt::format("it sets off a trigger or a rule on {}, whose work was not measured", written.sql_name));
+    if (written.hides_keys && change.deletes)
+      note(fmt::format("it deletes through the view {}, so foreign keys were not followed", written.sql_name));
+    std::vector<std::string> all;
+    for (const auto& key : written.keys) {
+      const bool changes_key =
+          std::ranges::any_of(key.columns, [&](auto& each) { return change.columns.contains(each.referred); });
+      if ((change.deletes || changes_key) && may_follow(key)) all.push_back(lookup(key, alias, change.deletes));
+    }
+    return all;
+  }
+
+  void note(std::string what) {
+    if (!std::ranges::contains(best_.unmeasured, what)) best_.unmeasured.push_back(std::move(what));
+  }
+
+ private:
+  bool may_follow(const IncomingKey& key) {
+    if (!key.indexed && !std::ranges::contains(best_.unindexed_keys, key.name, &UnindexedKey::name)) {
+      const auto names = key.columns | std::views::transform([](auto& each) { return sql::quote_name(each.own); });
+      best_.unindexed_keys.push_back({key.name, key.table_sql_name,
+                                      fmt::format("CREATE INDEX {}ON {} ({});", key.partitioned ? "" : "CONCURRENTLY ",
+                                                  key.table_sql_name, fmt::join(names, ", "))});
+    }
+    if (!key.readable) {
+      note(fmt::format("the lookups for {} were not measured, since this role may not read all of {}", key.name,
+                       key.table_sql_name));
+    } else if (std::ranges::contains(path_, key.oid)) {
+      note(fmt::format("its cascade along {} can repeat to any depth, and only one round was measured", key.name));
+    } else if (followed_ == most_keys_followed || path_.size() == deepest_cascade) {
+      note(fmt::format("only {} foreign keys, to a depth of {}, were followed", most_keys_followed, deepest_cascade));
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  std::string lookup(const IncomingKey& key, const std::string& outer, bool deletes) {
+    const auto alias = fmt::format("{}{}", referring_alias, ++followed_);
+    std::vector<std::string> tests;
+    Change next;
+    for (const auto& [own, referred, equals] : key.columns) {
+      tests.push_back(fmt::format("{}.{} OPERATOR({}) {}.{}", outer, sql::quote_name(referred), equals, alias,
+                                  sql::quote_name(own)));
+      next.columns.insert(own);
+    }
+    const auto rows = fmt::format("FROM {}{} AS {} WHERE {}", key.partitioned ? "" : "ONLY ", key.table_sql_name, alias,
+                                  fmt::join(tests, " AND "));
+    const char action = deletes ? key.on_delete : key.on_update;
+    const bool only_checks = action == 'a' || action == 'r';
+    // The check passes only where it finds no row. With an index that takes one descent, and without one a whole scan.
+    if (only_checks && key.indexed)
+      return fmt::format("(SELECT pg_catalog.count(*) FROM (SELECT {}.ctid {} OFFSET 0 LIMIT 1) AS first_row)", alias,
+                         rows);
+    if (deletes && action == 'c') next = {.deletes = true};
+    std::string deeper;
+    path_.push_back(key.oid);
+    for (const auto& each : only_checks ? std::vector<std::string>{} : lookups(key.table, alias, next))
+      deeper += fmt::format(" OPERATOR(pg_catalog.+) pg_catalog.count({})", each);
+    path_.pop_back();
+    return fmt::format("(SELECT pg_catalog.count({}.ctid){} {})", alias, deeper, rows);
+  }
+
+  WriteEffects& effects_;
+  pg::Transaction& transaction_;
+  BestPlan& best_;
+  std::vector<Oid> path_;
+  std::size_t followed_ = 0;
+};
+
+const WriteEffects::Written& WriteEffects::written(pg::Transaction& transaction, Oid table) {
+  if (const auto known = known_.find(table); known != known_.end()) return known->second;
+  Written found;
+  for (const auto& row : transaction.ask(embedded::queries::written_table, {std::to_string(table)}).all()) {
+    std::tie(found.sql_name, found.is_view, found.hides_keys, found.triggers) =
+        std::tuple(row.text("sql_name"), row.flag("is_view"), row.flag("hides_keys"), row.integer("triggers"));
+    if (!row.maybe_text("key")) continue;
+    if (found.keys.empty() || found.keys.back().oid != row.integer("key"))
+      found.keys.push_back({row.integer("key"), row.text("key_name"), row.integer("child"), row.text("child_sql_name"),
+                            row.flag("child_is_partitioned"), row.flag("readable"), row.flag("indexed"),
+                            row.text("on_delete").front(), row.text("on_update").front()});
+    found.keys.back().columns.push_back({row.text("child_column"), row.text("written_column"), row.text("equals")});
+  }
+  return known_[table] = std::move(found);
+}
+
+void WriteEffects::add(pg::Transaction& transaction, const sql::Statement& write, BestPlan& best) {
+  Walk walk(*this, transaction, best);
+  std::map<const sql::Query*, sql::WriteDetails> details;
+  bool adds_any = false;
+  write.tree->for_each_query([&](const sql::Query& query) {
+    if (!query.target) return;
+    const auto table = transaction
+                           .query("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid AS scanbound_oid",
+                                  {query.target->full_name.of(write.text)})
+                           .front();
+    if (!table.maybe_text("scanbound_oid")) return;  // Planning it then gives the server's own error.
+    const auto oid = table.integer("scanbound_oid");
+    auto change = change_by(query);
+    // Only a row that is there already has rows that refer to it, and an INSERT's reading part does not read those.
+    if (query.verb == sql::Verb::insert && !change.columns.empty()) change.columns = {""};
+    auto& own = details[&query] = {written(transaction, oid).is_view};
+    for (const auto& lookup : walk.lookups(oid, query.target->alias_span.of(write.text), change))
+      own.lookups += ",\n" + lookup;
+    adds_any |= own.is_view || !own.lookups.empty();
+  });
+  if (adds_any)
+    best.judged_sql =
+        sql::reading_part(*write.tree, write.text, [&](const sql::Query& query) { return details[&query]; })->whole;
+}
+
+}  // namespace scanbound::collect

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "measure/growth.hpp"
+
+// Where a plan uses an owner's parameter, beside the owner's scan. An owner who has no row in that scan may be costly
+// there. Positions are in Plan::nodes.
+namespace scanbound {
+
+/// A key that an owner's parameter is compared with.
+struct OtherColumn {
+  const TableOutline* table = nullptr;
+  std::string key;
+  std::size_t scan = 0;
+  bool is_indexed = false;
+  bool is_joined = false;      ///< The best plan reads it only for rows of the owner's scan. Another plan may not.
+  bool finds_one_row = false;  ///< By a unique key, and no other scan depends on it.
+};
+
+/// Those whose values a list of the rows of the owner's `scan` may lack.
+std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selector& selector, std::size_t scan);
+
+/// An owner's parameter that also decides what is read in a way that no column's values cover, as in `$1 = 0 OR org =
+/// $1`.
+std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selector& selector, std::size_t scan);
+
+/// Whether a plan runs every scan with the alias of `other` only for rows that the scan with the alias of `own` has
+/// found.
+bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::PlanNode& other);
+
+}  // namespace scanbound

@@ -1,0 +1,120 @@
+// The owners whom the planner tells apart: step 4 of the argument in owner_sweeper.hpp.
+
+#include <fmt/format.h>
+#include <ranges>
+
+#include "embedded/queries.hpp"
+#include "measure/scan_growth.hpp"
+#include "rules/wording.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+#include "sweep/unusual_owners.hpp"
+
+namespace scanbound::sweep {
+
+std::vector<sql::Values> OwnerSweep::commonest_first(Oid relation, const std::string& column) {
+  trials_.rest();
+  for (const auto& hidden :
+       pg::observe(app_.link, embedded::queries::hidden_statistics, {std::to_string(relation), column}).all())
+    tally_.not_shown(
+        fmt::format("the role may not read the statistics of {}, which tell whom the planner treats unlike the others; "
+                    "that takes pg_read_all_data, and BYPASSRLS under row security",
+                    hidden.text("sql_name")));
+  std::vector<sql::Values> values;
+  for (const auto& row :
+       pg::observe(app_.link, embedded::queries::common_values, {std::to_string(relation), column}).all())
+    values.push_back({row.maybe_text("value")});
+  return values;
+}
+
+std::set<sql::Values> OwnerSweep::common_values(const std::string& column) {
+  return commonest_first(table_->oid, column) | std::ranges::to<std::set>();
+}
+
+// Of one of the owner's keys, the commonest first. The statistics of an expression are its index's.
+std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::size_t key) {
+  if (const auto& column = keys.keys[key].column; !column.empty()) return commonest_first(keys.table->oid, column);
+  trials_.rest();
+  const auto index = keys.index.oid;
+  return commonest_first(index, pg::observe(app_.link, embedded::queries::index_key_name,
+                                            {std::to_string(index), std::to_string(keys.first + key + 1)})
+                                    .front()
+                                    .text("name"));
+}
+
+// Where the parameter reaches another table too, that table's statistics count as well. Those of a unique column name
+// no value.
+bool OwnerSweep::only_its_table_tells_owners_apart() const {
+  return std::ranges::all_of(best_.plan.nodes, [&](const sql::PlanNode& node) {
+    const auto* table = best_.schema.table_of(node);
+    const auto* index = table != nullptr ? table->index_named(node.index) : nullptr;
+    const bool is_unique = index != nullptr && index->unique && index->keys.size() == 1 && index->predicate.empty();
+    return node.alias == best_.plan.nodes[*scan_].alias || node.type == "Bitmap Index Scan" ||
+           sql::parameters_in((is_unique ? "" : node.index_condition) + " " + node.filter + " " + node.join_filter)
+               .empty();
+  });
+}
+
+void OwnerSweep::try_named_owners(const Census& census) {
+  if (keys_->keys.size() > 1) return try_each_class(census);
+
+  // All others then get one plan, unless a cursor or a partition's own statistics tell them apart.
+  if (cursors_.empty() && !has_other_parameters_ && table_->parts.size() == 1 && !keys_->keys.front().column.empty()) {
+    bound_->expect_one_plan();
+    if (bound_->bounds_none() && only_its_table_tells_owners_apart())
+      bound_->expect_one_join(best_.plan.nodes[*scan_].alias, step_facts());
+  }
+  named_ = named_values(*keys_, 0) | std::ranges::to<std::set>();
+  auto left = named_;
+  for (const auto& owner : census.largest) {
+    if (left.erase(owner.key) > 0) try_owner(owner, false);
+  }
+  for (const auto& key : left) try_owner({key, census.largest_left_out}, false);
+}
+
+void OwnerSweep::try_each_class(const Census& census) {
+  constexpr std::size_t most_classes = 2000;
+  std::vector<std::set<sql::Values>> named;
+  while (named.size() < keys_->keys.size())
+    named.push_back(named_values(*keys_, named.size()) | std::ranges::to<std::set>());
+  const bool is_lookup_alone = only_looks_up(best_, selector_);
+  const auto owners = is_lookup_alone ? std::vector<CountedOwner>{} : one_of_each_class(census, named);
+  for (const auto& owner : owners | std::views::take(most_classes)) try_owner(owner, false);
+  if (owners.size() > most_classes)
+    tally_.not_shown(fmt::format("the planner tells more than {} kinds of owner apart", count_text(most_classes)));
+}
+
+// Each partition is planned by its own statistics, so an owner from one says nothing of those in another.
+void OwnerSweep::try_an_owner_of_each_part() {
+  if (table_->parts.size() == 1) return;
+  const auto passes_other_owners = [&](const sql::PlanNode& node) {
+    if (best_.schema.table_of(node) != table_) return false;
+    return node.type == "Seq Scan" ? table_->parts.at(node.schema + "." + node.relation).pages > sweep_.budget
+                                   : node.is_index_scan() && node.index_condition.empty();
+  };
+  std::set<sql::Values> seen;
+  for (const auto& [name, part] : table_->parts) {
+    if (part.pages == 0 || !sweep_.not_shown.empty()) continue;
+    trials_.rest();
+    std::vector<sql::Values> keys;
+    try {
+      keys = keys_->first_and_last_in(app_, part);
+    } catch (const pg::Error& error) {
+      if (error.fault != pg::Fault::missing_privilege) throw;
+      return tally_.not_shown(fmt::format("the role may not read {}, so none of its owners was tried", part.sql_name));
+    }
+    spend_(2 * lookup_buffers);
+    std::ranges::stable_partition(keys, [&](auto& key) { return !named_.contains(key); });
+    if (keys.empty() || !seen.insert(keys.front()).second) continue;
+    for (const auto& params : ranges_of(keys.front()) | std::views::take(1)) {
+      const auto trial = probe(params, false);
+      if (!trial || !trial->finished()) continue;
+      bound_->allow_for(trial->plan, work_in(trial->plan, params));
+      if (!table_->partition_columns.empty() && !keys_->has_any_of(table_->partition_columns)) continue;
+      if (std::ranges::any_of(trial->plan.nodes, passes_other_owners))
+        tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", part.sql_name));
+    }
+  }
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,270 @@
+// The owners and the plans that the census of one index does not cover: steps 7 to 9 of the argument in
+// owner_sweeper.hpp.
+
+#include <fmt/ranges.h>
+#include <ranges>
+#include <utility>
+
+#include "collect/ranges.hpp"
+#include "measure/scan_growth.hpp"
+#include "rules/wording.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+#include "sweep/owner_trials.hpp"
+#include "sweep/scan_bound.hpp"
+#include "sweep/swept_index.hpp"
+#include "sweep/unusual_owners.hpp"
+
+namespace scanbound::sweep {
+
+std::vector<std::string> OwnerSweep::sources_of_parameters() const {
+  std::vector<std::string> expressions;
+  expressions.reserve(selector_.params.size());
+  for (const auto& parameter : selector_.params) expressions.push_back(fmt::format("({}\n)", *parameter.from));
+  return expressions;
+}
+
+// Whether every parameter is the owner's one key.
+bool OwnerSweep::takes_one_key() const {
+  return std::ranges::all_of(selector_.params,
+                             [&](const Parameter& each) { return each.from == selector_.params.front().from; });
+}
+
+// No proof comes of this, but the values with the most rows are the likeliest to be hurt.
+void OwnerSweep::try_commonest_values() {
+  constexpr std::size_t most_tried = 20;
+  if (!cursors_.empty() || tally_.gave_up()) return;
+  auto all = heap_values(*table_, sources_of_parameters(), {}).values |
+             std::ranges::to<std::vector<std::pair<sql::Values, std::int64_t>>>();
+  std::ranges::stable_sort(all, std::greater{}, [](auto& each) { return each.second; });
+  for (const auto& [params, rows] : all | std::views::take(most_tried)) probe(params, false);
+}
+
+// It raises no alarm, since nobody may ever send it.
+void OwnerSweep::try_made_up_call(const sql::Values& params, const char* whose) {
+  trials_.rest();
+  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
+  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
+  for (const auto mode : {PlanMode::custom, PlanMode::generic}) {
+    const auto trial = mode == PlanMode::custom || adopter_ ? trials.run(params, mode) : std::nullopt;
+    if (trial && (!trial->finished() || trial->buffers > sweep_.budget))
+      tally_.not_shown(fmt::format("{} with no rows would be over budget in the {} plan", whose, name_of(mode)));
+  }
+  trials.rest();
+}
+
+void OwnerSweep::try_owners_without_rows() {
+  const auto range = selector_.range.empty() ? "" : selector_.range.front();
+  const auto is_key = [&](const Parameter& each) { return sql::column_of(*each.from).value_or(*each.from) == range; };
+  const auto key_parameter = std::ranges::find_if(selector_.params, is_key);
+  if (key_parameter == selector_.params.end() || tally_.gave_up() || !sweep_.suspects.empty() ||
+      sweep_.costliest.empty() || only_looks_up(best_, selector_) || must_name_a_state(*table_, *key_parameter->from))
+    return;
+  trials_.rest();
+  const auto [keys, are_real] = owners_without_rows(app_, *table_, *key_parameter->from, spend_);
+  if (keys.empty()) tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", range));
+  for (const auto& key : keys) {
+    auto params = sweep_.costliest.front().owner.params;
+    for (auto [value, parameter] : std::views::zip(params, selector_.params)) value = is_key(parameter) ? key : value;
+    are_real&& std::ranges::all_of(selector_.params, is_key) ? void(probe(params, false))
+                                                             : try_made_up_call(params, "an owner");
+  }
+  try_purged_owners();
+  if (bound_ && keys_->keys.size() > 1) try_pairs_without_rows();
+}
+
+// The statistics name them, and no row of theirs is left to give a cursor. So another owner's are borrowed.
+void OwnerSweep::try_purged_owners() {
+  const auto lender = std::ranges::find_if(tried_, [](auto& each) { return !each.second.ranges.empty(); });
+  if (lender == tried_.end()) return;
+  for (const auto& [key, tried] : tried_) {
+    for (auto params :
+         tried.ranges.empty() && sweep_.not_shown.empty() ? lender->second.ranges : std::vector<sql::Values>()) {
+      for (auto [value, source] : std::views::zip(params, sources_)) value = source ? key[*source] : value;
+      try_made_up_call(params, "an owner");
+    }
+  }
+}
+
+// The planner expects many rows of two common values, even if no row has both.
+void OwnerSweep::try_pairs_without_rows() {
+  std::vector<std::vector<sql::Values>> named;
+  while (named.size() < keys_->keys.size()) named.push_back(named_values(*keys_, named.size()));
+  for (const auto& key : commonest_absent(*census_of(*keys_), named)) {
+    auto params = sweep_.costliest.front().owner.params;
+    for (auto [value, source] : std::views::zip(params, sources_))
+      value = source && key[*source] ? key[*source] : value;
+    if (sweep_.not_shown.empty()) try_made_up_call(params, "a combination of common values");
+  }
+}
+
+void OwnerSweep::by_heap() {
+  std::vector<std::int64_t> first_costs;
+  for (const auto& params : collect::pick_ranges(app_, selector_, best_)) {
+    if (tally_.gave_up() || !sweep_.suspects.empty()) break;
+    if (const auto trial = probe(params, false)) first_costs.push_back(trial->buffers);
+  }
+  // Each probe of such a statement reads much of the table, so one that is over budget says enough.
+  if (!sweep_.suspects.empty() || tally_.gave_up()) {
+    for (const auto buffers : first_costs) tally_.add_typical(buffers);
+    return tally_.not_shown("no index keeps an owner's rows together, so only a few owners were probed");
+  }
+  const auto& all = heap_values(*table_, sources_of_parameters(), {});
+  sweep_.owners = std::ssize(all.values);
+  if (!all.complete)
+    tally_.not_shown(fmt::format("no index keeps an owner's rows together, and only {} owners were probed",
+                                 count_text(max_owners_probed)));
+  // Step 9.
+  ScanBound bound(best_, selector_, *scan_, all);
+  const auto named = bound.column_to_ask_about().transform([&](auto& column) { return common_values(column); });
+  for (const auto& [params, rows] : all.values) {
+    const bool is_named = named && named->contains(params);
+    if (tally_.gave_up()) break;
+    if (const auto like_it = is_named ? std::nullopt : bound.cost_of(rows)) {
+      tally_.add_typical(*like_it);
+
+      if (proof_.bounded++ == 0) proof_.bound = bound.as_bound();
+    } else if (const auto trial = probe(params, true); trial && !is_named) {
+      bound.allow_for(*trial);
+    }
+  }
+  if (proof_.bounded == 0) try_owners_that_are_gone(all);
+}
+
+// The table's rows do not show them, and no census has. But the statistics may still name one.
+void OwnerSweep::try_owners_that_are_gone(const HeapValues& all) {
+  const auto column = selector_.arity() == 1 ? sql::column_of(*selector_.params.front().from) : std::nullopt;
+  for (const auto& params : column ? common_values(*column) : std::set<sql::Values>()) {
+    if (!all.values.contains(params)) probe(params, false);
+  }
+  const auto finds_owner = [](const sql::Term& term) { return term.indexed && term.varies; };
+  if (std::ranges::none_of(all_terms_of(best_.plan, *scan_), finds_owner)) return;
+  if (const auto dead = step_facts().dead_rows(*table_);
+      !dead || dead->each_time + dead->once + lookup_buffers > sweep_.budget)
+    tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table_->sql_name));
+}
+
+// No row is left that could give the owner's key. But a whole number can be found by halving the stretch.
+void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) {
+  if (!options_.names_vanished_owners || !takes_one_key()) return;
+  trials_.rest();
+  if (const auto key = vanished_owner(app_, keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
+}
+
+// These come first, since the sweep gives up where many owners are hurt.
+void OwnerSweep::try_largest_from_elsewhere() {
+  if (!takes_one_key()) return;
+  for (const auto& column : other_columns_) {
+    if (column.is_joined || column.finds_one_row) continue;
+    const auto common = commonest_first(column.table->oid, sql::column_of(column.key).value_or(""));
+    if (!common.empty()) probe(sql::Values(selector_.arity(), common.front().front()), false);
+  }
+  trials_.rest();
+}
+
+// Takes in a plan that the server has chosen, which may go about it otherwise than the best one.
+void OwnerSweep::note_plan(const sql::Plan& plan) {
+  if (table_ == nullptr) return;
+  for (auto& column : other_columns_)
+    column.is_joined = column.is_joined && is_driven_by(plan, best_.plan.nodes[*scan_], best_.plan.nodes[column.scan]);
+  std::map<std::pair<std::string, std::string>, std::int64_t> loops;  // By index and partition.
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    const auto* table = best_.schema.table_of(plan.nodes[i]);
+    const auto* reader = table != nullptr ? index_node_of(plan, i) : nullptr;
+    const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr;
+    if (index == nullptr) continue;
+    auto& most = most_loops_[index->sql_name];
+    most = std::max(most, loops[{index->sql_name, plan.nodes[i].relation}] += plan.nodes[i].loops);
+    reads_uncounted_rows_ |= bound_ && table == table_ && keys_->constants != "true" && !keys_->are_first_in(*index) &&
+                             (!index->unique || reader->loops <= 1);
+  }
+}
+
+bool OwnerSweep::lookups_cost_the_same(const TableOutline& table) {
+  if (std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
+  const auto dead = step_facts().dead_rows(table);
+  return dead && 4 * (dead->each_time + dead->once) <= sweep_.budget;
+}
+
+// Step 8.
+void OwnerSweep::try_owners_from_elsewhere() {
+  if (adopter_) note_plan(*trials_.generic_plan());
+  const bool scans_alone = proof_.bound && proof_.bound->by == BoundKind::whole_scan;
+  if (const auto number = scans_alone ? std::nullopt : uncovered_parameter(best_, selector_, *scan_))
+    tally_.not_shown(
+        fmt::format("${} is not only compared with a column, so a value that no row has may cost more", *number));
+  auto seen = tried_ | std::views::keys | std::ranges::to<std::set>();
+  for (const auto& [table, key, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
+    if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same(*table))) continue;
+    if (!takes_one_key())
+      return tally_.not_shown(fmt::format("an owner who is only in {} of {} was not tried", key, table->sql_name));
+    trials_.rest();
+    const auto keys = is_indexed ? OwnerKeys::of(app_, best_, scan) : std::nullopt;
+    if (const auto* census = keys && !keys->keys.empty() ? census_of(*keys) : nullptr) {
+      note_gaps(*keys, *census, scan, false);
+    } else if (is_indexed) {
+      tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table->sql_name));
+    }
+    const auto& all = heap_values(*table, {fmt::format("({}\n)", key)}, {});
+    if (!all.complete)
+      tally_.not_shown(fmt::format("only {} values of {} were probed", count_text(max_owners_probed), key));
+    // The statistics may still name an owner whose rows have gone.
+    auto owners = keys && !keys->keys.empty() && !sql::column_of(key)
+                      ? named_values(*keys, 0)
+                      : commonest_first(table->oid, sql::column_of(key).value_or(""));
+    std::ranges::copy(std::views::keys(all.values), std::back_inserter(owners));
+    for (const auto& owner : owners) {
+      if (!tally_.gave_up() && seen.insert(owner).second) probe(sql::Values(selector_.arity(), owner.front()), false);
+    }
+  }
+}
+
+void OwnerSweep::try_owners_outside_the_index() {
+  if (!reads_uncounted_rows_ || keys_->keys.empty() || tally_.gave_up() || !sweep_.suspects.empty()) return;
+  const auto why =
+      fmt::format("a plan reads rows that {} lacks, and not all of their owners were probed", keys_->index.sql_name);
+  if (std::ranges::contains(sources_, std::optional<std::size_t>())) return tally_.not_shown(why);
+  const auto& all =
+      heap_values(*table_, keys_->keys | std::views::transform(&Key::expression) | std::ranges::to<std::vector>(), {});
+  if (!all.complete) tally_.not_shown(why);
+  for (const auto& key : std::views::keys(all.values)) {
+    if (!tried_.contains(key)) probe(ranges_of(key).front(), false);
+  }
+}
+
+void OwnerSweep::try_doubtful_generic_plan() {
+  trials_.rest();
+  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
+  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
+  for (const auto& params : off_generic_) {
+    const auto trial = sweep_.not_shown.empty() ? trials.run(params, PlanMode::generic) : std::nullopt;
+    if (trial && (!trial->finished() || trial->buffers > sweep_.budget))
+      tally_.not_shown("the server is close to adopting its generic plan, which is over budget for some owner");
+  }
+  trials.rest();
+}
+
+// Step 7.
+void OwnerSweep::hold_generic_plan_to_the_same() {
+  if (!adopter_ || off_generic_.empty()) return;
+  if (adoption_is_sure_) sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
+  if (proof_.bound && proof_.bound->by == BoundKind::whole_scan)
+    tally_.not_shown("its generic plan differs, and was tried for only a few owners");
+  if (bound_ && !keys_->keys.empty() && census_of(*keys_) != nullptr && !bound_->bounds_none()) {
+    const auto& indexes = bound_->indexes();
+    const auto known = indexes.size();
+    bound_->allow_for(*trials_.generic_plan(), work_in(*trials_.generic_plan(), *adopter_));
+    if (indexes.size() > known && indexes.back()->sql_name != keys_->index.sql_name) bound_->give_up();
+    try_large_owners(*census_of(*keys_));
+  }
+  if (bound_ && !cursors_.empty() && !is_as_walked(*trials_.generic_plan(), *adopter_) &&
+      std::ranges::any_of(tried_, [](auto& each) { return each.second.is_paged; }) && pages_probed_ == 0)
+    tally_.not_shown("its generic plan differs, and was tried for only a few pages");
+  if (!adoption_is_sure_) return try_doubtful_generic_plan();
+  for (const auto& params : off_generic_) {
+    if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic))
+      tally_.add(params, *trial);
+  }
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,93 @@
+// A list of owners, as in `org IN ($1, $2, $3)`: step 12 of the argument in owner_sweeper.hpp.
+
+#include <fmt/format.h>
+#include <ranges>
+#include "collect/best_plan.hpp"
+#include "measure/key_use.hpp"
+#include "measure/scan_growth.hpp"
+#include "rules/wording.hpp"
+#include "sql/quote.hpp"
+#include "sweep/owner_sweeper.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+// The first different keys. Where there are too few, the last is repeated.
+sql::Values list_of(const std::vector<sql::Values>& keys, std::int64_t length, bool is_array) {
+  sql::Values list;
+  for (const auto& key : keys) {
+    if (std::ssize(list) < length && !std::ranges::contains(list, key.front())) list.push_back(key.front());
+  }
+  list.resize(length, sql::Value(list.back()));
+  return is_array ? sql::Values{sql::array_text(list)} : list;
+}
+
+}  // namespace
+
+std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_array) {
+  const auto& parts = table_->parts;
+  keys_ = OwnerKeys::of(app_, best_, *scan_);
+  if (!keys_ || keys_->keys.size() != 1 || keys_->keys.front().column.empty() || parts.size() != 1 ||
+      parts.begin()->second.has_toasted_values ||
+      !KeyUses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_)).keys[keys_->first].listed)
+    return std::nullopt;
+  const auto* census = census_of(*keys_);
+  if (census == nullptr || census->largest.empty() || !census->gaps.empty() ||
+      census->largest.front().rows == unbounded)
+    return std::nullopt;
+  auto& bound = bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
+  bound.expect_lists();
+  std::int64_t most = 0;
+  // Between two members, the scan may look at one more leaf before it descends anew.
+  for (std::int64_t i = 0; i < length; ++i)
+    most += 1 + bound.cost_at(i < std::ssize(census->largest) ? census->largest[i].rows : 0);
+  if (most > selector_.limits.buffer_budget()) return std::nullopt;
+
+  const auto largest = census->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::vector>();
+  auto commonest = commonest_first(table_->oid, keys_->keys.front().column);
+  commonest.insert(commonest.end(), largest.begin(), largest.end());
+  Proof proof{.bounded = census->owners};
+  for (const auto& keys : {commonest, largest, largest | std::views::reverse | std::ranges::to<std::vector>()}) {
+    const auto params = list_of(keys, length, is_array);
+    for (const auto mode : selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom}) {
+      const auto trial = trials_.run(params, mode);
+      if (!trial || !trial->finished()) return std::nullopt;
+      bound.allow_for(trial->plan, work_in(trial->plan, params));
+      most = std::max(most, bound.cost_at(0));  // That is more where the plan scans a small table.
+      const auto is_counted = [&](const IndexOutline* index) { return index->sql_name == keys_->index.sql_name; };
+      if (bound.bounds_none() || trial->buffers > most || !std::ranges::all_of(bound.indexes(), is_counted))
+        return std::nullopt;
+      ++proof.challenges;
+    }
+  }
+  proof.bound = {
+      BoundKind::list,
+      most,
+      {fmt::format("a walk of {} counted every owner's rows, and found few dead entries or empty leaves among them",
+                   keys_->index.sql_name),
+       fmt::format("a list has at most {} members, and none has more than {} rows", count_text(length),
+                   count_text(census->largest.front().rows)),
+       "the lists of the commonest, the largest and the smallest owners read only that index, or a small table"}};
+  return proof;
+}
+
+std::optional<Proof> prove_lists(const collect::Application& app, const Selector& selector, const BestPlan& best,
+                                 const std::set<std::size_t>& list, SharedWalks& shared, const Spend& spend,
+                                 const TrialOptions& options) {
+  const auto scan = owner_scan(best, selector);
+  if (!scan || !reads_one_table_once(best.plan, best.schema, *best.schema.table_of(best.plan.nodes[*scan])))
+    return std::nullopt;
+  const bool is_array = list.size() == 1;
+  const auto length =
+      is_array ? scan_growth(best.plan, *scan, best.schema, {selector.bind({}), selector.range}, false).descents
+               : std::ssize(list);
+  auto general = as_judged(selector, best);
+  std::erase_if(general.values, [&](const FixedValue& each) { return list.contains(each.number); });
+  general.params.resize(list.size());
+  Sweep unreported;
+  return OwnerSweep(app, general, collect::find_best_plan(app, shared.reader, general), shared, spend, unreported,
+                    options)
+      .run_for_lists(length, is_array);
+}
+
+}  // namespace scanbound::sweep

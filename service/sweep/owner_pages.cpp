@@ -1,0 +1,198 @@
+// The pages that a cursor can ask for: step 5 of the argument in owner_sweeper.hpp.
+
+#include <fmt/format.h>
+#include <ranges>
+
+#include "measure/key_use.hpp"
+#include "measure/scan_growth.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+#include "sweep/page_walk.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::int64_t deepest_page = 50'000;  // In rows.
+constexpr std::int64_t most_pages_probed = 5000;
+
+// Whether each row of the scan counts towards the LIMIT, if there is one. A group or a sort may take in any number.
+bool passes_rows_on(const sql::Plan& plan, std::size_t scan) {
+  for (const auto above : plan.consumers(scan)) {
+    const auto& node = plan.nodes[above];
+    if (node.type == "Limit") break;
+    if (!node.filter.empty() ||
+        (node.type != "Result" && node.type != "Subquery Scan" && !node.type.ends_with("Append")))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// Whether a walk of the counted index, with the best plan's Filter, does what this plan does.
+bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) const {
+  const auto work = work_in(plan, params);
+  if (!bound_->stays_on_stretch(plan) || (work.limited && (work.growth > Growth::filtered || work.has_guessed_count)))
+    return false;
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    const auto& scan = plan.nodes[i];
+    if (scan.relation.empty()) continue;
+    if (!scan.is_index_scan() || (work.limited && !passes_rows_on(plan, i))) return false;
+    if (work.growth == Growth::filtered && table_->index_named(scan.index)->sql_name != keys_->index.sql_name)
+      return false;
+  }
+  return std::ranges::none_of(selector_.statement.blocks,
+                              [](const sql::Block& block) { return block.limit && block.limit->with_ties; });
+}
+
+// Whether the cursor only says where in the owner's stretch the scan begins.
+bool OwnerSweep::cursor_starts_scan() const {
+  const auto& scan = best_.plan.nodes[*scan_];
+  const auto in_filter = sql::parameters_in(scan.filter);
+  return scan.is_index_scan() && !KeyUses(table_->index_named(scan.index)->key_texts(), scan).filters_inside() &&
+         std::ranges::none_of(cursors_, [&](auto number) { return in_filter.contains(number); });
+}
+
+// Otherwise it moves a window along the rows, as in `at >= $2 AND at < $2 + 7`.
+bool OwnerSweep::cursor_bounds_one_end() const {
+  std::set<sql::Test> tests;
+  for (const auto& term : all_terms_of(best_.plan, *scan_)) {
+    if (std::ranges::any_of(term.value.parameters(), [&](auto number) { return cursors_.contains(number); }))
+      tests.insert(term.test);
+  }
+  return tests.size() == 1;
+}
+
+bool OwnerSweep::is_costly(const sql::Values& params) {
+  const auto trial = probe(params, false);
+  return trial && (!trial->finished() || trial->buffers > sweep_.budget);
+}
+
+// The first key and the predicate of each index that gives all owners' rows in the cursor's order.
+std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
+  std::set<std::pair<std::string, std::string>> orders;
+  for (const auto& term : all_terms_of(best_.plan, *scan_)) {
+    for (const auto& index : table_->indexes) {
+      if (index.btree && index.keys.front().text == term.key && cursors_.contains(term.parameter.value_or(0)))
+        orders.emplace(term.key, index.predicate.empty() ? "true" : index.predicate);
+    }
+  }
+  return orders;
+}
+
+// Where two plans cost about the same, the planner's rounding picks one or the other from page to page.
+void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
+  constexpr std::int64_t deepest_tried = 1000;
+  if (!named_.contains(owner.key) || rival_orders().empty()) return;
+  for (std::int64_t depth = 3; tried.is_as_walked && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
+    for (const auto& page : ranges_at(owner.key, depth)) {
+      const auto trial = probe(page, false);
+      if (trial && !bound_->stays_on_stretch(trial->plan))
+        std::tie(tried.leaves_stretch, tried.is_as_walked) = std::pair(true, false);
+    }
+  }
+}
+
+// Where the planner expects only a few more rows, it reads them all and sorts them. That is within budget if it does so
+// for no more rows than a small owner has.
+bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried) {
+  const auto tail = bound_->most_rows();
+  if (tried.unwalked_ends.size() > 1 || tried.leaves_stretch || tail == 0 || owner.is_among_dead) return false;
+  const auto pages = ranges_at(owner.key, tail);
+  const auto trial =
+      pages.size() == tried.ranges.size() ? probe(pages[tried.unwalked_ends.front()], false) : std::nullopt;
+  if (!trial || !trial->finished() || !is_as_walked(trial->plan, pages[tried.unwalked_ends.front()])) return false;
+  if (owner.rows != unbounded) return true;
+  // The census has not come to this owner's end.
+  trials_.rest();
+  const auto worst =
+      walk_pages(app_, selector_, *keys_, best_.plan.nodes[*scan_], cursors_, tail, pages.front(), spend_);
+  return worst && worst->buffers <= sweep_.budget;
+}
+
+// Once one page has left its owner's stretch, another may, whatever the plans at that owner's ends are.
+void OwnerSweep::doubt_walks() {
+  if (std::ranges::none_of(tried_, [](auto& each) { return each.second.leaves_stretch; })) return;
+  for (auto& [key, tried] : tried_) {
+    if (tried.rows_walked == 0 || !sweep_.not_shown.empty()) continue;
+    tried.is_as_walked = false;
+    try_every_page({key, tried.rows_walked}, tried);
+  }
+}
+
+void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
+  lacks_other_values_ |= has_other_parameters_;
+  if (has_other_parameters_)
+    tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
+  if (cursors_.empty()) return;
+  try_pages_between(owner, tried);
+  const auto& params = tried.ranges.front();
+  const auto work = work_in(best_.plan, params);
+  const bool may_be_walked = cursor_starts_scan() && (work.limited || cursor_bounds_one_end()) && tried.is_as_walked &&
+                             is_as_walked(best_.plan, params) &&
+                             (tried.unwalked_ends.empty() || (work.limited && only_its_tail_is_sorted(owner, tried)));
+  // With no LIMIT, the cursor at one end takes in all that any other does.
+  if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
+    return;
+  trials_.rest();
+  const auto worst = may_be_walked ? walk_pages(app_, selector_, *keys_, best_.plan.nodes[*scan_], cursors_,
+                                                work.ranged_rows, params, spend_)
+                                   : std::nullopt;
+  if (worst && worst->buffers <= sweep_.budget) {
+    tried.rows_walked = owner.rows;
+    return;
+  }
+  if (worst && worst->params.empty())
+    tally_.not_shown("for some owners, a cursor before the first row may be over budget");
+  bool costly = worst && !worst->params.empty() && is_costly(worst->params);
+  // Near either end, the planner may find a cheap way that it has not for the pages between.
+  for (auto depth = sweep_.budget; !costly && depth < std::min(owner.rows, deepest_page); depth *= 8)
+    costly = std::ranges::any_of(ranges_at(owner.key, depth), [&](auto& page) { return is_costly(page); });
+  // Only a walk covers a cursor that lies before the first row, and so before any dead ones there.
+  const bool has_few =
+      sweep_.live_rows <= most_pages_probed ||
+      (reads_one_table_once(best_.plan, best_.schema, *table_) && pages_probed_ + owner.rows <= most_pages_probed);
+  if (!costly && sweep_.not_shown.empty() && has_few && !owner.is_among_dead) {
+    trials_.rest();
+    const auto pages = keys_->first_ranges(app_, selector_, owner.key, most_pages_probed + 1);
+    pages_probed_ += std::ssize(pages);
+    if (pages_probed_ <= most_pages_probed &&
+        std::ranges::none_of(pages, [&](auto& page) { return costly = is_costly(page); }))
+      return;
+  }
+  costly ? void(costly_.insert(owner.key)) : tally_.not_shown("for some owners, only a few pages were tried");
+}
+
+// Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
+void OwnerSweep::try_outermost_pages() {
+  if (cursors_.empty() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
+  for (const auto& [key, predicate] : rival_orders()) {
+    for (const auto* direction : {"", " DESC"}) {
+      if (!try_pages_from_an_end(fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
+        return tally_.not_shown(
+            fmt::format("a cursor near an end of {} may leave the owner's index, and only some were tried", key));
+    }
+  }
+}
+
+// The planner expects more rows with each, so it goes on until an owner whom it does not know stays on its stretch.
+bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::string& order) {
+  constexpr std::int64_t at_first = 16;
+  std::size_t done = 0;
+  for (const auto count : {at_first, most_pages_probed}) {
+    trials_.rest();
+    const auto pages = keys_->ranges_in_order(app_, selector_, condition, order, count);
+    spend_(std::ssize(pages));
+    for (const auto& page : pages | std::views::drop(std::exchange(done, pages.size()))) {
+      const auto is_named = [&](const auto& each) { return std::get<0>(each) && named_.contains({std::get<1>(each)}); };
+      if (std::ranges::contains(page, sql::Value()) || std::ranges::any_of(std::views::zip(sources_, page), is_named))
+        continue;
+      const auto trial = probe(page, false);
+      if (!trial || bound_->stays_on_stretch(trial->plan)) return true;
+    }
+    if (std::ssize(pages) < count) return true;
+  }
+  return false;
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,147 @@
+#pragma once
+
+// The argument. Every owner is either probed with the real statement, or bounded:
+//
+// 1. The census counts each owner's entries, and shows that its stretch has few dead entries and leaves.
+// 2. A plan that reads one table once, through that stretch, costs at most a heap page for each entry and that
+//    overhead, whatever it filters, sorts or counts, and wherever a cursor starts it. So a small owner needs no probe.
+//    Nor does a larger one, where every plan is `constant` and so stops after as few entries.
+// 3. That is not so for a value in TOAST, so the owners who have one are probed. A join is bounded step by
+//    step, if it has a shape that plan_cost.hpp knows and all owners get the same one. Otherwise all are probed.
+// 4. The planner tells apart only the values that its statistics name. Those are probed, a few others, and one
+//    from each partition. If one of the others gets a plan that leaves its stretch, all are probed.
+// 5. A probe speaks for one cursor. For a large owner, one walk of its rows bounds every page, if its plans pass those
+//    rows straight to the LIMIT. Where that cannot, as with a join, each page of a small table is probed. So are the
+//    table's first and last pages, where the cursor alone can lead the planner to another index.
+// 6. An owner with no live row cannot be named. The census finds its stretch as a gap. Where a call reads several
+//    stretches, their worst are added up.
+// 7. If any owner would make the server adopt a generic plan that differs, that plan is held to the same.
+// 8. Every use of an owner's parameter is accounted for. Where it is compared with another column, that column's values
+//    are probed too, and its index is searched for stretches with no live row. So are the owners whom a partial index
+//    lacks, if a plan reads another, and an owner who has no row at all. Any other use withdraws the proof.
+// 9. Where no index keeps an owner's rows together, all are probed, unless the plan scans all of a small table.
+// 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
+// 11. The bound is then challenged with the smallest owners that it covers, and a few others.
+// 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
+//     planner leaves those only as it expects more rows, so the list of the commonest owners speaks for every list.
+//
+// Wherever a step fails, `not_shown` says so, and the sweep is not proven.
+
+#include "measure/owner_uses.hpp"
+#include "measure/scans.hpp"
+#include "sweep/owner_sweep.hpp"
+#include "sweep/owner_tally.hpp"
+#include "sweep/size_bound.hpp"
+
+namespace scanbound::sweep {
+
+/// The sweep of one statement's owners. Only the functions of owner_sweep.hpp use it.
+class OwnerSweep {
+ public:
+  OwnerSweep(const collect::Application& app, const Selector& written, BestPlan best, SharedWalks& shared,
+             const Spend& spend, Sweep& sweep, const TrialOptions& options);
+  Proof run();
+  /// The selector's parameters are the members of one list of that length, or one array.
+  std::optional<Proof> run_for_lists(std::int64_t length, bool is_array);
+
+ private:
+  struct Tried {
+    std::vector<sql::Values> ranges;
+    std::optional<std::int64_t> buffers;
+    bool leaves_stretch = false;             // Some plan of its does.
+    std::vector<std::size_t> unwalked_ends;  // The positions in `ranges` whose plans a walk does not speak for.
+    bool is_as_walked = true;                // So are its pages between.
+    bool is_paged = false;
+    std::int64_t rows_walked = 0;  // If its pages rest on a walk.
+  };
+
+  [[nodiscard]] Work work_in(const sql::Plan& plan, const sql::Values& params) const;
+  const Census* census_of(const OwnerKeys& keys);
+  const HeapValues& heap_values(const TableOutline& table, const std::vector<std::string>& expressions,
+                                const std::vector<std::string>& toasted);
+  std::vector<sql::Values> commonest_first(Oid relation, const std::string& column);
+  std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
+  std::set<sql::Values> common_values(const std::string& column);
+  [[nodiscard]] bool only_its_table_tells_owners_apart() const;
+  [[nodiscard]] bool takes_one_key() const;
+  bool by_index();
+  void try_named_owners(const Census& census);
+  void try_each_class(const Census& census);
+  void try_an_owner_of_each_part();
+  [[nodiscard]] std::vector<std::string> sources_of_parameters() const;
+  void try_commonest_values();
+  void try_owners_without_rows();
+  void try_toasted_owners();
+  void try_large_owners(const Census& census);
+  void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice);
+  void add_up_dead_stretches();
+  bool lookups_cost_the_same(const TableOutline& table);
+  void try_purged_owners();
+  std::vector<sql::Values> ranges_of(const sql::Values& key);
+  std::vector<sql::Values> ranges_at(const sql::Values& key, std::int64_t depth);
+  void try_owner(const CountedOwner& owner, bool is_typical);
+  [[nodiscard]] bool is_as_walked(const sql::Plan& plan, const sql::Values& params) const;
+  [[nodiscard]] bool cursor_starts_scan() const;
+  [[nodiscard]] bool cursor_bounds_one_end() const;
+  bool is_costly(const sql::Values& params);
+  [[nodiscard]] std::set<std::pair<std::string, std::string>> rival_orders() const;
+  void try_pages_between(const CountedOwner& owner, Tried& tried);
+  void try_every_page(const CountedOwner& owner, Tried& tried);
+  void doubt_walks();
+  bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried);
+  void try_outermost_pages();
+  bool try_pages_from_an_end(const std::string& condition, const std::string& order);
+  void try_made_up_call(const sql::Values& params, const char* whose);
+  void try_pairs_without_rows();
+  void try_owners_outside_the_index();
+  void note_plan(const sql::Plan& plan);
+  void by_heap();
+  void try_owners_that_are_gone(const HeapValues& all);
+  void try_owners_from_elsewhere();
+  void try_largest_from_elsewhere();
+  std::optional<Trial> probe(const sql::Values& params, bool is_typical);
+  void hold_generic_plan_to_the_same();
+  void try_doubtful_generic_plan();
+  StepFacts step_facts();
+  bool by_unique_key();
+  void challenge(const Census& census);
+  void name_vanished_owner(const OwnerKeys& keys, const Suspect& gap);
+
+  const collect::Application& app_;
+  SharedWalks& shared_;
+  const Spend& spend_;
+  Sweep& sweep_;
+  BestPlan best_;
+  Selector selector_;
+  std::optional<std::size_t> scan_;
+  const TableOutline* table_;
+  OwnerTrials trials_;
+  OwnerTally tally_;
+  const TrialOptions& options_;
+
+  std::optional<OwnerKeys> keys_;
+  std::vector<std::optional<std::size_t>> sources_;  // For each of `params`, the owner's key that gives it.
+  std::set<std::size_t> cursors_;                    // The numbers of those that bound the scan.
+  bool has_other_parameters_ = false;
+  bool lacks_other_values_ = false;  // Some owner is too large for its size to cover those parameters.
+
+  std::int64_t pages_probed_ = 0;
+  std::optional<SizeBound> bound_;
+  std::map<sql::Values, Tried> tried_;
+  std::set<sql::Values> named_;
+  std::set<sql::Values> costly_;
+  std::optional<sql::Values> adopter_;
+  bool adoption_is_sure_ = false;  // Otherwise a costly generic plan only withdraws the proof.
+  std::vector<sql::Values> off_generic_;
+  std::vector<OtherColumn> other_columns_;
+  bool reads_uncounted_rows_ = false;               // Some plan reads an index that has more rows than the counted one.
+  std::map<std::string, std::int64_t> most_loops_;  // By index: how often one call has scanned it.
+  // For each scan: the stretches that one call reads, and the most that one with no live row costs.
+  std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> dead_stretches_;
+  std::map<Oid, std::optional<DeadRows>> dead_rows_;
+  std::map<std::string, std::optional<std::int64_t>> fan_outs_;  // By a scan's index and condition.
+  std::set<const Census*> searched_;                             // For vanished owners.
+  Proof proof_;
+};
+
+}  // namespace scanbound::sweep

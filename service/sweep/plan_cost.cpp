@@ -1,0 +1,113 @@
+#include "sweep/plan_cost.hpp"
+#include "measure/scan_growth.hpp"
+#include "sweep/census.hpp"
+
+namespace scanbound::sweep {
+
+namespace {
+
+constexpr std::int64_t most_rows_on_a_page = 1200;  // With the largest pages that PostgreSQL can be built for.
+
+std::optional<Linear> product(std::optional<Linear> one, std::optional<Linear> other) {
+  if (!one || !other || (one->for_each_row > 0 && other->for_each_row > 0)) return std::nullopt;
+  if (std::max({one->at(1), other->at(1)}) > unbounded) return std::nullopt;
+  return Linear{one->fixed * other->fixed, one->fixed * other->for_each_row + one->for_each_row * other->fixed};
+}
+
+Linear sum(Linear one, Linear other) { return {one.fixed + other.fixed, one.for_each_row + other.for_each_row}; }
+
+struct StepWalker {
+  const sql::Plan& plan;
+  const Schema& schema;
+  const Selector& selector;
+  const std::string& owner_alias;
+  Linear own;
+  const StepFacts& facts;
+  std::int64_t dead_rows = 0;  // Those that are met once at most.
+
+  std::optional<PlanCost> of_scan(std::size_t i) {
+    const auto& scan = plan.nodes[i];
+    const auto* table = schema.table_of(scan);
+    if (table == nullptr || table->parts.size() != 1) return std::nullopt;
+    const auto& part = table->parts.begin()->second;
+    const bool is_own = scan.alias == owner_alias;
+    if (!is_own && part.has_toasted_values) return std::nullopt;
+    if (scan.type == "Seq Scan")
+      return PlanCost{{part.pages}, is_own ? Linear{0, 1} : Linear{part.pages * most_rows_on_a_page}};
+    if (is_own) return PlanCost{own, Linear{0, 1}};
+    const sql::Values nulls(selector.statement.parameter_count);
+    // A bitmap scan marks no dead row.
+    if (scan.is_index_scan() && scan_growth(plan, i, schema, {nulls, selector.range}, false).lookups == 1) {
+      const auto dead = facts.dead_rows(*table);
+      if (!dead) return std::nullopt;
+      dead_rows += dead->once;
+      return PlanCost{{lookup_buffers + dead->each_time}, Linear{1}};
+    }
+    return facts.fan_out(plan, i).transform(
+        [](std::int64_t rows) { return PlanCost{{census_overhead + 2 * rows}, Linear{rows}}; });
+  }
+
+  std::optional<PlanCost> of_join(const sql::PlanNode& join, std::size_t outer_node, std::size_t inner_node) {
+    const auto outer = of(outer_node);
+    const auto inner = outer ? of(inner_node) : std::nullopt;
+    if (!inner) return std::nullopt;
+    const bool repeats = join.type == "Nested Loop" && plan.nodes[inner_node].type != "Materialize";
+    const auto inner_buffers = repeats ? product(outer->rows, inner->buffers) : inner->buffers;
+    if (!inner_buffers) return std::nullopt;
+    const bool one_partner = join.inner_unique || join.join_type == "Semi" || join.join_type == "Anti";
+    auto rows = one_partner ? outer->rows : product(outer->rows, inner->rows);
+    if (rows && !one_partner && join.join_type == "Left") rows = sum(*rows, *outer->rows);
+    if (join.join_type == "Full" || join.join_type.starts_with("Right")) rows.reset();
+    return PlanCost{sum(outer->buffers, *inner_buffers), rows};
+  }
+
+  std::optional<PlanCost> of_step(std::size_t i, const std::vector<std::size_t>& children) {
+    static constexpr std::string_view passes_rows_on[] = {
+        "Limit",   "Sort",        "Incremental Sort", "Result",    "Unique", "Hash",
+        "Memoize", "Materialize", "WindowAgg",        "Aggregate", "Group",  "Subquery Scan"};
+    const auto& node = plan.nodes[i];
+    if (!node.relation.empty()) return of_scan(i);
+
+    if (children.size() == 2 && (node.type == "Nested Loop" || node.type == "Hash Join"))
+      return of_join(node, children[0], children[1]);
+    if (children.size() != 1 || !std::ranges::contains(passes_rows_on, node.type)) return std::nullopt;
+    return of(children[0]);
+  }
+
+  // A subquery runs at most once for each row that its node takes in, and once to start a scan. The rows that a join or
+  // a sequential scan tests are not known.
+  std::optional<PlanCost> of(std::size_t i) {
+    const auto& node = plan.nodes[i];
+    std::vector<std::size_t> inputs;
+    std::vector<std::size_t> subqueries;
+    for (const auto child : plan.children(i))
+      (plan.nodes[child].subplan.empty() ? inputs : subqueries).push_back(child);
+    auto cost = of_step(i, inputs);
+    if (!cost) return cost;
+    const bool knows_rows =
+        cost->rows && node.join_type.empty() && node.type != "Seq Scan" && node.type != "Bitmap Heap Scan";
+    for (const auto subquery : subqueries) {
+      const auto loops = plan.nodes[subquery].relationship == "InitPlan" ? Linear{1}
+                         : knows_rows                                    ? sum(*cost->rows, {1})
+                                                                         : std::optional<Linear>();
+      const auto buffers = product(loops, of(subquery).transform([](const PlanCost& each) { return each.buffers; }));
+      if (!buffers) return std::nullopt;
+      cost->buffers = sum(cost->buffers, *buffers);
+    }
+    if (node.strategy == "Plain") cost->rows = Linear{1};
+    return cost;
+  }
+};
+
+}  // namespace
+
+std::optional<PlanCost> cost_of_plan(const sql::Plan& plan, const Schema& schema, const Selector& selector,
+                                     const std::string& owner_alias, Linear own, const StepFacts& facts) {
+  if (!schema.reading_functions.empty()) return std::nullopt;
+  StepWalker walker{plan, schema, selector, owner_alias, own, facts};
+  auto cost = walker.of(0);
+  if (cost) cost->buffers.fixed += walker.dead_rows;
+  return cost;
+}
+
+}  // namespace scanbound::sweep

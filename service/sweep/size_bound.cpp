@@ -1,0 +1,143 @@
+#include "sweep/size_bound.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+#include "measure/key_use.hpp"
+#include "measure/scan_growth.hpp"
+#include "rules/wording.hpp"
+
+namespace scanbound::sweep {
+
+bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const TableOutline& table) {
+  std::set<std::string> parts;
+  return schema.reading_functions.empty() && std::ranges::all_of(plan.nodes, [&](const sql::PlanNode& node) {
+           const bool may_repeat = !node.join_type.empty() || node.relationship == "SubPlan" || node.is_opaque() ||
+                                   node.type == "Recursive Union";
+           return !may_repeat &&
+                  (node.relation.empty() || (schema.table_of(node) == &table && parts.insert(node.relation).second));
+         });
+}
+
+SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size)
+    : schema_(best.schema),
+      selector_(selector),
+      keys_(keys),
+      own_cost_{census_overhead, 1},
+      bounds_none_(!reads_one_table_once(best.plan, schema_, *keys.table)) {
+  std::vector<std::size_t> scans;
+  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
+    if (!best.plan.nodes[i].relation.empty()) scans.push_back(i);
+  }
+  if (!prunes_to_one(best.plan, scans, schema_))
+    own_cost_.fixed += deepest_descent * (std::ssize(keys.table->parts) - 1);
+  const auto room = selector.limits.buffer_budget() - own_cost_.fixed;
+  for (const auto& [name, part] : keys.table->parts) {
+    table_pages_ += part.pages;
+    // An index-only scan of a large table may turn to another page of the visibility map for each row.
+    if (part.pages > 4 * (block_size - 24)) own_cost_.for_each_row = 2;
+  }
+  cost_ = own_cost_;
+  table_fits_ = table_pages_ <= room;
+  most_rows_ = std::clamp<std::int64_t>(room / own_cost_.for_each_row, 0,
+                                        selector.statement.blocks.front().limit ? unbounded - 1 : selector.limits.rows);
+}
+
+void SizeBound::expect_one_join(std::string owner_alias, StepFacts facts) {
+  owner_alias_ = std::move(owner_alias);
+  facts_ = std::move(facts);
+  bounds_none_ = false;
+}
+
+const IndexOutline* SizeBound::index_of_stretch(const sql::Plan& plan, std::size_t scan) const {
+  const auto* reader = index_node_of(plan, scan);
+  const auto* index = reader != nullptr ? keys_.table->index_named(reader->index) : nullptr;
+  if (index == nullptr) return nullptr;
+  const auto uses = KeyUses(index->key_texts(), *reader).keys;
+  const auto fixed =
+      std::ranges::find_if(uses, [&](const KeyUse& use) { return !use.fixed && !(takes_lists_ && use.listed); }) -
+      uses.begin();
+  return std::cmp_less(fixed, keys_.first + keys_.keys.size()) ? nullptr : index;
+}
+
+bool SizeBound::stays_on_stretch(const sql::Plan& plan) const {
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    if (!plan.nodes[i].relation.empty() && !(plan.nodes[i].type == "Seq Scan" && table_fits_) &&
+        index_of_stretch(plan, i) == nullptr)
+      return false;
+  }
+  return reads_one_table_once(plan, schema_, *keys_.table);
+}
+
+// Another index with the same leading keys will do, once it has been counted too.
+void SizeBound::allow_for_scan(const sql::Plan& plan, std::size_t scan) {
+  if (plan.nodes[scan].type == "Seq Scan" && table_fits_) {
+    cost_.fixed = std::max(cost_.fixed, table_pages_);
+    return;
+  }
+  const auto* index = index_of_stretch(plan, scan);
+  bounds_none_ = index == nullptr;
+  if (!bounds_none_ && !std::ranges::contains(indexes_, index)) indexes_.push_back(index);
+}
+
+void SizeBound::allow_for_join(const sql::Plan& plan) {
+  const auto cost = cost_of_plan(plan, schema_, selector_, owner_alias_, own_cost_, facts_);
+  const bool is_limited = selector_.statement.blocks.front().limit.has_value();
+  bounds_none_ = !cost || !(is_limited || cost->rows);
+  if (bounds_none_) return;
+  const auto keep_within = [&](Linear figure, std::int64_t most) {
+    bounds_none_ |= figure.fixed > most;
+    if (figure.for_each_row > 0) most_rows_ = std::min(most_rows_, (most - figure.fixed) / figure.for_each_row);
+  };
+  keep_within(cost->buffers, selector_.limits.buffer_budget());
+  if (!is_limited) keep_within(*cost->rows, selector_.limits.rows);
+  cost_ = {std::max(cost_.fixed, cost->buffers.fixed), std::max(cost_.for_each_row, cost->buffers.for_each_row)};
+}
+
+void SizeBound::allow_for(const sql::Plan& plan, const Work& work) {
+  const bool is_join = !owner_alias_.empty();
+  // A foreign key does not show that an inner join keeps them, since a load may have had its triggers off.
+  const bool keeps_every_row =
+      std::ranges::all_of(plan.nodes, [](auto& node) { return node.join_type.empty() || node.join_type == "Left"; });
+  const bool stops = work.growth == Growth::constant && !work.has_guessed_count &&
+                     (is_join ? work.ranged_rows > 0 && keeps_every_row : work.lookups == 0);
+  most_read_ = stops ? std::max(most_read_, work.ranged_rows) : unbounded;
+  has_plan_ = true;
+  for (std::size_t i = 0; i < plan.nodes.size() && !bounds_none_; ++i) {
+    if (!plan.nodes[i].relation.empty() && (!is_join || plan.nodes[i].alias == owner_alias_)) allow_for_scan(plan, i);
+  }
+  if (!is_join) bounds_none_ |= !reads_one_table_once(plan, schema_, *keys_.table);
+  if (is_join && !bounds_none_) allow_for_join(plan);
+}
+
+void SizeBound::require_a_plan() {
+  if (most_read_ == 0) most_read_ = unbounded;
+  bounds_none_ |= !owner_alias_.empty() && !has_plan_;
+}
+
+Bound SizeBound::up_to(std::int64_t rows) const {
+  const bool stops = most_read_ < rows;
+  Bound bound{!owner_alias_.empty() ? BoundKind::join_steps
+              : stops               ? BoundKind::early_stop
+                                    : BoundKind::size,
+              std::min(cost_at(rows), selector_.limits.buffer_budget())};
+  bound.premises = {
+      fmt::format("a walk of {} counted every owner's rows, and found few dead entries or empty leaves among them",
+                  keys_.index.sql_name),
+      stops ? fmt::format("their plan stops after {} rows", count_text(most_read_))
+            : fmt::format("none of them has more than {} rows", count_text(rows)),
+      fmt::format("their plans take at most {} buffers, and {} for each row", count_text(cost_.fixed),
+                  count_text(cost_.for_each_row)),
+      "the owners whom the planner's statistics name, and those with values in TOAST, were probed"};
+  if (!owner_alias_.empty())
+    bound.premises.emplace_back(
+        "each joined table is scanned whole, or read by a unique key and has few dead rows, or "
+        "has had its rows counted for each key");
+  return bound;
+}
+
+bool SizeBound::bounds(std::int64_t rows) const {
+  return rows != unbounded && std::min(rows, most_read_) <= most_rows();
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,161 @@
+#include "sweep/unusual_owners.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include <numeric>
+#include <utility>
+#include "embedded/queries.hpp"
+#include "sql/keys.hpp"
+#include "sql/terms.hpp"
+#include "sweep/swept_index.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::int64_t newest_looked_at = 200;
+
+sql::Value value_of_type(const std::string& type) {
+  static const std::map<std::string, std::string> values{{"uuid", "00000000-0000-0000-0000-000000000001"},
+                                                         {"smallint", "32767"},
+                                                         {"integer", "2147483647"},
+                                                         {"bigint", "2147483647"},
+                                                         {"numeric", "2147483647"},
+                                                         {"double precision", "2147483647"},
+                                                         {"oid", "2147483647"},
+                                                         {"text", "scanbound"},
+                                                         {"character varying", "scanbound"},
+                                                         {"character", "scanbound"},
+                                                         {"bpchar", "scanbound"},
+                                                         {"name", "scanbound"},
+                                                         {"citext", "scanbound"},
+                                                         {"ltree", "scanbound"},
+                                                         {"bytea", "scanbound"},
+                                                         {"inet", "192.0.2.1"},
+                                                         {"date", "2999-01-01"},
+                                                         {"timestamp with time zone", "2999-01-01"},
+                                                         {"timestamp without time zone", "2999-01-01"}};
+  return values.contains(type) ? sql::Value(values.at(type)) : std::nullopt;
+}
+
+// The server is asked for the type of an expression, and for that under a domain.
+sql::Value made_up_key(const collect::Application& app, const TableOutline& table, const std::string& key) try {
+  const auto column = table.columns.find(sql::column_of(key).value_or(""));
+  if (auto value = column != table.columns.end() ? value_of_type(column->second.type) : std::nullopt) return value;
+  const auto type = pg::observe(app.link,
+                                fmt::format("SELECT pg_catalog.pg_typeof(coalesce((SELECT ({}\n) FROM {} AS {} WHERE "
+                                            "false), NULL))::pg_catalog.text AS scanbound_type",
+                                            key, table.sql_name, sql::quote_name(table.name)),
+                                {}, walking_identity(app, table.row_security))
+                        .front()
+                        .text("scanbound_type");
+  return value_of_type(type.substr(type.rfind('.') + 1));
+} catch (const pg::Error& error) {
+  if (error.sqlstate.empty()) throw;
+  return std::nullopt;
+}
+
+}  // namespace
+
+OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,
+                                      const std::string& key, const Spend& spend) {
+  const auto column = sql::column_of(key).value_or("");
+  const auto referred = pg::observe(app.link, embedded::queries::referred_column, {std::to_string(table.oid), column});
+  try {
+    // A subquery with a LIMIT stays one lookup for each, where NOT EXISTS could become a scan of the whole table.
+    const auto rows =
+        referred.empty()
+            ? pg::Rows()
+            : pg::observe(app.link,
+                          fmt::format("SELECT scanbound_key::pg_catalog.text FROM (SELECT {0} FROM {1} ORDER BY {0} "
+                                      "DESC LIMIT {2}) AS scanbound_row (scanbound_key) "
+                                      "WHERE (SELECT true FROM {3} WHERE {4} OPERATOR(pg_catalog.=) scanbound_key "
+                                      "LIMIT 1) IS NULL LIMIT 2",
+                                      referred.front().text("column_name"), referred.front().text("sql_name"),
+                                      newest_looked_at, table.sql_name, sql::quote_name(column)),
+                          {}, app.identity_for_any_range().with({{"enable_seqscan", "off"}}));
+    spend(referred.empty() ? 0 : 4 * newest_looked_at);
+    OwnersWithoutRows owners{.are_real = true};
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.at(row, 0)) owners.keys.emplace_back(rows.at(row, 0));
+    }
+    if (!owners.keys.empty()) return owners;
+  } catch (const pg::Error& error) {
+    if (error.sqlstate.empty()) throw;  // Otherwise the role may not read that table.
+  }
+  const auto value = made_up_key(app, table, key);
+  return {value ? sql::Values{value} : sql::Values()};
+}
+
+sql::Value vanished_owner(const collect::Application& app, const OwnerKeys& keys, const Suspect& gap,
+                          const Spend& spend) {
+  constexpr std::int64_t costliest_searched = 20'000;
+  static const std::map<std::string, std::int64_t> largest{
+      {"smallint", INT16_MAX}, {"integer", INT32_MAX}, {"bigint", INT64_MAX}};
+  const auto& key = keys.keys.front();
+  const auto column = keys.table->columns.find(key.column);
+  if (keys.keys.size() > 1 || column == keys.table->columns.end() || !largest.contains(column->second.type) ||
+      gap.buffers > costliest_searched)
+    return std::nullopt;
+  const auto number = [](const sql::Values& edge) { return edge.empty() ? std::nullopt : sql::whole_number(*edge[0]); };
+  auto low = number(gap.after).value_or(-1) + 1;
+  auto high = gap.through.empty() ? largest.at(column->second.type) : *number(gap.through) - 1;
+  const auto cost = [&](std::int64_t first, std::int64_t last) {
+    const auto text = fmt::format(
+        "SELECT FROM {0} AS {1} WHERE {2} AND {3} OPERATOR(pg_catalog.>=) $1 AND {3} OPERATOR(pg_catalog.<=) $2 ORDER "
+        "BY {4} LIMIT 1",
+        keys.table->sql_name, keys.alias, keys.constants, key.expression, keys.forward);
+    const auto buffers =
+        pg::Transaction(app.link.connection(), pg::catalog_limit, walking_identity(app, keys.table->row_security))
+            .prepare(text, {std::to_string(first), std::to_string(last)})
+            .analyze()
+            .nodes.front()
+            .buffers;
+    spend(buffers);
+    return buffers;
+  };
+  if (low > high) return std::nullopt;
+  // Keys are mostly small, so the upper half is the one that is cheap to read.
+  for (const auto whole = cost(low, high); low < high;) {
+    const auto middle = std::midpoint(low, high);
+    if (2 * cost(middle + 1, high) > whole) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return std::to_string(low);
+}
+
+std::vector<CountedOwner> one_of_each_class(const Census& census, const std::vector<std::set<sql::Values>>& named) {
+  std::set<sql::Values> classes;
+  std::vector<CountedOwner> owners;
+  for (const auto& owner : census.largest | std::views::reverse) {
+    sql::Values known;
+    for (const auto& [value, values] : std::views::zip(owner.key, named))
+      known.push_back(values.contains({value}) ? value : std::nullopt);
+    if (std::ranges::any_of(known, [](auto& value) { return value.has_value(); }) && classes.insert(known).second)
+      owners.push_back(owner);
+  }
+  return owners;
+}
+
+std::vector<sql::Values> commonest_absent(const Census& census, const std::vector<std::vector<sql::Values>>& named) {
+  constexpr std::size_t most_weighed = 10'000;
+  constexpr std::size_t most_given = 8;
+  std::multimap<std::size_t, sql::Values> by_rank{{1, {}}};
+  for (const auto& values : named) {
+    for (const auto& [rank, start] : std::exchange(by_rank, {})) {
+      for (std::size_t place = 0; place < std::max<std::size_t>(1, values.size()); ++place)
+        by_rank.emplace(rank * (place + 1), start)
+            ->second.push_back(values.empty() ? std::nullopt : values[place].front());
+      while (by_rank.size() > most_weighed) by_rank.erase(std::prev(by_rank.end()));
+    }
+  }
+  const auto present = census.largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::set>();
+  return by_rank | std::views::values | std::views::filter([&](auto& key) { return !present.contains(key); }) |
+         std::views::take(most_given) | std::ranges::to<std::vector>();
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+
+#include "sweep/census.hpp"
+
+// Owners whom the planner treats unlike the others, and whom neither their size nor a sample would single out.
+
+namespace scanbound::sweep {
+
+struct OwnersWithoutRows {
+  sql::Values keys;
+  bool are_real = false;  ///< They are in the table that the column refers to. Otherwise the one key is made up.
+};
+
+/// A few values that no row has in `key`, such as that of a tenant who has just signed up. None for a type of which no
+/// value is known. Throws Error.
+OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,
+                                      const std::string& key, const Spend& spend);
+
+/// The key that has most of the dead entries in a stretch with no live row. No value unless owners are named by one
+/// whole number, and one of them has most of those entries. Throws Error.
+sql::Value vanished_owner(const collect::Application& app, const OwnerKeys& keys, const Suspect& gap,
+                          const Spend& spend);
+
+/// The planner estimates each of several keys by itself, and tells apart only the values that its statistics name. So
+/// owners who agree in those get one plan. This gives the smallest owner of each such class that has a named value.
+/// `named` has those values for each key.
+std::vector<CountedOwner> one_of_each_class(const Census& census, const std::vector<std::set<sql::Values>>& named);
+
+/// The few combinations of named values that no owner has, and for which the planner expects the most rows. `named` has
+/// the commonest first. A key with no named value is NULL in each.
+std::vector<sql::Values> commonest_absent(const Census& census, const std::vector<std::vector<sql::Values>>& named);
+
+}  // namespace scanbound::sweep

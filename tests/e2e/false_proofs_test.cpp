@@ -1,0 +1,160 @@
+// Statements that look as if a bound covered every owner, while one call is over budget.
+
+#include "harness/recorded_test.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+struct Trap {
+  const char* name;
+  const char* schema;  // `item` has 40 rows for each of 200 shops.
+  const char* later;   // After ANALYZE.
+  const char* statement;
+  const char* call;
+};
+
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
+void PrintTo(const Trap& trap, std::ostream* out) { *out << trap.name; }
+
+constexpr Trap traps[] = {
+    {"APairOfCommonValuesThatNoRowHas",
+     "UPDATE item SET shop = 1 + id % 2, lane = 1 + id % 2 WHERE id % 11 > 0; CREATE INDEX ON item (id); CREATE INDEX "
+     "ON item (shop, lane, id)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id DESC LIMIT 5", "1, 2"},
+    {"ALargeGroupBehindACursor",
+     "UPDATE item SET shop = id % 20, lane = id / 20; INSERT INTO item (shop, lane) SELECT 7, 250 FROM "
+     "generate_series(1, 4000); CREATE INDEX ON item (shop, lane)",
+     "", "SELECT lane, max(pad) FROM item WHERE shop = $1 AND lane > $2 GROUP BY lane ORDER BY lane LIMIT 10",
+     "7, 249"},
+    {"ABranchThatThePartialIndexLacks",
+     "UPDATE item SET state = 'held' WHERE id > 6000; CREATE INDEX ON item (shop, id) WHERE state = 'open'; CREATE "
+     "INDEX ON item (shop) WHERE state = 'held'",
+     "INSERT INTO item (shop, state) SELECT 777, 'held' FROM generate_series(1, 4000)",
+     "(SELECT pad FROM item WHERE shop = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM item "
+     "WHERE shop = $1 AND state = 'held' ORDER BY id LIMIT 5) LIMIT 10",
+     "777"},
+    {"AJoinThatStartsFromTheOtherTable",
+     "CREATE TABLE buyer AS SELECT g AS id, g % 200 AS shop, repeat('b', 1900) AS name FROM generate_series(1, 1000) "
+     "g; UPDATE item SET lane = 1 + (id - 1) % 1000;"
+     "CREATE INDEX ON item (shop, id); CREATE INDEX ON item (shop, lane); CREATE UNIQUE INDEX ON buyer (shop, id)",
+     "INSERT INTO buyer SELECT 1000 + g, 777, repeat('b', 1900) FROM generate_series(1, 5000) g",
+     "SELECT name FROM item JOIN buyer b ON b.shop = item.shop AND b.id = lane WHERE item.shop = $1 ORDER BY item.id "
+     "LIMIT 20",
+     "777"},
+    {"AValueThatStandsForAll", "CREATE INDEX ON item (shop)", "",
+     "SELECT pad FROM item WHERE $1 = -1 OR shop = $1 ORDER BY pad LIMIT 20", "-1"},
+    {"AnOwnerInAnArray",
+     "ALTER TABLE item ADD fans int[], SET (fillfactor = 10); UPDATE item SET fans = ARRAY[CASE WHEN id % 3 = 0 THEN "
+     "777 ELSE shop END];"
+     "CREATE INDEX ON item (shop); CREATE INDEX ON item USING gin (fans)",
+     "", "SELECT max(pad) FROM item WHERE shop = $1 OR fans @> ARRAY[$1::int]", "777"},
+    {"APurgedOwnerInAnExpressionsStatistics",
+     "UPDATE item SET shop = 777 WHERE id % 2 = 0; CREATE INDEX ON item (id); CREATE INDEX ON item (abs(shop), id)",
+     "DELETE FROM item WHERE shop = 777 AND id > 30; INSERT INTO item (shop) SELECT generate_series(900, 905)",
+     "SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id DESC LIMIT 5", "777"},
+    {"AMiddlePageOfAnOwnerWhoWasLarge",
+     "UPDATE item SET shop = 777 WHERE id % 2 = 0; CREATE UNIQUE INDEX ON item (id); CREATE INDEX ON item (shop, id)",
+     "DELETE FROM item WHERE shop = 777 AND id BETWEEN 21 AND 7980",
+     "SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 5", "777, 20"},
+    {"ACursorAtTheTablesEnd",
+     "CREATE INDEX ON item (shop, id); CREATE INDEX ON item (id); ALTER TABLE item ALTER shop SET STATISTICS 3",
+     "INSERT INTO item (id, shop) VALUES (900000, 77); INSERT INTO item (id) SELECT generate_series(900001, 904000)",
+     "SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10", "77, 900000"},
+    {"ARowInToast",
+     "UPDATE item SET lane = id / 200, pad = CASE WHEN id = 3333 THEN (SELECT string_agg(md5(g::text), '') FROM "
+     "generate_series(1, 60000) g) END;"
+     "CREATE INDEX ON item (shop, id); UPDATE item SET state = 's' || lane; ALTER TABLE item ALTER pad SET STORAGE "
+     "PLAIN",
+     "", "SELECT md5(pad) FROM item WHERE shop = $1 AND state = $2 LIMIT 1", "133, 's16'"},
+    {"AWindowThatMovesWithTheCursor",
+     "ALTER TABLE item SET (fillfactor = 10); UPDATE item SET lane = CASE WHEN id BETWEEN 2000 AND 6000 THEN 3000 ELSE "
+     "id END; CREATE INDEX ON item (lane)",
+     "", "SELECT pad FROM item WHERE lane >= $1 AND lane < $1 + 10 ORDER BY lane", "3000"},
+    {"APageInToastWithNoOwner",
+     "UPDATE item SET pad = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 60000) g) WHERE id = 3333; "
+     "CREATE INDEX ON item (id)",
+     "", "SELECT md5(pad) FROM item WHERE id > $1 ORDER BY id LIMIT 10", "3330"},
+    {"APurgedOwnerInTheOtherColumnsStatistics",
+     "UPDATE item SET lane = CASE WHEN id % 2 = 0 THEN 1 WHEN id % 10 < 9 THEN 777 ELSE shop END; CREATE INDEX ON item "
+     "(id); CREATE INDEX ON item (shop, id); CREATE INDEX ON item (lane, id)",
+     "DELETE FROM item WHERE lane = 777",
+     "(SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 5) UNION ALL (SELECT pad FROM item WHERE lane = $1 "
+     "ORDER BY id DESC LIMIT 5) LIMIT 10",
+     "777"},
+    {"AnOwnerWhoHasOnlyItsOwnLargeRow",
+     "CREATE TABLE shop (id int PRIMARY KEY, logo text); INSERT INTO shop SELECT g, 'x' FROM generate_series(0, 999) "
+     "g; CREATE INDEX ON item (shop, id)",
+     "UPDATE shop SET logo = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 60000) g) WHERE id = 777",
+     "SELECT md5(logo), item.id FROM shop LEFT JOIN item ON shop = shop.id WHERE shop.id = $1 ORDER BY item.id LIMIT 5",
+     "777"},
+    {"APurgedOwnerWithACursor",
+     "UPDATE item SET shop = 777 WHERE id % 2 = 0; CREATE UNIQUE INDEX ON item (id); CREATE INDEX ON item (shop, id)",
+     "DELETE FROM item WHERE shop = 777", "SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 5",
+     "777, 2"},
+    {"ALockThatMustVisitTheRows",
+     "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
+     "id) INCLUDE (lane)",
+     "", "SELECT id FROM item WHERE shop = $1 AND lane < 5 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED", "7"},
+};
+
+struct FalseProofs : RecordedTest, ::testing::WithParamInterface<Trap> {
+  FalseProofs() {
+    sql("CREATE TABLE item (id serial, shop int, lane int DEFAULT 0, state text DEFAULT 'open', pad text DEFAULT "
+        "repeat('x', 400));"
+        "INSERT INTO item (shop) SELECT g % 200 FROM generate_series(1, 8000) g");
+  }
+};
+
+TEST_P(FalseProofs, AreNotGiven) {
+  const auto& trap = GetParam();
+  sql(trap.schema);
+  // The rows go back into the order of their ids. A rewrite would also take a value out of TOAST.
+  if (!std::string_view(trap.schema).contains("PLAIN"))
+    sql("CREATE INDEX in_order ON item (id); CLUSTER item USING in_order; DROP INDEX in_order");
+  sql("VACUUM ANALYZE");
+  if (*trap.later != '\0') sql(trap.later);
+  sql("VACUUM item");
+  const auto found = audit_of(trap.statement, {"--timeout", "10s"});
+  sql(fmt::format("PREPARE called AS {}", trap.statement));
+  const auto plan = nlohmann::json::parse(
+      sql(fmt::format("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE called ({})", trap.call)))[0]["Plan"];
+  ASSERT_GT(plan["Shared Hit Blocks"].get<int>() + plan["Shared Read Blocks"].get<int>(),
+            found["buffer_budget"].get<int>())
+      << plan.dump(1);
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+INSTANTIATE_TEST_SUITE_P(For, FalseProofs, ::testing::ValuesIn(traps), ::testing::PrintToStringParamName());
+
+TEST_F(FalseProofs, StatisticsThatTheRoleCannotReadAreNotTakenForNone) {
+  set_up(
+      "CREATE INDEX ON item (abs(shop), id); CREATE ROLE narrow LOGIN IN ROLE pg_monitor; GRANT SELECT ON item TO "
+      "narrow");
+  const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id LIMIT 5");
+  EXPECT_EQ(audit({file})["statements"][0]["proven"], true);
+  EXPECT_TRUE(audit({file}, "narrow")["statements"][0]["not_shown"].dump().contains("may not read the statistics"));
+}
+
+TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {
+  set_up("UPDATE item SET lane = id % 3; CREATE INDEX ON item (lane, shop, id)");
+  const auto* statement = "SELECT pad FROM item WHERE lane IN (0, 1, 2) AND shop = $1 ORDER BY lane, id LIMIT 50";
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("INSERT INTO item (shop, lane) SELECT 777, g / 1200 FROM generate_series(0, 3599) g");
+  sql("DELETE FROM item WHERE shop = 777");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("may add up")) << audit_of(statement).dump(1);
+}
+
+TEST_F(FalseProofs, AComputedOffsetHasTheBudgetOfAWrittenOne) {
+  set_up("CREATE INDEX ON item (shop, id)");
+  const auto budget = [&](const char* offset) {
+    return audit_of(
+        fmt::format("-- sample: [3, 8]\nSELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 20 OFFSET {}",
+                    offset))["buffer_budget"];
+  };
+  EXPECT_EQ(budget("($2 - 6) * 4"), budget("$2"));
+  EXPECT_GT(budget("($2 - 1) * 20"), budget("$2"));
+}
+
+}  // namespace
+}  // namespace scanbound::testing

@@ -1,0 +1,79 @@
+// Audits statements, skewed rows and damage that are drawn from a grammar. The oracle then makes every call
+// of every owner, those with no rows too. No case is discarded.
+
+#include <fmt/ranges.h>
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+#include "harness/drawn_world.hpp"
+#include "harness/program.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+using nlohmann::json;
+
+// The costliest call of a statement, and its values. A prepared one has been called six times for the largest team.
+constexpr const char* oracle = R"sql(
+CREATE FUNCTION costliest(statement text, calls text, prepared boolean) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE plan json; call text; cost int; most int := -1; worst text; usual text;
+BEGIN
+  SET LOCAL ROLE checker;
+  EXECUTE 'PREPARE called AS ' || statement;
+  PERFORM set_config('plan_cache_mode', CASE WHEN prepared THEN 'auto' ELSE 'force_custom_plan' END, true);
+  EXECUTE calls || ' ORDER BY 1 LIMIT 1' INTO usual;
+  FOR i IN 1..6 LOOP EXECUTE format('EXECUTE called (%s)', usual); END LOOP;
+  FOR call IN EXECUTE calls LOOP
+    EXECUTE format('EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) EXECUTE called (%s)', call) INTO plan;
+    cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
+    IF cost > most THEN most := cost; worst := call; END IF;
+  END LOOP;
+  DEALLOCATE called;
+  RETURN most || ' for ' || worst;
+END $$)sql";
+
+TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
+  std::map<std::string, int> counts;
+  std::map<json, int> doubts;  // Why healthy statements were not proven.
+  demo::Scratch folder;
+  for (const auto seed : seeds(20)) {
+    DrawnWorld world(seed);
+    world.database.sql(oracle);
+    const bool prepared = seed % 2 == 0;
+    const auto& drawn = world.statements;
+    std::string file;
+    for (int i = 0; const auto& [sql, calls, sample] : drawn)
+      file += fmt::format("-- name: s{}\n{}{};\n", i++, sample.empty() ? "" : "-- sample: " + sample + "\n", sql);
+    const auto ended = run_scanbound({"audit", folder.write("drawn.sql", file), "--dsn", world.database.dsn("postgres"),
+                                      "--role", "checker", "--format", "json", "--prepared", prepared ? "yes" : "no",
+                                      "--buffers-per-second", "1000000000"});
+    ASSERT_FALSE(ended.output.empty()) << "seed " << seed << " ended with " << ended.code << ": " << ended.errors;
+    const auto audit = json::parse(ended.output);
+    for (const auto& entry : audit["statements"]) {
+      const auto& [sql, calls, sample] = drawn.at(std::stoi(entry["name"].get<std::string>().substr(1)));
+      const auto costliest = [&] {
+        return world.database.sql(
+            fmt::format("SELECT costliest({}, {}, {})", sql::quote_literal(sql), sql::quote_literal(calls), prepared));
+      };
+      const int budget = entry["buffer_budget"];
+      const bool is_proven = entry["status"] == "ok" && entry["proven"];
+      auto worst = costliest();
+      // The first read of a dead row marks it, and no later one pays for it.
+      if (is_proven && std::stoi(worst) > budget) worst = costliest();
+      const bool is_healthy = std::stoi(worst) <= budget;
+      ++counts[fmt::format("{} and {}", is_healthy ? "healthy" : "hurt",
+                           is_proven                                                 ? "proven"
+                           : entry["status"] == "ok" || entry["status"] == "unknown" ? "unproven"
+                                                                                     : "flagged")];
+      if (is_healthy && !is_proven) ++doubts[entry["not_shown"].empty() ? entry["status"] : entry["not_shown"][0]];
+      EXPECT_TRUE(is_healthy || !is_proven)
+          << "seed " << seed << ": " << sql << " costs " << worst << " after " << world.story << " " << entry.dump(1);
+    }
+  }
+  fmt::print("{}\n", counts);
+  for (const auto& [why, count] : doubts) fmt::print("{:6} {}\n", count, why.dump());
+  EXPECT_GT(counts["healthy and proven"], counts["healthy and unproven"]);
+  EXPECT_GT(counts["hurt and flagged"], counts["hurt and unproven"]);
+}
+
+}  // namespace
+}  // namespace scanbound::testing
