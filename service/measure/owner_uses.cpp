@@ -97,6 +97,40 @@ bool uses_otherwise(const sql::Expression& part, std::size_t number) {
   return std::ranges::any_of(part.operands, [&](auto& operand) { return uses_otherwise(operand, number); });
 }
 
+// The parts of the Index Cond and the Filter that AND joins.
+std::vector<sql::Expression> conditions_of(const sql::PlanNode& scan) {
+  auto conditions = sql::parse_expression(scan.index_condition).conjuncts();
+  std::ranges::move(sql::parse_expression(scan.filter).conjuncts(), std::back_inserter(conditions));
+  return conditions;
+}
+
+void add_columns(const sql::Expression& expression, std::set<std::string>& columns) {
+  expression.for_each([&](const sql::Expression& part) {
+    if (part.form == sql::Form::column) columns.insert(part.name);
+  });
+}
+
+// The scan of a table, and those of its bitmaps.
+std::vector<sql::Expression> conditions_on(const sql::Plan& plan, std::size_t scan) {
+  std::vector<sql::Expression> conditions;
+  for (auto i = scan, end = plan.subtree_end(scan); i < end; ++i) {
+    if (plan.nodes[i].alias == plan.nodes[scan].alias)
+      std::ranges::move(conditions_of(plan.nodes[i]), std::back_inserter(conditions));
+  }
+  return conditions;
+}
+
+// Any value that is compared meets IS NOT NULL.
+bool has_predicate_on(const TableOutline& table, const std::set<std::string>& columns) {
+  return std::ranges::any_of(table.indexes, [&](const IndexOutline& index) {
+    return std::ranges::any_of(sql::parse_expression(index.predicate).conjuncts(), [&](const sql::Expression& test) {
+      return !test.is("is not null") && !test.is("is null") && test.has([&](const sql::Expression& part) {
+        return part.form == sql::Form::column && columns.contains(part.name);
+      });
+    });
+  });
+}
+
 }  // namespace
 
 std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selector& selector, std::size_t scan) {
@@ -156,6 +190,33 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
     }
   }
   return std::nullopt;
+}
+
+std::set<std::string> tested_columns(const BestPlan& best, const TableOutline& table) {
+  std::set<std::string> columns;
+  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
+    if (best.schema.table_of(best.plan.nodes[i]) != &table) continue;
+    for (const auto& condition : conditions_on(best.plan, i)) add_columns(condition, columns);
+    // A plan leaves out the conditions that its index's predicate implies.
+    if (const auto* index = stretch_of(best, i).first) add_columns(sql::parse_expression(index->predicate), columns);
+  }
+  return columns;
+}
+
+bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size_t scan) {
+  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
+    const auto* table = best.schema.table_of(best.plan.nodes[i]);
+    std::set<std::string> compared;
+    for (const auto& condition : table != nullptr ? conditions_on(best.plan, i) : std::vector<sql::Expression>()) {
+      if (std::ranges::any_of(condition.parameters(), [&](auto number) { return selector.is_range_parameter(number); }))
+        add_columns(condition, compared);
+    }
+    if (table != nullptr && has_predicate_on(*table, compared)) return true;
+  }
+  const auto conditions = conditions_on(best.plan, scan);
+  return std::ranges::any_of(owner_parameters(selector), [&](std::size_t number) {
+    return std::ranges::count_if(conditions, [&](auto& each) { return each.parameters().contains(number); }) > 1;
+  });
 }
 
 bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::PlanNode& other) {

@@ -23,6 +23,13 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
 /// $1`.
 std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selector& selector, std::size_t scan);
 
+/// The columns of a table that a plan's conditions name.
+std::set<std::string> tested_columns(const BestPlan& best, const TableOutline& table);
+
+/// Whether the planner has more than a key's common values to tell two calls apart by: an index's predicate on a column
+/// that a parameter is compared with, or a second test of an owner's parameter in the owner's `scan`.
+bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size_t scan);
+
 /// Whether a plan runs every scan with the alias of `other` only for rows that the scan with the alias of `own` has
 /// found.
 bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::PlanNode& other);

@@ -43,7 +43,7 @@ StepFacts OwnerSweep::step_facts() {
 
 // Step 10. The planner expects one row for any value of a unique column, so all of them get the same plan.
 bool OwnerSweep::by_unique_key() {
-  if (selector_.arity() != 1 || !only_looks_up(best_, selector_)) return false;
+  if (plans_by_value_ || selector_.arity() != 1 || !only_looks_up(best_, selector_)) return false;
   std::size_t uses = 0;
   for (const auto& node : best_.plan.nodes)
     uses += sql::parameters_in(node.index_condition).size() + sql::parameters_in(node.filter + node.join_filter).size();

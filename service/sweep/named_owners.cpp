@@ -7,6 +7,7 @@
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/quote.hpp"
 #include "sweep/owner_sweeper.hpp"
 #include "sweep/unusual_owners.hpp"
 
@@ -27,19 +28,48 @@ std::vector<sql::Values> OwnerSweep::commonest_first(Oid relation, const std::st
   return values;
 }
 
+// By extended statistics. `column` is empty for an expression.
+std::vector<sql::Values> OwnerSweep::named_jointly(const TableOutline& table, const std::string& column) {
+  sql::Values tested;
+  for (const auto& name : tested_columns(best_, table)) tested.emplace_back(name);
+  if (!column.empty() && tested.size() < 2) return {};
+  trials_.rest();
+  std::vector<sql::Values> values;
+  for (const auto& row : pg::observe(app_.link, embedded::queries::joint_values,
+                                     {std::to_string(table.oid), column, sql::array_text(tested)})
+                             .all()) {
+    if (const auto value = row.maybe_text("value")) values.push_back({value});
+    if (const auto unread = row.maybe_text("unread"))
+      tally_.not_shown(
+          fmt::format("the extended statistics {} may name owners whom the planner treats unlike the others; they are "
+                      "read only for "
+                      "a role that owns the table, and only for columns",
+                      *unread));
+  }
+  return values;
+}
+
 std::set<sql::Values> OwnerSweep::common_values(const std::string& column) {
-  return commonest_first(table_->oid, column) | std::ranges::to<std::set>();
+  auto values = commonest_first(table_->oid, column) | std::ranges::to<std::set>();
+  for (const auto& value : named_jointly(*table_, column)) values.insert(value);
+  return values;
 }
 
 // Of one of the owner's keys, the commonest first. The statistics of an expression are its index's.
 std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::size_t key) {
-  if (const auto& column = keys.keys[key].column; !column.empty()) return commonest_first(keys.table->oid, column);
+  const auto& column = keys.keys[key].column;
   trials_.rest();
   const auto index = keys.index.oid;
-  return commonest_first(index, pg::observe(app_.link, embedded::queries::index_key_name,
-                                            {std::to_string(index), std::to_string(keys.first + key + 1)})
-                                    .front()
-                                    .text("name"));
+  auto values = !column.empty()
+                    ? commonest_first(keys.table->oid, column)
+                    : commonest_first(index, pg::observe(app_.link, embedded::queries::index_key_name,
+                                                         {std::to_string(index), std::to_string(keys.first + key + 1)})
+                                                 .front()
+                                                 .text("name"));
+  for (auto& value : named_jointly(*keys.table, column)) {
+    if (!std::ranges::contains(values, value)) values.push_back(std::move(value));
+  }
+  return values;
 }
 
 // Where the parameter reaches another table too, that table's statistics count as well. Those of a unique column name
@@ -56,15 +86,17 @@ bool OwnerSweep::only_its_table_tells_owners_apart() const {
 }
 
 void OwnerSweep::try_named_owners(const Census& census) {
+  while (named_by_key_.size() < keys_->keys.size()) named_by_key_.push_back(named_values(*keys_, named_by_key_.size()));
   if (keys_->keys.size() > 1) return try_each_class(census);
 
   // All others then get one plan, unless a cursor or a partition's own statistics tell them apart.
-  if (cursors_.empty() && !has_other_parameters_ && table_->parts.size() == 1 && !keys_->keys.front().column.empty()) {
+  if (!plans_by_value_ && cursors_.empty() && !has_other_parameters_ && table_->parts.size() == 1 &&
+      !keys_->keys.front().column.empty()) {
     bound_->expect_one_plan();
     if (bound_->bounds_none() && only_its_table_tells_owners_apart())
       bound_->expect_one_join(best_.plan.nodes[*scan_].alias, step_facts());
   }
-  named_ = named_values(*keys_, 0) | std::ranges::to<std::set>();
+  named_ = named_by_key_.front() | std::ranges::to<std::set>();
   auto left = named_;
   for (const auto& owner : census.largest) {
     if (left.erase(owner.key) > 0) try_owner(owner, false);
@@ -75,8 +107,8 @@ void OwnerSweep::try_named_owners(const Census& census) {
 void OwnerSweep::try_each_class(const Census& census) {
   constexpr std::size_t most_classes = 2000;
   std::vector<std::set<sql::Values>> named;
-  while (named.size() < keys_->keys.size())
-    named.push_back(named_values(*keys_, named.size()) | std::ranges::to<std::set>());
+  named.reserve(named_by_key_.size());
+  for (const auto& values : named_by_key_) named.emplace_back(values.begin(), values.end());
   const bool is_lookup_alone = only_looks_up(best_, selector_);
   const auto owners = is_lookup_alone ? std::vector<CountedOwner>{} : one_of_each_class(census, named);
   for (const auto& owner : owners | std::views::take(most_classes)) try_owner(owner, false);

@@ -1,5 +1,4 @@
-// The owners and the plans that the census of one index does not cover: steps 7 to 9 of the argument in
-// owner_sweeper.hpp.
+// The owners with rows whom the census of one index does not cover: steps 8 and 9 of the argument in owner_sweeper.hpp.
 
 #include <fmt/ranges.h>
 #include <ranges>
@@ -40,64 +39,6 @@ void OwnerSweep::try_commonest_values() {
   for (const auto& [params, rows] : all | std::views::take(most_tried)) probe(params, false);
 }
 
-// It raises no alarm, since nobody may ever send it.
-void OwnerSweep::try_made_up_call(const sql::Values& params, const char* whose) {
-  trials_.rest();
-  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
-  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
-  for (const auto mode : {PlanMode::custom, PlanMode::generic}) {
-    const auto trial = mode == PlanMode::custom || adopter_ ? trials.run(params, mode) : std::nullopt;
-    if (trial && (!trial->finished() || trial->buffers > sweep_.budget))
-      tally_.not_shown(fmt::format("{} with no rows would be over budget in the {} plan", whose, name_of(mode)));
-  }
-  trials.rest();
-}
-
-void OwnerSweep::try_owners_without_rows() {
-  const auto range = selector_.range.empty() ? "" : selector_.range.front();
-  const auto is_key = [&](const Parameter& each) { return sql::column_of(*each.from).value_or(*each.from) == range; };
-  const auto key_parameter = std::ranges::find_if(selector_.params, is_key);
-  if (key_parameter == selector_.params.end() || tally_.gave_up() || !sweep_.suspects.empty() ||
-      sweep_.costliest.empty() || only_looks_up(best_, selector_) || must_name_a_state(*table_, *key_parameter->from))
-    return;
-  trials_.rest();
-  const auto [keys, are_real] = owners_without_rows(app_, *table_, *key_parameter->from, spend_);
-  if (keys.empty()) tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", range));
-  for (const auto& key : keys) {
-    auto params = sweep_.costliest.front().owner.params;
-    for (auto [value, parameter] : std::views::zip(params, selector_.params)) value = is_key(parameter) ? key : value;
-    are_real&& std::ranges::all_of(selector_.params, is_key) ? void(probe(params, false))
-                                                             : try_made_up_call(params, "an owner");
-  }
-  try_purged_owners();
-  if (bound_ && keys_->keys.size() > 1) try_pairs_without_rows();
-}
-
-// The statistics name them, and no row of theirs is left to give a cursor. So another owner's are borrowed.
-void OwnerSweep::try_purged_owners() {
-  const auto lender = std::ranges::find_if(tried_, [](auto& each) { return !each.second.ranges.empty(); });
-  if (lender == tried_.end()) return;
-  for (const auto& [key, tried] : tried_) {
-    for (auto params :
-         tried.ranges.empty() && sweep_.not_shown.empty() ? lender->second.ranges : std::vector<sql::Values>()) {
-      for (auto [value, source] : std::views::zip(params, sources_)) value = source ? key[*source] : value;
-      try_made_up_call(params, "an owner");
-    }
-  }
-}
-
-// The planner expects many rows of two common values, even if no row has both.
-void OwnerSweep::try_pairs_without_rows() {
-  std::vector<std::vector<sql::Values>> named;
-  while (named.size() < keys_->keys.size()) named.push_back(named_values(*keys_, named.size()));
-  for (const auto& key : commonest_absent(*census_of(*keys_), named)) {
-    auto params = sweep_.costliest.front().owner.params;
-    for (auto [value, source] : std::views::zip(params, sources_))
-      value = source && key[*source] ? key[*source] : value;
-    if (sweep_.not_shown.empty()) try_made_up_call(params, "a combination of common values");
-  }
-}
-
 void OwnerSweep::by_heap() {
   std::vector<std::int64_t> first_costs;
   for (const auto& params : collect::pick_ranges(app_, selector_, best_)) {
@@ -118,7 +59,7 @@ void OwnerSweep::by_heap() {
   ScanBound bound(best_, selector_, *scan_, all);
   const auto named = bound.column_to_ask_about().transform([&](auto& column) { return common_values(column); });
   for (const auto& [params, rows] : all.values) {
-    const bool is_named = named && named->contains(params);
+    const bool is_named = named && (plans_by_value_ || named->contains(params));
     if (tally_.gave_up()) break;
     if (const auto like_it = is_named ? std::nullopt : bound.cost_of(rows)) {
       tally_.add_typical(*like_it);
@@ -229,41 +170,6 @@ void OwnerSweep::try_owners_outside_the_index() {
   if (!all.complete) tally_.not_shown(why);
   for (const auto& key : std::views::keys(all.values)) {
     if (!tried_.contains(key)) probe(ranges_of(key).front(), false);
-  }
-}
-
-void OwnerSweep::try_doubtful_generic_plan() {
-  trials_.rest();
-  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
-  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
-  for (const auto& params : off_generic_) {
-    const auto trial = sweep_.not_shown.empty() ? trials.run(params, PlanMode::generic) : std::nullopt;
-    if (trial && (!trial->finished() || trial->buffers > sweep_.budget))
-      tally_.not_shown("the server is close to adopting its generic plan, which is over budget for some owner");
-  }
-  trials.rest();
-}
-
-// Step 7.
-void OwnerSweep::hold_generic_plan_to_the_same() {
-  if (!adopter_ || off_generic_.empty()) return;
-  if (adoption_is_sure_) sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
-  if (proof_.bound && proof_.bound->by == BoundKind::whole_scan)
-    tally_.not_shown("its generic plan differs, and was tried for only a few owners");
-  if (bound_ && !keys_->keys.empty() && census_of(*keys_) != nullptr && !bound_->bounds_none()) {
-    const auto& indexes = bound_->indexes();
-    const auto known = indexes.size();
-    bound_->allow_for(*trials_.generic_plan(), work_in(*trials_.generic_plan(), *adopter_));
-    if (indexes.size() > known && indexes.back()->sql_name != keys_->index.sql_name) bound_->give_up();
-    try_large_owners(*census_of(*keys_));
-  }
-  if (bound_ && !cursors_.empty() && !is_as_walked(*trials_.generic_plan(), *adopter_) &&
-      std::ranges::any_of(tried_, [](auto& each) { return each.second.is_paged; }) && pages_probed_ == 0)
-    tally_.not_shown("its generic plan differs, and was tried for only a few pages");
-  if (!adoption_is_sure_) return try_doubtful_generic_plan();
-  for (const auto& params : off_generic_) {
-    if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic))
-      tally_.add(params, *trial);
   }
 }
 

@@ -27,8 +27,8 @@ sql::Values list_of(const std::vector<sql::Values>& keys, std::int64_t length, b
 std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_array) {
   const auto& parts = table_->parts;
   keys_ = OwnerKeys::of(app_, best_, *scan_);
-  if (!keys_ || keys_->keys.size() != 1 || keys_->keys.front().column.empty() || parts.size() != 1 ||
-      parts.begin()->second.has_toasted_values ||
+  if (!keys_ || may_plan_by_value(best_, selector_, *scan_) || keys_->keys.size() != 1 ||
+      keys_->keys.front().column.empty() || parts.size() != 1 || parts.begin()->second.has_toasted_values ||
       !KeyUses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_)).keys[keys_->first].listed)
     return std::nullopt;
   const auto* census = census_of(*keys_);
@@ -44,7 +44,8 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   if (most > selector_.limits.buffer_budget()) return std::nullopt;
 
   const auto largest = census->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::vector>();
-  auto commonest = commonest_first(table_->oid, keys_->keys.front().column);
+  auto commonest = named_values(*keys_, 0);
+  if (!sweep_.not_shown.empty()) return std::nullopt;
   commonest.insert(commonest.end(), largest.begin(), largest.end());
   Proof proof{.bounded = census->owners};
   for (const auto& keys : {commonest, largest, largest | std::views::reverse | std::ranges::to<std::vector>()}) {

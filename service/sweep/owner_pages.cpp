@@ -128,8 +128,8 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
-  const bool may_be_walked = cursor_starts_scan() && (work.limited || cursor_bounds_one_end()) && tried.is_as_walked &&
-                             is_as_walked(best_.plan, params) &&
+  const bool may_be_walked = !plans_by_value_ && cursor_starts_scan() && (work.limited || cursor_bounds_one_end()) &&
+                             tried.is_as_walked && is_as_walked(best_.plan, params) &&
                              (tried.unwalked_ends.empty() || (work.limited && only_its_tail_is_sorted(owner, tried)));
   // With no LIMIT, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))

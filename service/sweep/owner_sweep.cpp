@@ -50,6 +50,7 @@ Proof OwnerSweep::run() {
     sweep_.owners = sweep_.probed;
   } else {
     other_columns_ = other_owner_columns(best_, selector_, *scan_);
+    plans_by_value_ = may_plan_by_value(best_, selector_, *scan_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
     try_owners_without_rows();
@@ -116,6 +117,7 @@ bool OwnerSweep::by_index() {
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
   bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
+  if (plans_by_value_) bound_->give_up();
   if (keys_->keys.empty()) {
     sweep_.owners = 1;
     try_owner({{}, unbounded}, true);
@@ -283,6 +285,19 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
   if (const auto& generic = trials_.generic_plan(); generic && trial->finished() && !same_way(trial->plan, *generic))
     off_generic_.push_back(params);
   return trial;
+}
+
+// Nobody is told of these calls, so they raise no alarm.
+bool OwnerSweep::is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode) {
+  trials_.rest();
+  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
+  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
+  const bool is_costly = std::ranges::any_of(calls, [&](const sql::Values& params) {
+    const auto trial = trials.run(params, mode);
+    return trial && (!trial->finished() || trial->buffers > sweep_.budget);
+  });
+  trials.rest();
+  return is_costly;
 }
 
 void SharedWalks::trim() {

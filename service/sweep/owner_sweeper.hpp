@@ -9,7 +9,8 @@
 // 3. That is not so for a value in TOAST, so the owners who have one are probed. A join is bounded step by
 //    step, if it has a shape that plan_cost.hpp knows and all owners get the same one. Otherwise all are probed.
 // 4. The planner tells apart only the values that its statistics name. Those are probed, a few others, and one
-//    from each partition. If one of the others gets a plan that leaves its stretch, all are probed.
+//    from each partition. If one of the others gets a plan that leaves its stretch, all are probed. So they are where
+//    the planner has more to go by: an index's predicate, or a second test of the owner's parameter.
 // 5. A probe speaks for one cursor. For a large owner, one walk of its rows bounds every page, if its plans pass those
 //    rows straight to the LIMIT. Where that cannot, as with a join, each page of a small table is probed. So are the
 //    table's first and last pages, where the cursor alone can lead the planner to another index.
@@ -62,6 +63,7 @@ class OwnerSweep {
   std::vector<sql::Values> commonest_first(Oid relation, const std::string& column);
   std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
   std::set<sql::Values> common_values(const std::string& column);
+  std::vector<sql::Values> named_jointly(const TableOutline& table, const std::string& column);
   [[nodiscard]] bool only_its_table_tells_owners_apart() const;
   [[nodiscard]] bool takes_one_key() const;
   bool by_index();
@@ -101,7 +103,7 @@ class OwnerSweep {
   void try_largest_from_elsewhere();
   std::optional<Trial> probe(const sql::Values& params, bool is_typical);
   void hold_generic_plan_to_the_same();
-  void try_doubtful_generic_plan();
+  bool is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode);
   StepFacts step_facts();
   bool by_unique_key();
   void challenge(const Census& census);
@@ -129,6 +131,8 @@ class OwnerSweep {
   std::optional<SizeBound> bound_;
   std::map<sql::Values, Tried> tried_;
   std::set<sql::Values> named_;
+  std::vector<std::vector<sql::Values>> named_by_key_;  // The commonest first.
+  bool plans_by_value_ = false;                         // The planner may tell apart values that no statistics name.
   std::set<sql::Values> costly_;
   std::optional<sql::Values> adopter_;
   bool adoption_is_sure_ = false;  // Otherwise a costly generic plan only withdraws the proof.

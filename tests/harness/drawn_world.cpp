@@ -7,6 +7,7 @@ namespace {
 
 constexpr int teams = 100;
 constexpr int teams_with_posts = 94;
+constexpr const char* long_text = "(SELECT string_agg(md5(g::text), '') FROM generate_series(1, 20000) g)";
 
 enum class Slot : std::uint8_t { outputs, source, filter, parameter, whole };
 enum class Damage : std::uint8_t {
@@ -23,7 +24,12 @@ enum class Damage : std::uint8_t {
   rare_pair,
   few_teams,
   only_spam,
-  purged
+  purged,
+  flood,
+  long_note,
+  long_logo,
+  dead_of_each_author,
+  joint_statistics
 };
 
 struct Feature {
@@ -38,6 +44,9 @@ struct Feature {
 constexpr const char* teams_and_authors =
     "SELECT team || ', ' || author FROM post WHERE team IS NOT NULL UNION SELECT id || ', 1' FROM team";
 
+constexpr const char* teams_and_cursors =
+    "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0 AND id BETWEEN -5000 AND 31000";
+
 const std::vector<Feature>& features() {
   using enum Slot;
   using enum Damage;
@@ -45,6 +54,7 @@ const std::vector<Feature>& features() {
       {outputs, "p.id", {dead_posts, old_posts}},
       {outputs, "p.id, p.author", {few_teams, purged}},
       {outputs, "p.id, unnest(p.tags)", {no_tags}},
+      {outputs, "p.id, md5(p.note)", {long_note}},
       {outputs, "p.id, replies(p.id)", {replies}},
       {outputs, "p.id, ### p.id", {replies}},
       {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
@@ -64,17 +74,17 @@ const std::vector<Feature>& features() {
       {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
       {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
       {filter, "p.state IN ('open', 'held')", {spam}},
+      {filter, "p.author <> $1", {posts, rare_pair}},
+      {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
+      {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
       {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
       {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
       {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
       {parameter, "p.author = $2", {rare_pair}, "(team, author, id)", teams_and_authors},
-      {parameter, "p.author = $2", {rare_pair, one_author}, "(team, id, author)", teams_and_authors},
+      {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
       {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
-      {parameter,
-       "p.id < $2",
-       {spam, dead_posts},
-       "(team, id)",
-       "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0"},
+      {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
+      {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
       {parameter,
        "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
        {replies, dead_replies},
@@ -87,6 +97,21 @@ const std::vector<Feature>& features() {
       {whole, "SELECT * FROM {0} a FULL JOIN {1} b USING (id) LIMIT 5", {replies, dead_replies}},
       {whole, "SELECT (SELECT count(*) FROM {0} a), (SELECT count(body) FROM {1} b) LIMIT 1", {replies, dead_replies}},
       {whole, "SELECT b.body FROM team t LEFT JOIN {1} b ON true WHERE t.id = $1 LIMIT 5", {replies, dead_replies}},
+      {whole, "SELECT md5(t.logo), a.id FROM team t LEFT JOIN {0} a ON true WHERE t.id = $1 LIMIT 5", {long_logo}},
+      {whole,
+       "SELECT id FROM post WHERE team = $1 AND author < 9 ORDER BY id LIMIT 1 FOR UPDATE",
+       {one_author},
+       "(team, id) INCLUDE (author)"},
+      {whole,
+       "SELECT body FROM post WHERE author IN (0, 1, 2) AND team = $1 ORDER BY author, id LIMIT 5",
+       {dead_of_each_author},
+       "(author, team, id)"},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $2 ORDER BY body LIMIT 5) LIMIT 10",
+       {replies},
+       "(team, id)",
+       "SELECT id || ', ' || id FROM team",
+       "[4, 4]"},
       {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
       {whole,
        "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
@@ -99,7 +124,8 @@ const std::vector<Feature>& features() {
        {posts},
        "USING gin (tags)"},
       {whole,
-       "{0} UNION ALL (SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5)",
+       "(SELECT id, body FROM post WHERE team = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL "
+       "(SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5) LIMIT 10",
        {only_spam},
        "(team, id) WHERE state = 'open'"},
       {whole,
@@ -164,9 +190,9 @@ class Painter {
                           dice_.pick({3, 37, 37}), teams_with_posts - 11);
     world_.database.sql(fmt::format(
         R"(
-CREATE TABLE team AS SELECT generate_series(1, {0}) AS id; ALTER TABLE team ADD PRIMARY KEY (id);
+CREATE TABLE team AS SELECT generate_series(1, {0}) AS id, NULL::text AS logo; ALTER TABLE team ADD PRIMARY KEY (id);
 CREATE TABLE person AS SELECT g AS id, g <> 9 AS active, repeat('p', 300) AS bio FROM generate_series(0, 399) g; ALTER TABLE person ADD PRIMARY KEY (id);
-CREATE TABLE post (id int NOT NULL, team int, author int NOT NULL, gone date, state text DEFAULT 'open', tags int[] DEFAULT '{{1}}', body text DEFAULT repeat('b', 400)) {1};
+CREATE TABLE post (id int NOT NULL, team int, author int NOT NULL, gone date, state text DEFAULT 'open', tags int[] DEFAULT '{{1}}', body text DEFAULT repeat('b', 400), note text) {1};
 CREATE TABLE reply (id serial, team int, post int, body text DEFAULT repeat('r', 400)) WITH (autovacuum_enabled = off);
 INSERT INTO post (id, team, author) SELECT 10 * g, CASE WHEN g % 97 > 0 THEN {2} END, abs(hashint4(g)) % 4 FROM generate_series(1, 2200) g ORDER BY {3};
 INSERT INTO reply (team, post) SELECT team, id FROM post WHERE id % 30 = 0;
@@ -174,7 +200,7 @@ ALTER TABLE post ADD FOREIGN KEY (team) REFERENCES team, ADD FOREIGN KEY (author
 ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATISTICS {4}, ALTER body SET STORAGE PLAIN;
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
-CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies))",
+CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post TO checker)",
         teams,
         dice_.one_in(6) ? "PARTITION BY RANGE (id); CREATE TABLE post_1 PARTITION OF post FOR VALUES FROM (MINVALUE) "
                           "TO (7000) WITH (autovacuum_enabled = off);"
@@ -234,10 +260,35 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies))",
       case Damage::old_posts:
         return tell(fmt::format("UPDATE post SET id = -id WHERE team = {}", dice_.pick({2, victim_})));
       case Damage::rare_pair:
-        damage(Damage::few_teams);
+        rewrite(
+            fmt::format("UPDATE post SET team = CASE WHEN id % 20 = 0 THEN {0} ELSE nullif(team, {0}) END, author = "
+                        "CASE WHEN id % 20 = 0 THEN 2 + abs(id) % 300 ELSE 1 END",
+                        victim_));
+        return tell(fmt::format("INSERT INTO post (id, team, author) VALUES (1, {}, 1)", victim_));
+      case Damage::flood:
         return tell(
-            "UPDATE post SET author = 1 WHERE team = 1 AND author = 0; INSERT INTO post (id, team, author) VALUES (1, "
-            "1, 0)");
+            fmt::format("INSERT INTO post (id, team, author, body) SELECT g * 100 + 40000 * sign(g), {}, 1, '' FROM "
+                        "generate_series(-15000, 15000) g",
+                        victim_));
+      case Damage::long_note:
+        return tell(fmt::format("UPDATE post SET note = {} WHERE team = {} AND id % 20 = 0", long_text, victim_));
+      case Damage::long_logo:
+        return tell(
+            fmt::format("UPDATE team SET logo = {} WHERE id = {}", long_text, dice_.pick({victim_, teams - 4})));
+      case Damage::dead_of_each_author:
+        tell(
+            fmt::format("INSERT INTO post (id, team, author, body) SELECT g, {}, g % 3, repeat('b', 4100) FROM "
+                        "generate_series(1, 150) g",
+                        teams - 4));
+        return tell(fmt::format("DELETE FROM post WHERE team = {}", teams - 4));
+      case Damage::joint_statistics:
+        tell(
+            "CREATE STATISTICS IF NOT EXISTS joint ON team, author FROM post; ALTER TABLE post ALTER team SET "
+            "STATISTICS 1");
+        return rewrite(
+            fmt::format("UPDATE post SET team = CASE WHEN id < 9000 THEN {} WHEN id % 30 > 0 THEN 1 ELSE team END, "
+                        "author = CASE WHEN id < 9000 THEN 1 ELSE author END",
+                        victim_));
       case Damage::few_teams:
         return rewrite("UPDATE post SET team = 1 + abs(id) / 10 % 3");
       case Damage::only_spam:
