@@ -1,8 +1,11 @@
 -- The most buffers that dead rows can add to a read of the tables $1. The server counts those since the last VACUUM.
 -- One that skipped the indexes has left entries that it does not count, but only for pages that are not all visible: up
--- to 291 for each. `dead_rows` is NULL if the counters may miss some, or if an open
--- transaction, a standby or a slot may keep reads from marking them.
-SELECT CASE WHEN bool_and(pg_stat_get_live_tuples(oid) >= reltuples / 2 AND (reltuples >= 0 OR pg_relation_size(oid) = 0))
+-- to 291 for each. `dead_rows` is NULL if no VACUUM or ANALYZE has set the counters since they were last reset, or if
+-- an open transaction, a standby or a slot may keep reads from marking the dead rows.
+SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
+                          OR pg_stat_get_live_tuples(oid) >= reltuples / 2
+                             AND num_nonnulls(pg_stat_get_last_vacuum_time(oid), pg_stat_get_last_autovacuum_time(oid),
+                                              pg_stat_get_last_analyze_time(oid), pg_stat_get_last_autoanalyze_time(oid)) > 0)
              AND NOT pg_is_in_recovery()
              AND pg_has_role('pg_read_all_stats', 'USAGE')
              AND NOT EXISTS (SELECT FROM pg_stat_activity

@@ -14,6 +14,8 @@
 namespace scanbound::draft {
 namespace {
 
+constexpr std::int64_t least_page = 100;
+
 // A key that is the same in every probe, though it picks an owner's stretch of the index.
 void doubt_fixed_keys(AnyDraft& draft) {
   const auto& plan = draft.best.plan;
@@ -50,7 +52,6 @@ std::set<std::size_t> counts_of(const Selector& selector, bool offsets) {
 
 // The page that is budgeted. The record gives only the least that a LIMIT can be, so that is raised to a usual page.
 Selector with_usual_page(const AnyDraft& draft, const AnyOptions& options) {
-  constexpr std::int64_t least_page = 100;
   auto selector = draft.selector;
   const auto& limit = selector.statement.blocks.front().limit;
   const auto numbers = sql::parameters_in(limit && options.recorded_rows ? limit->count : "");
@@ -85,6 +86,13 @@ void set_limits(AnyDraft& draft, const AnyOptions& options) {
     selector.limits.rows = std::clamp(draft.work.rows.value_or(0), selector.limits.rows, max_rows);
   }
   auto budget = budget_for(draft.best, judged, selector.limits.rows);
+  const auto limits = counts_of(selector, false);
+  const bool guesses_a_limit = std::ranges::any_of(selector.values, [&](const FixedValue& value) {
+    return limits.contains(value.number) && is_assumed(draft, value);
+  });
+  if (const auto least = Limits{.rows = least_page}.buffer_budget();
+      options.recorded_rows && guesses_a_limit && budget.buffers < least)
+    budget = {least, fmt::format("the least for a LIMIT that is not known, as for {} rows", least_page)};
   const auto returned = selector.overflow == Overflow::page ? selector.limits.rows : options.recorded_rows.value_or(1);
   if (const auto most = std::max(Limits{}.buffer_budget(), returned * options.most_buffers_for_a_row.value_or(0));
       options.most_buffers_for_a_row && budget.buffers > most)

@@ -90,7 +90,7 @@ void OwnerSweep::try_named_owners(const Census& census) {
   if (keys_->keys.size() > 1) return try_each_class(census);
 
   // All others then get one plan, unless a cursor or a partition's own statistics tell them apart.
-  if (!plans_by_value_ && cursors_.empty() && !has_other_parameters_ && table_->parts.size() == 1 &&
+  if (!plans_by_value_ && cursors_.empty() && other_parameters_.empty() && table_->parts.size() == 1 &&
       !keys_->keys.front().column.empty()) {
     bound_->expect_one_plan();
     if (bound_->bounds_none() && only_its_table_tells_owners_apart())

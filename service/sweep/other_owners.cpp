@@ -29,16 +29,6 @@ bool OwnerSweep::takes_one_key() const {
                              [&](const Parameter& each) { return each.from == selector_.params.front().from; });
 }
 
-// No proof comes of this, but the values with the most rows are the likeliest to be hurt.
-void OwnerSweep::try_commonest_values() {
-  constexpr std::size_t most_tried = 20;
-  if (!cursors_.empty() || tally_.gave_up()) return;
-  auto all = heap_values(*table_, sources_of_parameters(), {}).values |
-             std::ranges::to<std::vector<std::pair<sql::Values, std::int64_t>>>();
-  std::ranges::stable_sort(all, std::greater{}, [](auto& each) { return each.second; });
-  for (const auto& [params, rows] : all | std::views::take(most_tried)) probe(params, false);
-}
-
 void OwnerSweep::by_heap() {
   std::vector<std::int64_t> first_costs;
   for (const auto& params : collect::pick_ranges(app_, selector_, best_)) {

@@ -33,6 +33,12 @@ std::vector<Key> read_keys_of(const collect::Application& app, const IndexOutlin
   return keys;
 }
 
+OwnerKeys with_no_keys(const TableOutline& table, const IndexOutline& index) {
+  return {.table = &table,
+          .alias = sql::quote_name(table.name),
+          .constants = index.predicate.empty() ? "true" : index.predicate};
+}
+
 std::string rows_of(const OwnerKeys& keys, const Selector& selector, const std::string& condition) {
   return fmt::format("SELECT {} FROM {} AS {} WHERE {}", range_outputs(selector), keys.table->sql_name, keys.alias,
                      condition);
@@ -57,9 +63,7 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
   const auto* outline = reader != nullptr ? table->index_named(reader->index) : nullptr;
   if (outline == nullptr || !outline->btree || !outline->whole_table) return std::nullopt;
   const KeyUses uses(outline->key_texts(), *reader);
-  OwnerKeys owner{.table = table,
-                  .alias = sql::quote_name(table->name),
-                  .constants = outline->predicate.empty() ? "true" : outline->predicate};
+  auto owner = with_no_keys(*table, *outline);
   const auto keys = read_keys_of(app, *outline, owner);
   for (; owner.first < uses.pinned && uses.keys[owner.first].fixed && !uses.keys[owner.first].varies; ++owner.first)
     owner.constants += fmt::format(" AND {} {}", keys[owner.first].expression, uses.keys[owner.first].value);
@@ -69,6 +73,12 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
     if (uses.keys[i].is_null) break;
     owner.keys.push_back(keys[i]);
   }
+  return owner;
+}
+
+OwnerKeys OwnerKeys::first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index) {
+  auto owner = with_no_keys(table, index);
+  owner.keys = {read_keys_of(app, index, owner).front()};
   return owner;
 }
 

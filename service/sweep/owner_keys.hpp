@@ -13,6 +13,9 @@ struct OwnerKeys {
   /// No value unless the scan's Index Cond fixes the leading keys of a B-tree. Throws Error.
   static std::optional<OwnerKeys> of(const collect::Application& app, const BestPlan& best, std::size_t scan);
 
+  /// For the owners that a B-tree's first key names. Throws Error.
+  static OwnerKeys first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index);
+
   /// Whether another index has the same rows, and begins with the same keys.
   [[nodiscard]] bool are_first_in(const IndexOutline& other) const;
 

@@ -121,9 +121,7 @@ void OwnerSweep::doubt_walks() {
 }
 
 void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
-  lacks_other_values_ |= has_other_parameters_;
-  if (has_other_parameters_)
-    tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
+  if (!other_parameters_.empty()) doubt_other_values();
   if (cursors_.empty()) return;
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();

@@ -106,9 +106,9 @@ bool OwnerSweep::by_index() {
     if (!sources_.back() && is_bound) cursors_.insert(number);
     const bool is_compared = std::ranges::contains(terms, number, &sql::Term::parameter) ||
                              !sql::parameters_in(best_.plan.nodes[*scan_].filter).empty();
-    has_other_parameters_ |= !sources_.back() && !is_bound && is_compared;
+    if (!sources_.back() && !is_bound && is_compared) other_parameters_.push_back(place - 1);
   }
-  if (keys_->keys.empty() && has_other_parameters_) return false;
+  if (keys_->keys.empty() && !other_parameters_.empty()) return false;
   // Where the planner will not walk this index, it is mostly because it prefers another with the same first keys.
   for (const auto& index : table_->indexes) {
     if (keys_->keys.empty() || census_of(*keys_) != nullptr) break;
@@ -131,6 +131,7 @@ bool OwnerSweep::by_index() {
   for (const auto& owner : census->spread) try_owner(owner, true);
   if (!census->largest.empty()) try_owner(census->largest.back(), false);
   try_toasted_owners();
+  try_extremes_of_other_parameters(*census);
   try_large_owners(*census);
   for (std::size_t i = 0; i < bound_->indexes().size(); ++i) {  // NOLINT(modernize-loop-convert): probes add to it.
     const auto& index = *bound_->indexes()[i];
@@ -161,7 +162,7 @@ void OwnerSweep::try_toasted_owners() {
   for (const auto& [name, column] : table_->columns) {
     if (column.toastable && (read.contains(name) || read.contains("*"))) columns.push_back(sql::quote_name(name));
   }
-  if (columns.empty() || (bound_->bounds_none() && cursors_.empty() && !has_other_parameters_)) return;
+  if (columns.empty() || (bound_->bounds_none() && cursors_.empty() && other_parameters_.empty())) return;
   std::vector<std::string> expressions;
   for (const auto& key : keys_->keys) expressions.push_back(key.expression);
   if (expressions.empty()) expressions.emplace_back("true");
@@ -170,7 +171,7 @@ void OwnerSweep::try_toasted_owners() {
     tally_.not_shown(fmt::format("more than {} owners have values in TOAST", count_text(max_owners_probed)));
   if (!toasted.values.empty() && !cursors_.empty())
     tally_.not_shown("some pages have values in TOAST, and not every page was read");
-  if (!toasted.values.empty() && has_other_parameters_)
+  if (!toasted.values.empty() && !other_parameters_.empty())
     tally_.not_shown("some rows have values in TOAST, and not every call that finds one was made");
   if (keys_->keys.empty()) return;
   for (const auto& key : std::views::keys(toasted.values)) try_owner({key, 0}, false);
@@ -259,7 +260,7 @@ void OwnerSweep::try_owner(const CountedOwner& owner, bool is_typical) {
       if (!trial->finished() || trial->buffers > sweep_.budget) costly_.insert(owner.key);
       if (costly_.contains(owner.key)) break;
       if (!named_.contains(owner.key)) bound_->allow_for(trial->plan, work_in(trial->plan, params));
-      if (cursors_.empty() && !has_other_parameters_) continue;
+      if (cursors_.empty() && other_parameters_.empty()) continue;
       tried.leaves_stretch |= !bound_->stays_on_stretch(trial->plan);
       if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
     }
@@ -288,12 +289,14 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
 }
 
 // Nobody is told of these calls, so they raise no alarm.
-bool OwnerSweep::is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode) {
+bool OwnerSweep::is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode,
+                                          const std::function<void(const sql::Values&, const sql::Plan&)>& on_plan) {
   trials_.rest();
   const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
   OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
   const bool is_costly = std::ranges::any_of(calls, [&](const sql::Values& params) {
     const auto trial = trials.run(params, mode);
+    if (trial && trial->finished() && on_plan) on_plan(params, trial->plan);
     return trial && (!trial->finished() || trial->buffers > sweep_.budget);
   });
   trials.rest();

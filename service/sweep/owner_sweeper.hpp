@@ -25,6 +25,9 @@
 // 11. The bound is then challenged with the smallest owners that it covers, and a few others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
 //     planner leaves those only as it expects more rows, so the list of the commonest owners speaks for every list.
+// 13. A parameter outside the owner's key may lead the planner to another index. So the largest owner and the smallest
+//     are tried with its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or
+//     read that of the value, in an index whose large values all get a plan that stays.
 //
 // Wherever a step fails, `not_shown` says so, and the sweep is not proven.
 
@@ -72,6 +75,11 @@ class OwnerSweep {
   void try_an_owner_of_each_part();
   [[nodiscard]] std::vector<std::string> sources_of_parameters() const;
   void try_commonest_values();
+  void doubt_other_values();
+  sql::Values extreme_values(const std::string& key);
+  std::optional<std::vector<sql::Plan>> strays_among(const std::vector<sql::Values>& calls);
+  bool only_small_values_stray(const sql::Plan& plan, const std::vector<sql::Values>& calls);
+  void try_extremes_of_other_parameters(const Census& census);
   void try_owners_without_rows();
   void try_toasted_owners();
   void try_large_owners(const Census& census);
@@ -103,7 +111,8 @@ class OwnerSweep {
   void try_largest_from_elsewhere();
   std::optional<Trial> probe(const sql::Values& params, bool is_typical);
   void hold_generic_plan_to_the_same();
-  bool is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode);
+  bool is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode,
+                                const std::function<void(const sql::Values&, const sql::Plan&)>& on_plan = {});
   StepFacts step_facts();
   bool by_unique_key();
   void challenge(const Census& census);
@@ -124,8 +133,8 @@ class OwnerSweep {
   std::optional<OwnerKeys> keys_;
   std::vector<std::optional<std::size_t>> sources_;  // For each of `params`, the owner's key that gives it.
   std::set<std::size_t> cursors_;                    // The numbers of those that bound the scan.
-  bool has_other_parameters_ = false;
-  bool lacks_other_values_ = false;  // Some owner is too large for its size to cover those parameters.
+  std::vector<std::size_t> other_parameters_;        // The places of those that are compared with another column.
+  bool lacks_other_values_ = false;                  // An owner's size does not cover all of their values.
 
   std::int64_t pages_probed_ = 0;
   std::optional<SizeBound> bound_;

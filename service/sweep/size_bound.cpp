@@ -1,5 +1,6 @@
 #include "sweep/size_bound.hpp"
 
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -57,7 +58,12 @@ const IndexOutline* SizeBound::index_of_stretch(const sql::Plan& plan, std::size
   const auto fixed =
       std::ranges::find_if(uses, [&](const KeyUse& use) { return !use.fixed && !(takes_lists_ && use.listed); }) -
       uses.begin();
-  return std::cmp_less(fixed, keys_.first + keys_.keys.size()) ? nullptr : index;
+  const auto fixed_keys = index->key_texts() | std::views::take(fixed) | std::ranges::to<std::vector>();
+  const auto counted = keys_.index.key_texts();
+  const bool fixes_owner =
+      std::ranges::all_of(counted | std::views::drop(keys_.first) | std::views::take(keys_.keys.size()),
+                          [&](const std::string& key) { return std::ranges::contains(fixed_keys, key); });
+  return fixes_owner && std::cmp_greater_equal(fixed, keys_.first + keys_.keys.size()) ? index : nullptr;
 }
 
 bool SizeBound::stays_on_stretch(const sql::Plan& plan) const {

@@ -18,6 +18,8 @@ class SizeBound {
 
   /// Takes in a plan that owners may get who are not probed.
   void allow_for(const sql::Plan& plan, const Work& work);
+  /// They may also read so many rows of another index, in place of their own.
+  void allow_for_another_stretch(std::int64_t rows) { cost_.fixed = std::max(cost_.fixed, own_cost_.at(rows)); }
 
   /// All of those owners get the same plan, so a LIMIT that stops it bounds them too.
   void expect_one_plan() { most_read_ = 0; }

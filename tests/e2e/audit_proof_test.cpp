@@ -92,6 +92,26 @@ TEST_F(ShownProofs, ALookupByAUniqueKeyNeedsAWalkOnlyWhileASnapshotIsHeld) {
   EXPECT_EQ(json({found["cause"], found["worst"]["params"]}), json({"horizon_held", {"12345"}})) << found.dump(1);
 }
 
+TEST_F(ShownProofs, CountersThatWereResetDoNotSpareALookupItsWalk) {
+  sql("SELECT pg_stat_reset()");
+  pg::Connection writer(dsn("postgres"));
+  run(writer, "INSERT INTO cook (id) SELECT -g FROM generate_series(1, 30000) g");
+  run(writer, "SELECT pg_sleep(1.1)");  // A backend reports its counts at most once a second.
+  EXPECT_NE(audit_of("SELECT name FROM cook WHERE id = $1 LIMIT 1")["proof"]["bound"]["by"], "unique_key");
+}
+
+TEST_F(ShownProofs, ALookupThatAlsoNamesItsOwnerIsProvenUntilANewOwnerIsLarge) {
+  sql("CREATE TABLE card AS SELECT md5(g::text) AS id, 'club' || g % 3 AS club, repeat('c', 400) AS pad FROM "
+      "generate_series(1, 6000) g;"
+      "ALTER TABLE card ADD PRIMARY KEY (id), SET (fillfactor = 10); CREATE INDEX ON card (club)");
+  sql("VACUUM ANALYZE card");
+  const std::string lookup = "SELECT pad FROM card WHERE id = $1 AND club = $2";
+  EXPECT_EQ(audit_of(lookup)["proven"], true) << audit_of(lookup).dump(1);
+  sql("INSERT INTO card SELECT 'n' || g, 'new', repeat('c', 400) FROM generate_series(1, 3000) g");
+  const auto found = audit_of(lookup);
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
 TEST_F(ShownProofs, AnOwnerWithOnlyDeadRowsIsNamed) {
   sql("INSERT INTO dish SELECT g, 77777, 1 FROM generate_series(1, 60000) g; DELETE FROM dish WHERE kitchen = 77777");
   const auto found = audit_of("SELECT cook FROM dish WHERE kitchen = $1 ORDER BY id LIMIT 5");

@@ -55,6 +55,11 @@ TEST_F(AuditOfARecord, AMeanThatNoProbeAccountsForWithdrawsTheProof) {
       << doubted.dump(1);
 }
 
+TEST_F(AuditOfARecord, ALimitThatIsNotKnownIsBudgetedAsAPageWhereverItStands) {
+  send("SELECT * FROM (SELECT body FROM page WHERE id < 0 ORDER BY id LIMIT 100) AS inside");
+  EXPECT_EQ(entry_with(audit(), "inside")["buffer_budget"], 266);
+}
+
 TEST_F(AuditOfARecord, NoFormOfAStatementVanishes) {
   sql("CREATE FUNCTION total_val() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(body) FROM page';"
       "CREATE PROCEDURE recount() LANGUAGE sql AS 'SELECT count(body) FROM page';"

@@ -93,15 +93,20 @@ constexpr Trap traps[] = {
      "777, 2"},
     {"AnIndexWhosePredicateNamesOwners",
      "CREATE INDEX ON item (shop); CREATE INDEX ON item (id) WHERE shop IN (777, 778)",
-     "INSERT INTO item (id, shop) VALUES (1, 777); INSERT INTO item (shop) SELECT 778 FROM generate_series(1, 4000); "
-     "ALTER TABLE item SET (vacuum_index_cleanup = off)",
+     "INSERT INTO item (id, shop) VALUES (1, 777); INSERT INTO item (shop) SELECT 778 FROM generate_series(1, 4000)",
      "SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 1", "777"},
     {"AnOwnerWhomOnlyExtendedStatisticsName",
-     "UPDATE item SET shop = CASE WHEN id % 50 < 24 THEN 777 WHEN id % 50 < 49 THEN 1 ELSE shop END; CREATE INDEX ON item "
+     "UPDATE item SET shop = CASE WHEN id % 50 < 24 THEN 777 WHEN id % 50 < 49 THEN 1 ELSE shop END; CREATE INDEX ON "
+     "item "
      "(id); CREATE INDEX ON item (shop, id);"
      "ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE STATISTICS joint ON shop, lane FROM item",
      "DELETE FROM item WHERE shop = 777 AND id > 8; INSERT INTO item (shop) SELECT generate_series(900, 905)",
      "SELECT pad FROM item WHERE shop = $1 AND lane = 0 ORDER BY id DESC LIMIT 5", "777"},
+    {"ASecondParameterThatLeadsAnotherIndex",
+     "UPDATE item SET shop = id % 1000, state = CASE WHEN id % 10 > 0 THEN 'a' || id % 90 ELSE 'b' || id END; ALTER "
+     "TABLE item ALTER state SET STATISTICS 1000; CREATE INDEX ON item (shop); CREATE INDEX ON item (state)",
+     "INSERT INTO item (shop, state) SELECT 1000 + g, 'new' FROM generate_series(1, 4000) g",
+     "SELECT pad FROM item WHERE shop = $1 AND state = $2 LIMIT 1", "4999, 'new'"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",

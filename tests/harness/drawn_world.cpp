@@ -29,7 +29,8 @@ enum class Damage : std::uint8_t {
   long_note,
   long_logo,
   dead_of_each_author,
-  joint_statistics
+  joint_statistics,
+  new_state
 };
 
 struct Feature {
@@ -83,6 +84,11 @@ const std::vector<Feature>& features() {
       {parameter, "p.author = $2", {rare_pair}, "(team, author, id)", teams_and_authors},
       {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
       {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
+      {parameter,
+       "p.state = $2",
+       {new_state},
+       "(team, id); CREATE INDEX ON post (state)",
+       "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
       {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
       {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
       {parameter,
@@ -289,6 +295,10 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
             fmt::format("UPDATE post SET team = CASE WHEN id < 9000 THEN {} WHEN id % 30 > 0 THEN 1 ELSE team END, "
                         "author = CASE WHEN id < 9000 THEN 1 ELSE author END",
                         victim_));
+      case Damage::new_state:
+        return tell(
+            "INSERT INTO post (id, author, state, body) SELECT 30000 + g, 1, 'new', repeat('b', 4100) FROM "
+            "generate_series(1, 130) g");
       case Damage::few_teams:
         return rewrite("UPDATE post SET team = 1 + abs(id) / 10 % 3");
       case Damage::only_spam:

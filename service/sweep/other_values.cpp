@@ -1,0 +1,134 @@
+// The parameters that are compared with a column outside the owner's key: step 13 of the argument in owner_sweeper.hpp.
+
+#include <ranges>
+
+#include "measure/key_use.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+#include "sweep/unusual_owners.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::size_t most_calls = 500;
+
+}  // namespace
+
+void OwnerSweep::doubt_other_values() {
+  lacks_other_values_ = true;
+  tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
+}
+
+// Those for which the planner expects the most rows, and the fewest. None where they are not known.
+sql::Values OwnerSweep::extreme_values(const std::string& key) {
+  const auto column = sql::column_of(key);
+  const auto has_it = [&](const IndexOutline& index) { return sql::find_key(index.key_texts(), key).has_value(); };
+  if (!column && std::ranges::any_of(table_->indexes, has_it)) return {};
+  trials_.rest();
+  auto values = owners_without_rows(app_, *table_, key, spend_).keys;
+  if (values.empty()) return values;
+  values.resize(1);
+  for (const auto& common : commonest_first(table_->oid, column.value_or("")) | std::views::take(1))
+    values.push_back(common.front());
+  return values;
+}
+
+// The different plans that leave the owner's stretch. No value if a call is over budget.
+std::optional<std::vector<sql::Plan>> OwnerSweep::strays_among(const std::vector<sql::Values>& calls) {
+  std::vector<sql::Plan> strays;
+  const auto note = [&](const sql::Values& params, const sql::Plan& plan) {
+    if (bound_->stays_on_stretch(plan)) {
+      bound_->allow_for(plan, work_in(plan, params));
+    } else if (std::ranges::none_of(strays, [&](auto& each) { return same_way(each, plan); })) {
+      strays.push_back(plan);
+    }
+  };
+  if (is_any_costly_unreported(calls, PlanMode::custom, note)) return std::nullopt;
+  return strays;
+}
+
+// A plan that reads the stretch of another parameter's value is within budget for the values with few rows. The others
+// must not get it in any of `calls`.
+bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vector<sql::Values>& calls) {
+  const auto scan = std::ranges::find_if(plan.nodes, [](auto& node) { return !node.relation.empty(); });
+  if (table_->parts.size() != 1 || bound_->bounds_none() || !reads_one_table_once(plan, best_.schema, *table_))
+    return false;
+  const auto* reader = index_node_of(plan, static_cast<std::size_t>(scan - plan.nodes.begin()));
+  const auto* index = reader != nullptr ? table_->index_named(reader->index) : nullptr;
+  if (index == nullptr || !index->btree || !index->whole_table ||
+      !KeyUses(index->key_texts(), *reader).keys.front().fixed)
+    return false;
+  const auto place = std::ranges::find_if(other_parameters_, [&](std::size_t each) {
+    return sql::find_key(index->key_texts(), *selector_.params[each].from) == 0;
+  });
+  trials_.rest();
+  const auto* census =
+      place != other_parameters_.end() ? census_of(OwnerKeys::first_of(app_, *table_, *index)) : nullptr;
+  if (census == nullptr || !census->gaps.empty() || !bound_->bounds(census->largest_left_out)) return false;
+  std::set<sql::Values> large;
+  for (const auto& value : census->largest) {
+    if (value.rows <= bound_->most_rows()) {
+      bound_->allow_for_another_stretch(value.rows);
+      continue;
+    }
+    for (auto call : calls) {
+      call[*place] = value.key.front();
+      large.insert(std::move(call));
+    }
+  }
+  const auto strays = large.size() <= most_calls ? strays_among(large | std::ranges::to<std::vector>()) : std::nullopt;
+  return strays && strays->empty();
+}
+
+void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
+  if (other_parameters_.empty() || !sweep_.not_shown.empty() || !sweep_.suspects.empty() || census.largest.empty())
+    return;
+  std::vector<sql::Values> calls;
+  const auto add_owner = [&](const sql::Values& key) {
+    for (const auto& params : ranges_of(key) | std::views::take(1)) calls.push_back(params);
+  };
+
+  add_owner(census.largest.front().key);
+  add_owner(census.largest.back().key);
+  for (const auto& key : named_by_key_.front() | std::views::take(keys_->keys.size() == 1 ? 1 : 0)) add_owner(key);
+  for (const auto place : other_parameters_) {
+    const auto values = extreme_values(*selector_.params[place].from);
+    if (values.empty() || calls.size() * (values.size() + 1) > most_calls) return doubt_other_values();
+    for (auto call : std::vector(calls)) {
+      for (const auto& value : values) {
+        call[place] = value;
+        calls.push_back(call);
+      }
+    }
+  }
+  const auto strays = strays_among(calls);
+  if (!strays || !std::ranges::all_of(*strays, [&](auto& plan) { return only_small_values_stray(plan, calls); }))
+    doubt_other_values();
+}
+
+// No proof comes of this. The likeliest to be hurt are the calls with the most rows, and those with a value that has
+// many rows though the statistics do not name it.
+void OwnerSweep::try_commonest_values() {
+  constexpr std::size_t most_tried = 20;
+  constexpr std::size_t most_unnamed = 3;
+  if (!cursors_.empty() || tally_.gave_up()) return;
+  using Counted = std::pair<sql::Values, std::int64_t>;
+  const auto& all = heap_values(*table_, sources_of_parameters(), {}).values;
+  const auto try_largest = [&](std::vector<Counted> calls, std::size_t count) {
+    std::ranges::stable_sort(calls, std::greater{}, &Counted::second);
+    for (const auto& [params, rows] : calls | std::views::take(count)) probe(params, false);
+  };
+  try_largest(all | std::ranges::to<std::vector<Counted>>(), most_tried);
+  for (const auto place : other_parameters_) {
+    const auto named = common_values(sql::column_of(*selector_.params[place].from).value_or(""));
+    std::map<sql::Value, Counted> by_value;  // The last call that has it, and its rows.
+    for (const auto& [params, rows] : all) {
+      if (named.contains({params[place]})) continue;
+      auto& counted = by_value[params[place]];
+      counted = {params, counted.second + rows};
+    }
+    try_largest(by_value | std::views::values | std::ranges::to<std::vector>(), most_unnamed);
+  }
+}
+
+}  // namespace scanbound::sweep
