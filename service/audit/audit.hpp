@@ -120,6 +120,8 @@ struct Entry {
   std::optional<sql::Plan> costly_plan;  ///< Of the first, if that is over budget.
   bool has_stock_fix = false;            ///< Its `fix` follows from its cause alone.
   bool is_misled = false;                ///< Its guessed values are over budget, and its record speaks against them.
+  bool has_unlikely_values = false;      ///< Its guessed values do not account for its record.
+  bool is_by_hand = false;               ///< An operator sent it, so it is no news.
 
   [[nodiscard]] bool hurts() const { return status == Status::violated || status == Status::degraded; }
   [[nodiscard]] std::int64_t budget() const { return (draft ? draft->selector.limits : Limits{}).buffer_budget(); }

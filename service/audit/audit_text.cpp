@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <boost/algorithm/string/trim_all.hpp>
 #include <set>
 
@@ -201,7 +202,8 @@ class AuditPage {
     for (const auto& entry : audit_.entries) {
       page_.heading(
           printable(fmt::format("{}: {}{}", entry.name, status_text(entry), entry.hurts() ? ", " + *entry.cause : "")));
-      for (const char* label = "SQL:"; const auto& part : sql_lines(entry.sql))
+      for (const char* label = "SQL:";
+           const auto& part : sql_lines(boost::trim_copy(entry.sql, std::locale::classic())))
         page_.line(fmt::format("  {:<9}{}", std::exchange(label, ""), part));
       if (entry.recorded) field("RECORD:", fmt::format("{}, by {}", usage_text(*entry.recorded), *entry.role));
       write_finding(entry);

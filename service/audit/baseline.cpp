@@ -57,7 +57,7 @@ Status Baseline::mark_known(Audit& audit) const {
   for (auto& entry : audit.entries) {
     if (!entry.hurts()) continue;
     const auto earlier = hurt_.find({entry.role.value_or(""), words_of(entry.sql)});
-    entry.is_known = earlier != hurt_.end() && !is_far_worse(earlier->second, severity_of(entry));
+    entry.is_known = entry.is_by_hand || (earlier != hurt_.end() && !is_far_worse(earlier->second, severity_of(entry)));
     if (!entry.is_known) status = std::max(status, entry.status);
   }
   return status;

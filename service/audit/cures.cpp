@@ -225,6 +225,9 @@ class CureFinder {
                          ? "; the largest owner's call is still too slow to be measured then"
                          : fmt::format("; the largest owner's call still visits {} buffers then",
                                        count_text(*gain.for_largest_owner));
+    if (entry->has_unlikely_values)
+      fix.message +=
+          "; it was tried with guessed values that do not fit the record, so try it with the real ones, from --log";
     entry->fix = std::move(fix);
   }
 
@@ -239,7 +242,10 @@ class CureFinder {
     std::string what;
     if (costliest != cases_[i].needs.end() && !entry.worst->cut_short && entry.is_shown_by_probe)
       what = fmt::format(" It reads {} rows of {}, and {}", count_text(costliest->visited), costliest->table->sql_name,
-                         2 * costliest->rows > costliest->visited
+                         2 * costliest->rows_in_order.value_or(costliest->rows) < costliest->rows
+                             ? "sorts them to keep a few: an index in the order of its ORDER BY may let it stop early, "
+                               "at some cost to other statements"
+                         : 2 * costliest->rows > costliest->visited
                              ? "needs most of them: ask for fewer, or keep a running total"
                              : fmt::format("keeps {}: move what rules the others out into a column of that table",
                                            count_text(costliest->rows)));

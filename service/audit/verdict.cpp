@@ -7,6 +7,7 @@
 #include "audit/witness.hpp"
 #include "measure/scans.hpp"
 #include "rules/wording.hpp"
+#include "sql/statement_kind.hpp"
 
 namespace scanbound::audit {
 namespace {
@@ -149,6 +150,13 @@ void take_harm(const Subject& subject, const Surroundings& around, Entry& entry)
   entry.hurts_everyone = harm.hurts_everyone && !selector.range.empty();
 }
 
+// As when an operator pastes a witness. The application's own calls may come to share the entry of a PREPARE.
+bool is_sent_by_hand(const workload::Recorded& recorded) {
+  constexpr std::int64_t most_calls = 20;
+  return sql::first_word_of(recorded.text) == "explain" ||
+         (recorded.text.starts_with("PREPARE witness AS") && recorded.usage.calls <= most_calls);
+}
+
 void take_record(const Subject& subject, const Surroundings& around, Entry& entry) {
   const auto usage = *subject.usage();
   const auto& total = subject.recorded->usage;
@@ -215,6 +223,8 @@ Entry verdict_on(Subject subject, const Surroundings& around) {
   entry.status =
       entry.unproven.value_or(Unproven::other) <= Unproven::not_judged || is_opaque ? Status::unknown : Status::ok;
   entry.is_misled = is_misled(subject);
+  entry.has_unlikely_values = subject.draft && subject.draft->has_guess && !disagreement(subject).empty();
+  entry.is_by_hand = subject.recorded && is_sent_by_hand(*subject.recorded);
   if (!subject.probes.harms.empty() && !entry.is_misled) take_harm(subject, around, entry);
   if (subject.recorded) take_record(subject, around, entry);
   if (std::ranges::any_of(subject.real_calls, &workload::RealCall::timed_out))

@@ -156,7 +156,13 @@ BestPlan plan_reading_part(const Application& app, SchemaReader& reader, const S
   if (selector.statement.whole.empty()) return plan_for_some_range(app, reader, selector);
   auto all = selector;
   all.statement = sql::read_as(selector.statement, selector.statement.whole);
-  auto whole = plan_for_some_range(app, reader, all);
+  // A draft leaves NULL in the parameters that the limited part does not read, and that would empty the rest's plan.
+  auto general = all;
+  const auto read = sql::parameters_in(selector.statement.unlocked);
+  for (auto& each : general.values) {
+    if (!each.value && !read.contains(each.number)) each.source = ValueSource::row;
+  }
+  auto whole = plan_for_some_range(app, reader, general);
   whole.of_whole_write = true;
   try {
     auto part = plan_for_some_range(app, reader, selector);
@@ -169,6 +175,8 @@ BestPlan plan_reading_part(const Application& app, SchemaReader& reader, const S
     // It refers to the row that is written, or reads no table of its own.
     if (!error.sqlstate.starts_with("42") && error.fault != pg::Fault::unusable) throw;
   }
+  if (general.values != all.values) whole = plan_for_some_range(app, reader, all);
+  whole.of_whole_write = true;
   return whole;
 }
 

@@ -91,6 +91,23 @@ Origin Guesser::real_value(const Use& use) {
   return values.empty() ? Origin() : values[next++ % values.size()];
 }
 
+// A partial index was built for the bound that the application sends. Failing that, an enum's widest bound finds rows.
+sql::Value Guesser::likely_bound(const Use& use) const {
+  const auto& table = table_at(use.scan);
+  for (const auto& index : table.indexes) {
+    for (const auto& test : sql::conjuncts(index.predicate)) {
+      if (!test.is(use.term.symbol) || !sql::find_key({use.term.key}, test.operands.front())) continue;
+      if (auto value = test.operands.back().bare().literal()) return value;
+    }
+  }
+  const auto column = table.columns.find(sql::column_of(use.term.key).value_or(""));
+  if (column == table.columns.end() || !column->second.few_values) return std::nullopt;
+  const auto labels =
+      pg::observe(app_.link, embedded::queries::enum_labels, {std::to_string(table.oid), column->first});
+  if (labels.empty()) return std::nullopt;
+  return sql::Value(labels.at(use.term.test == sql::Test::upper_bound ? labels.size() - 1 : 0, 0));
+}
+
 // The $2 of `body ->> $2` is not one of the column's values.
 bool Guesser::names_a_member(const Use& use, const std::string& type) const {
   const auto& columns = table_at(use.scan).columns;
@@ -105,6 +122,8 @@ Origin Guesser::assume(std::size_t number, const Use* use, bool on_owner_scan) {
   if (type == "txid_snapshot") return {"pg_catalog.txid_current_snapshot()"};
   if (type.starts_with("timestamp") || type == "date")
     return {.value = test == sql::Test::lower_bound ? "yesterday" : "now"};
+  if (auto bound = use != nullptr && use->term.is_bound() ? likely_bound(*use) : std::nullopt)
+    return {.value = std::move(bound)};
   if (const auto far = far_bound(type, test); far && (test == sql::Test::lower_bound || test == sql::Test::upper_bound))
     return {.value = far->starts_with('\'') ? far->substr(1, far->size() - 2) : far};
   // A pattern with no wildcard would be planned as an equality. An index for patterns was built to find beginnings.

@@ -39,6 +39,7 @@ class Guesser {
   }
   const std::string& type_of(std::size_t number);
   Origin real_value(const Use& use);
+  [[nodiscard]] sql::Value likely_bound(const Use& use) const;
   [[nodiscard]] bool names_a_member(const Use& use, const std::string& type) const;
 
   const collect::Application& app_;

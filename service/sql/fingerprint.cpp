@@ -28,7 +28,9 @@ Fingerprint fingerprint_of(std::string_view statement) {
   result.loose.reserve(result.exact.capacity());
   for_each_token(statement, [&](Token token) {
     if (token.is(";")) return;
-    if (is_value(token) || token.is("true") || token.is("false") || token.is("null")) {
+    // The record takes the field of EXTRACT for a constant too.
+    if (is_value(token) || result.exact.ends_with("extract ( ") || token.is("true") || token.is("false") ||
+        token.is("null")) {
       add_mark(result.exact);
       add_mark(result.loose);
       if (result.loose.ends_with("? , ? ")) result.loose.resize(result.loose.size() - 4);

@@ -9,10 +9,10 @@
 
 namespace scanbound::sweep {
 
-// It raises no alarm, since nobody may ever send it.
-void OwnerSweep::try_made_up_call(const sql::Values& params, const char* whose) {
+// They raise no alarm, since nobody may ever send them.
+void OwnerSweep::try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose) {
   for (const auto mode : {PlanMode::custom, PlanMode::generic}) {
-    if ((mode == PlanMode::custom || adopter_) && is_any_costly_unreported({params}, mode))
+    if ((mode == PlanMode::custom || adopter_) && is_any_costly_unreported(calls, mode))
       tally_.not_shown(fmt::format("{} with no rows would be over budget in the {} plan", whose, name_of(mode)));
   }
 }
@@ -33,7 +33,7 @@ void OwnerSweep::try_owners_without_rows() {
     if (are_real && std::ranges::all_of(selector_.params, is_key)) {
       probe(params, false);
     } else {
-      try_made_up_call(params, "an owner");
+      try_made_up_calls({params}, "an owner");
     }
   }
   try_purged_owners();
@@ -48,19 +48,31 @@ void OwnerSweep::try_purged_owners() {
     for (auto params :
          tried.ranges.empty() && sweep_.not_shown.empty() ? lender->second.ranges : std::vector<sql::Values>()) {
       for (auto [value, source] : std::views::zip(params, sources_)) value = source ? key[*source] : value;
-      try_made_up_call(params, "an owner");
+      try_made_up_calls({params}, "an owner");
     }
   }
 }
 
 // The planner expects many rows of two common values, even if no row has both.
 void OwnerSweep::try_pairs_without_rows() {
-  for (const auto& key : commonest_absent(*census_of(*keys_), named_by_key_)) {
-    auto params = sweep_.costliest.front().owner.params;
+  if (!sweep_.not_shown.empty()) return;
+  auto values = named_by_key_;
+  trials_.rest();
+  // One that the statistics do not name is the rarest.
+  for (const auto& [parameter, source] : std::views::zip(selector_.params, sources_)) {
+    if (!source || values[*source].size() > named_by_key_[*source].size()) continue;
+    for (const auto& key : owners_without_rows(app_, *table_, *parameter.from, spend_).keys | std::views::take(1))
+      values[*source].push_back({key});
+  }
+  const auto absent = commonest_absent(*census_of(*keys_), values);
+  if (!absent) return tally_.not_shown("too many combinations of common values have no rows for each to be tried");
+  std::vector<sql::Values> calls;
+  for (const auto& key : *absent) {
+    auto& params = calls.emplace_back(sweep_.costliest.front().owner.params);
     for (auto [value, source] : std::views::zip(params, sources_))
       value = source && key[*source] ? key[*source] : value;
-    if (sweep_.not_shown.empty()) try_made_up_call(params, "a combination of common values");
   }
+  try_made_up_calls(calls, "a combination of common values");
 }
 
 }  // namespace scanbound::sweep

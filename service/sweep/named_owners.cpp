@@ -55,20 +55,24 @@ std::set<sql::Values> OwnerSweep::common_values(const std::string& column) {
   return values;
 }
 
-// Of one of the owner's keys, the commonest first. The statistics of an expression are its index's.
+// Of one of the owner's keys, the commonest first. The statistics of an expression are its indexes'.
 std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::size_t key) {
   const auto& column = keys.keys[key].column;
   trials_.rest();
-  const auto index = keys.index.oid;
-  auto values = !column.empty()
-                    ? commonest_first(keys.table->oid, column)
-                    : commonest_first(index, pg::observe(app_.link, embedded::queries::index_key_name,
-                                                         {std::to_string(index), std::to_string(keys.first + key + 1)})
-                                                 .front()
-                                                 .text("name"));
-  for (auto& value : named_jointly(*keys.table, column)) {
-    if (!std::ranges::contains(values, value)) values.push_back(std::move(value));
+  std::vector<sql::Values> values;
+  std::set<sql::Values> seen;
+  const auto add = [&](const std::vector<sql::Values>& more) {
+    std::ranges::copy_if(more, std::back_inserter(values), [&](auto& value) { return seen.insert(value).second; });
+  };
+  if (column.empty()) {
+    for (const auto& row : pg::observe(app_.link, embedded::queries::expression_statistics,
+                                       {std::to_string(keys.index.oid), std::to_string(keys.first + key + 1)})
+                               .all())
+      add(commonest_first(static_cast<Oid>(row.integer("index")), row.text("name")));
+  } else {
+    add(commonest_first(keys.table->oid, column));
   }
+  add(named_jointly(*keys.table, column));
   return values;
 }
 

@@ -68,13 +68,34 @@ bool OwnerSweep::is_costly(const sql::Values& params) {
   return trial && (!trial->finished() || trial->buffers > sweep_.budget);
 }
 
-// The first key and the predicate of each index that gives all owners' rows in the cursor's order.
+// For each index that gives all owners' rows in the cursor's order: that key, and which rows it gives. Before it may
+// stand keys that the statement compares with constants.
 std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
+  const auto terms = all_terms_of(best_.plan, *scan_);
+  const auto is_cursor = [&](const std::string& key) {
+    return std::ranges::any_of(
+        terms, [&](auto& term) { return term.key == key && cursors_.contains(term.parameter.value_or(0)); });
+  };
+  const auto& scan = best_.plan.nodes[*scan_];
+  const auto condition_on = [&](const std::string& key) -> std::optional<std::string> {
+    for (const auto& text : {index_node_of(best_.plan, *scan_)->index_condition, scan.filter, keys_->index.predicate}) {
+      for (const auto& test : sql::conjuncts(text)) {
+        const auto compared = sql::as_key_condition(test);
+        if (compared && compared->comparison == sql::Comparison::equal &&
+            sql::find_key({key}, compared->keys.front()) && !sql::varies(compared->value, scan))
+          return key + " " + compared->rest;
+      }
+    }
+    return std::nullopt;
+  };
   std::set<std::pair<std::string, std::string>> orders;
-  for (const auto& term : all_terms_of(best_.plan, *scan_)) {
-    for (const auto& index : table_->indexes) {
-      if (index.btree && index.keys.front().text == term.key && cursors_.contains(term.parameter.value_or(0)))
-        orders.emplace(term.key, index.predicate.empty() ? "true" : index.predicate);
+  for (const auto& index : table_->indexes) {
+    auto rows = index.predicate.empty() ? "true" : index.predicate;
+    for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
+      if (is_cursor(key)) orders.emplace(key, rows);
+      const auto condition = condition_on(key);
+      if (!condition) break;
+      rows += " AND " + *condition;
     }
   }
   return orders;

@@ -153,7 +153,8 @@ bool OwnerSweep::by_index() {
 // Step 3.
 void OwnerSweep::try_toasted_owners() {
   const auto& scan = best_.plan.nodes[*scan_];
-  std::set<std::string> read;
+  // What the best plan leaves to its index, another may fetch.
+  auto read = tested_columns(best_, *table_);
   sql::parse_expression(fmt::format("ROW({}, {})", fmt::join(scan.output, ", "), scan.filter))
       .for_each([&](const sql::Expression& part) {
         if (part.form == sql::Form::column) read.insert(part.name);

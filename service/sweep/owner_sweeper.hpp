@@ -101,7 +101,7 @@ class OwnerSweep {
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried);
   void try_outermost_pages();
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
-  void try_made_up_call(const sql::Values& params, const char* whose);
+  void try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose);
   void try_pairs_without_rows();
   void try_owners_outside_the_index();
   void note_plan(const sql::Plan& plan);

@@ -141,21 +141,31 @@ std::vector<CountedOwner> one_of_each_class(const Census& census, const std::vec
   return owners;
 }
 
-std::vector<sql::Values> commonest_absent(const Census& census, const std::vector<std::vector<sql::Values>>& named) {
-  constexpr std::size_t most_weighed = 10'000;
-  constexpr std::size_t most_given = 8;
-  std::multimap<std::size_t, sql::Values> by_rank{{1, {}}};
-  for (const auto& values : named) {
-    for (const auto& [rank, start] : std::exchange(by_rank, {})) {
-      for (std::size_t place = 0; place < std::max<std::size_t>(1, values.size()); ++place)
-        by_rank.emplace(rank * (place + 1), start)
-            ->second.push_back(values.empty() ? std::nullopt : values[place].front());
-      while (by_rank.size() > most_weighed) by_rank.erase(std::prev(by_rank.end()));
+std::optional<std::vector<sql::Values>> commonest_absent(const Census& census,
+                                                         const std::vector<std::vector<sql::Values>>& named) {
+  constexpr std::size_t most_given = 300;
+  using Ranks = std::vector<std::size_t>;
+  const auto present = census.largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::set>();
+  std::map<Ranks, sql::Values> absent;
+  // In this order, a combination comes after all for which the planner expects more rows in each key.
+  for (std::set<Ranks> waiting{Ranks(named.size())}; !waiting.empty() && absent.size() <= most_given;) {
+    const auto ranks = std::move(waiting.extract(waiting.begin()).value());
+    if (std::ranges::any_of(absent,
+                            [&](auto& each) { return std::ranges::equal(each.first, ranks, std::less_equal{}); }))
+      continue;
+    sql::Values key;
+    for (const auto& [rank, values] : std::views::zip(ranks, named))
+      key.push_back(values.empty() ? std::nullopt : values[rank].front());
+    if (!present.contains(key)) {
+      absent.emplace(ranks, std::move(key));
+      continue;
+    }
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      if (auto rarer = ranks; ++rarer[i] < named[i].size()) waiting.insert(std::move(rarer));
     }
   }
-  const auto present = census.largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::set>();
-  return by_rank | std::views::values | std::views::filter([&](auto& key) { return !present.contains(key); }) |
-         std::views::take(most_given) | std::ranges::to<std::vector>();
+  if (absent.size() > most_given) return std::nullopt;
+  return absent | std::views::values | std::ranges::to<std::vector>();
 }
 
 }  // namespace scanbound::sweep

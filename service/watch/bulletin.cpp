@@ -207,6 +207,18 @@ Watched from_record(const std::string& record, const Hiding& hiding) try {
   throw store::StateError(std::string("the state file has a damaged record: ") + error.what());
 }
 
+namespace {
+
+// A date lasts through its day, as in a contract.
+Instant end_of(const std::string& until, Instant now) try {
+  const bool is_date = until.contains('-') && !until.contains(':');
+  return parse_when(until, now) + (is_date ? Duration(std::chrono::days(1)).count() - 1 : 0);
+} catch (const std::invalid_argument&) {
+  throw std::invalid_argument("until is not a time such as 2027-03-01 or 2027-03-01T14:05Z");
+}
+
+}  // namespace
+
 Accepted read_accepted(const std::string& body, Instant now) {
   constexpr std::size_t longest_body = 2000;
   const auto json = Json::parse(body.size() <= longest_body ? body : "", nullptr, false);
@@ -217,7 +229,7 @@ Accepted read_accepted(const std::string& body, Instant now) {
     throw std::invalid_argument(
         R"(send at most 2,000 bytes, as in {"reason": "a known report", "until": "2027-03-01"})");
   Accepted accepted{text("reason")};
-  if (!text("until").empty()) accepted.until = parse_when(text("until"), now);
+  if (!text("until").empty()) accepted.until = end_of(text("until"), now);
   if (accepted.until.value_or(now) < now) throw std::invalid_argument("until is in the past");
   return accepted;
 }

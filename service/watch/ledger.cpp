@@ -157,7 +157,8 @@ void Ledger::take_verdict(Watched& statement, const audit::Entry& entry, const a
   statement.hurts_since = entry.hurts() ? statement.hurts_since.value_or(now) : std::optional<Instant>();
   // A DO block that ran once is a migration, and is over.
   const bool ran_once = entry.total && entry.total->calls == 1 && sql::first_word_of(entry.sql) == "do";
-  if (entry.hurts() && (statement.is_from_the_start || ran_once)) statement.known = statement.severity;
+  if (entry.hurts() && (statement.is_from_the_start || ran_once || entry.is_by_hand))
+    statement.known = statement.severity;
   // One that merely had cheap calls for a while is not cured, and must not page when its costly owner calls again.
   if (entry.status == Status::ok && (entry.proven || statement.has_new_shape)) {
     statement.known.reset();

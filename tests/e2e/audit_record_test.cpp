@@ -60,6 +60,33 @@ TEST_F(AuditOfARecord, ALimitThatIsNotKnownIsBudgetedAsAPageWhereverItStands) {
   EXPECT_EQ(entry_with(audit(), "inside")["buffer_budget"], 266);
 }
 
+TEST_F(AuditOfARecord, AQueuesFetchIsProbedWithABoundThatFindsRows) {
+  set_up(
+      "CREATE TYPE phase AS ENUM ('new', 'again', 'running', 'done'); CREATE TABLE chore (id int PRIMARY KEY, lane "
+      "int, phase phase, rank int, pad text);"
+      "INSERT INTO chore SELECT g, g % 2, CASE WHEN g % 10 = 0 THEN 'done' ELSE 'new' END::phase, g % 7, repeat('c', "
+      "400) FROM generate_series(1, 9000) g;"
+      "CREATE UNIQUE INDEX ON chore (id, lane) WHERE phase = 'new'");
+  send(
+      "WITH next AS (SELECT id FROM chore WHERE lane = 1 AND phase < 'running' ORDER BY rank LIMIT 1 FOR UPDATE SKIP "
+      "LOCKED) "
+      "UPDATE chore SET phase = 'running' FROM next WHERE lane = 1 AND chore.id = next.id",
+      5);
+  const auto found = entry_with(audit(), "WITH next");
+  ASSERT_EQ(found["status"], "violated") << found.dump(1);
+  EXPECT_TRUE(found["witness"]["params"].dump().contains("done")) << found.dump(1);
+}
+
+TEST_F(AuditOfARecord, APastedWitnessIsNotNewToABaseline) {
+  send("SELECT max(body) FROM page WHERE site = 7", 3);
+  const auto first = audit();
+  const auto baseline = folder.write("first.json", first.dump());
+  send("EXPLAIN (ANALYZE, BUFFERS) SELECT min(body) FROM page WHERE site = 7");
+  EXPECT_EQ(entry_with(audit({"--baseline", baseline}), "min(body)")["known"], true);
+  send("SELECT count(body) FROM page WHERE site = 7", 3);
+  EXPECT_EQ(entry_with(audit({"--baseline", baseline}), "count(body)")["known"], false);
+}
+
 TEST_F(AuditOfARecord, NoFormOfAStatementVanishes) {
   sql("CREATE FUNCTION total_val() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(body) FROM page';"
       "CREATE PROCEDURE recount() LANGUAGE sql AS 'SELECT count(body) FROM page';"

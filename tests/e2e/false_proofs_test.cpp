@@ -107,6 +107,27 @@ constexpr Trap traps[] = {
      "TABLE item ALTER state SET STATISTICS 1000; CREATE INDEX ON item (shop); CREATE INDEX ON item (state)",
      "INSERT INTO item (shop, state) SELECT 1000 + g, 'new' FROM generate_series(1, 4000) g",
      "SELECT pad FROM item WHERE shop = $1 AND state = $2 LIMIT 1", "4999, 'new'"},
+    {"ToastThatOnlyAnotherPlanFetches",
+     "UPDATE item SET shop = id % 4000, pad = CASE WHEN id = 3333 THEN (SELECT string_agg(md5(g::text), '') FROM "
+     "generate_series(1, 60000) g) ELSE 'hi' END;"
+     "ALTER TABLE item ALTER shop SET STATISTICS 3, ALTER state SET STORAGE PLAIN; CREATE INDEX ON item (shop, id, "
+     "length(pad)); CREATE INDEX ON item (shop)",
+     "", "SELECT id FROM item WHERE shop = $1 AND length(pad) > 0 ORDER BY id LIMIT 5", "3333"},
+    {"AnOwnerInTheStatisticsOfAnotherIndex",
+     "UPDATE item SET shop = 777, state = 'gone' WHERE id % 4 = 0; CREATE INDEX ON item (id); CREATE INDEX ON item "
+     "(abs(shop), id) WHERE state = 'open'; CREATE INDEX ON item (abs(shop))",
+     "", "SELECT pad FROM item WHERE abs(shop) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5", "777"},
+    {"ACommonPairAmongManyRareOnesThatNoRowHas",
+     "UPDATE item SET shop = 1 + id % 10, lane = CASE WHEN id % 10 = 9 THEN 2 + id / 10 % 9 ELSE 1 END; DELETE FROM "
+     "item WHERE shop = 10 AND id > 7800; CREATE UNIQUE INDEX ON item (id); CREATE INDEX ON item (shop, lane, id)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5", "10, 1"},
+    {"ACursorBehindAConstantInAnotherIndex",
+     "UPDATE item SET shop = 2 + id % 400; DELETE FROM item WHERE shop = 77 AND id > 7000; INSERT INTO item (shop) "
+     "SELECT NULL FROM generate_series(1, 2000); ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item "
+     "(shop, state, id); CREATE INDEX ON item (state, id)",
+     "INSERT INTO item (shop) VALUES (77); INSERT INTO item (shop) SELECT NULL FROM generate_series(1, 2000); INSERT "
+     "INTO item (id, shop) SELECT -g, g FROM generate_series(901, 905) g",
+     "SELECT pad FROM item WHERE shop = $1 AND state = 'open' AND id > $2 ORDER BY id LIMIT 10", "77, 10001"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",

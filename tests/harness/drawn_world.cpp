@@ -30,7 +30,10 @@ enum class Damage : std::uint8_t {
   long_logo,
   dead_of_each_author,
   joint_statistics,
-  new_state
+  new_state,
+  spammer,
+  absent_pair,
+  ownerless
 };
 
 struct Feature {
@@ -75,13 +78,17 @@ const std::vector<Feature>& features() {
       {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
       {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
       {filter, "p.state IN ('open', 'held')", {spam}},
+      {filter,
+       "coalesce(length(p.note), 1) > 0",
+       {long_note},
+       "(team, id, coalesce(length(note), 1)); CREATE INDEX ON post (team)"},
       {filter, "p.author <> $1", {posts, rare_pair}},
       {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
       {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
       {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
       {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
       {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
-      {parameter, "p.author = $2", {rare_pair}, "(team, author, id)", teams_and_authors},
+      {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
       {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
       {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
       {parameter,
@@ -90,6 +97,11 @@ const std::vector<Feature>& features() {
        "(team, id); CREATE INDEX ON post (state)",
        "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
       {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
+      {parameter,
+       "p.state = 'open' AND p.id < $2",
+       {ownerless},
+       "(team, state, id); CREATE INDEX ON post (state, id)",
+       teams_and_cursors},
       {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
       {parameter,
        "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
@@ -123,6 +135,10 @@ const std::vector<Feature>& features() {
        "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
        {purged, few_teams},
        "(abs(team), id)"},
+      {whole,
+       "SELECT id, body FROM post WHERE abs(team) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5",
+       {spammer},
+       "(abs(team), id) WHERE state = 'open'; CREATE INDEX ON post (abs(team))"},
       {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5 OFFSET (3 - 1) * 10", {posts, dead_posts}},
       {whole, "SELECT body FROM post WHERE team = $1 OR $1 = 100 ORDER BY body LIMIT 5", {posts}},
       {whole,
@@ -299,6 +315,17 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
         return tell(
             "INSERT INTO post (id, author, state, body) SELECT 30000 + g, 1, 'new', repeat('b', 4100) FROM "
             "generate_series(1, 130) g");
+      case Damage::spammer:
+        return rewrite(fmt::format("UPDATE post SET team = {}, state = 'spam' WHERE id % 30 = 0", teams - 2));
+      case Damage::absent_pair:
+        return rewrite(
+            "UPDATE post SET team = 1 + abs(id) / 10 % 6, author = CASE WHEN abs(id) / 10 % 6 = 5 THEN 2 + abs(id) / "
+            "60 % 9 ELSE 1 END");
+      case Damage::ownerless:
+        return tell(
+            fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "
+                        "repeat('b', 4100) FROM generate_series(1, 130) g",
+                        victim_));
       case Damage::few_teams:
         return rewrite("UPDATE post SET team = 1 + abs(id) / 10 % 3");
       case Damage::only_spam:

@@ -190,6 +190,8 @@ TEST(LogReader, ADamagedLogGivesCallsOrCountsAndNeverAnError) {
 TEST(Fingerprints, JoinACallToItsRecordedText) {
   const auto call = sql::fingerprint_of("select a FROM t /* why */ WHERE b = -5 AND c IN ('x', 'y') AND d = true;");
   EXPECT_EQ(call.exact, sql::fingerprint_of("SELECT a FROM t WHERE b = $1 AND c IN ($2, $3) AND d = $4").exact);
+  EXPECT_EQ(sql::fingerprint_of("SELECT EXTRACT(epoch FROM a) FROM t").exact,
+            sql::fingerprint_of("SELECT EXTRACT($1 FROM a) FROM t").exact);
   EXPECT_EQ(call.loose, sql::fingerprint_of("SELECT a FROM t WHERE b = $1 AND c IN ($2 /*, ... */) AND d = $3").loose);
   EXPECT_NE(call.loose, sql::fingerprint_of("SELECT a FROM t WHERE b > $1 AND c IN ($2) AND d = $3").loose);
 }
