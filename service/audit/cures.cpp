@@ -47,6 +47,23 @@ bool holds_many_rows(const sql::Plan& plan) {
   });
 }
 
+// As in `body ->> '0'`, where the application names another member.
+bool has_a_guess(const std::string& key, const std::vector<std::string>& guesses) {
+  return sql::parse_expression(key).has([&](const sql::Expression& part) {
+    const auto value = part.literal();
+    return value && std::ranges::contains(guesses, *value);
+  });
+}
+
+// An index on such a key would serve only the probes.
+void leave_out_guessed_keys(advice::Need& need, const std::vector<std::string>& guesses) {
+  const auto is_guessed = [&](const std::string& key) { return has_a_guess(key, guesses); };
+  for (auto* keys : {&need.equal, &need.listed, &need.bounded, &need.joined, &need.joinable})
+    need.has_other_filter |= std::erase_if(*keys, is_guessed) > 0;
+  need.has_other_filter |= std::erase_if(need.searches, [&](auto& search) { return is_guessed(search.key); }) > 0;
+  if (std::ranges::any_of(need.order, is_guessed, &sql::SortKey::key)) need.order.clear();
+}
+
 class CureFinder {
  public:
   CureFinder(Audit& audit, Examiner& examiner, const Options& options, pg::Clock::time_point deadline)
@@ -146,11 +163,14 @@ class CureFinder {
     statement.weight = (entry.hurts() ? 1 : 0.3) * (1 + 0.1 * std::log10(1 + calls));
     statement.before = std::max(entry.worst->buffers, plan.nodes.front().buffers);
     statement.needs = advice::needs_of(plan, plan.nodes.front().loops > 0, best);
+    const auto guesses = entry.draft->guesses();
+    for (auto& need : statement.needs) leave_out_guessed_keys(need, guesses);
     auto shown = entry;
     hide_values(shown, options_.hiding);
     statement.may_show_strings = shown.witness.has_value();
     const auto& advice = shown.draft->advice;
-    if (!advice) return;
+    if (!advice || std::ranges::any_of(advice->outline.keys, [&](auto& key) { return has_a_guess(key.text, guesses); }))
+      return;
     statement.called_for.emplace(*std::ranges::find(best.schema.tables, advice->table, &TableOutline::oid),
                                  advice->outline);
     // With it, no row is passed over. So a call costs what its budget was reckoned for: a page for each row.

@@ -44,9 +44,7 @@ bool hide_guesses(Entry& entry, const Hiding& hiding) {
 
 // A view or a subquery can give a column another name, and the plan shows its own.
 bool tests_hidden_column(const BestPlan& best, const Hiding& hiding) {
-  const auto is_hidden = [&](const sql::Expression& part) {
-    return part.form == sql::Form::column && hiding.hides(part.name);
-  };
+  const auto is_hidden = [&](const sql::Expression& part) { return workload::names_a_secret(part, hiding); };
   const auto tests_one = [&](const sql::PlanNode& node) {
     return std::ranges::any_of(std::array{&node.index_condition, &node.filter, &node.join_filter},
                                [&](const std::string* text) { return sql::parse_expression(*text).has(is_hidden); });

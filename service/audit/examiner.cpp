@@ -272,6 +272,10 @@ std::vector<advice::Sample> Examiner::samples_of(const Subject& subject) {
   for (const auto& harm : subject.probes.harms) {
     if (harm.has_witness) add(harm.call);
   }
+  if (const auto params = options_.scratch_dsn && !samples.empty()
+                              ? for_a_new_owner(subject, judged, samples.front().params)
+                              : std::nullopt)
+    add({*params});
   if (subject.probes.costliest) add(*subject.probes.costliest);
   samples.insert(samples.end(), subject.real_samples.begin(), subject.real_samples.end());
   std::ranges::for_each(subject.probes.spread, add);

@@ -76,6 +76,7 @@ class Examiner {
   void probe_as_drafted(Subject& subject);
   void probe_likely_owners(Subject& subject);
   void take_costliest_call(Subject& subject);
+  std::optional<sql::Values> for_a_new_owner(const Subject& subject, const Selector& judged, sql::Values params);
   std::vector<sql::Value> values_to_try(const Subject& subject, const FixedValue& guess);
   double distance_from_record(Subject& subject, const Selector& selector);
   void try_literal_limit(Subject& subject, const sweep::Spend& spend);

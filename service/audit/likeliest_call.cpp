@@ -1,4 +1,5 @@
-// Which call of a statement is probed first: its costliest real one, and that for the largest of several schemas.
+// Which calls of a statement are tried beside its likeliest owners': its costliest real one, that of a new owner, and
+// that for the largest of several schemas.
 
 #include "audit/examiner.hpp"
 #include "audit/real_calls.hpp"
@@ -6,6 +7,7 @@
 #include "collect/best_plan.hpp"
 #include "embedded/queries.hpp"
 #include "measure/scans.hpp"
+#include "sweep/unusual_owners.hpp"
 
 namespace scanbound::audit {
 
@@ -80,6 +82,29 @@ void Examiner::take_costliest_call(Subject& subject) {
   subject.draft.reset();
   subject.cure.reset();
   draft(subject);
+}
+
+// The same call for an owner with no rows. An index that only gives the order cures the others at its expense.
+std::optional<sql::Values> Examiner::for_a_new_owner(const Subject& subject, const Selector& judged,
+                                                     sql::Values params) try {
+  const auto& best = subject.draft->best;
+  const auto scan = judged.range.empty() || !judged.names_owners() ? std::nullopt : owner_scan(best, judged);
+  if (!scan || must_stop()) return std::nullopt;
+  const auto is_key = [&](const Parameter& each) {
+    return sql::column_of(*each.from).value_or(*each.from) == judged.range.front();
+  };
+  const auto key = std::ranges::find_if(judged.params, is_key);
+  if (key == judged.params.end()) return std::nullopt;
+  const auto absent =
+      sweep::owners_without_rows(application(subject.contract), *best.schema.table_of(best.plan.nodes[*scan]),
+                                 *key->from, [this](std::int64_t buffers) { pace_.spend(buffers); })
+          .keys;
+  if (absent.empty()) return std::nullopt;
+  for (auto [value, parameter] : std::views::zip(params, judged.params))
+    value = is_key(parameter) ? absent.front() : value;
+  return params;
+} catch (const pg::Error&) {
+  return std::nullopt;
 }
 
 // With one schema for each tenant, the record does not say which of them a call was for.

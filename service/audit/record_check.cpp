@@ -68,15 +68,21 @@ std::string disagreement(const Subject& subject) {
   return {};
 }
 
-bool is_misled(const Subject& subject) {
+bool guesses_cost_far_more(const Subject& subject) {
   constexpr double farthest = 4;
+  const auto usage = subject.usage();
+  return usage && subject.draft && subject.draft->has_guess &&
+         static_cast<double>(subject.probes.least_buffers.value_or(0)) >
+             farthest * usage->buffers_per_call() + index_buffer_allowance;
+}
+
+bool is_misled(const Subject& subject) {
   const auto usage = subject.usage();
   const auto& probes = subject.probes;
   if (!usage || probes.harms.empty() || !subject.draft->has_guess || shows_harm(subject, *usage)) return false;
   // Calls from before a change say nothing of its cost now. But guesses that were wrong then still are.
   if (subject.earlier.record_is_outdated) return subject.earlier.was_misled;
-  return static_cast<double>(probes.least_buffers.value_or(0)) >
-         farthest * usage->buffers_per_call() + index_buffer_allowance;
+  return guesses_cost_far_more(subject);
 }
 
 std::string usage_text(const workload::Usage& usage) {

@@ -17,6 +17,9 @@ bool shows_harm(const Subject& subject, const workload::Usage& usage);
 /// no probe found any. Empty if they agree, or if there is no record or no probe.
 std::string disagreement(const Subject& subject);
 
+/// Whether even the cheapest probe, with its guessed values, cost far more than the record's mean.
+bool guesses_cost_far_more(const Subject& subject);
+
 /// Whether the probes are over budget only for values that were guessed, and that the record speaks against.
 bool is_misled(const Subject& subject);
 

@@ -63,7 +63,7 @@ class Rewriter {
       if (!construct.without.empty() && show_gain(construct)) return {false};
       // An index that cures an OR as it stands spares a change of the application.
       if (!construct.rewrite.empty() && try_rewrite(construct)) return {construct.cause == "or_with_subquery"};
-      if (construct.without.empty() && construct.rewrite.empty()) name(construct.cause, {construct.advice});
+      if (construct.without.empty() && construct.rewrite.empty()) name(construct.cause, {advice_for(construct)});
     }
     if (const auto* table = table_without_its_key(best_); table != nullptr && 4 * std::ssize(table->parts) > before_)
       name("no_partition_key", words_for_partitions(*table));
@@ -100,6 +100,15 @@ class Rewriter {
   void name(const std::string& cause, Fix fix) {
     if (std::exchange(named_, true)) return;
     std::tie(entry_.cause, entry_.fix, entry_.has_stock_fix) = std::tuple(cause, std::move(fix), false);
+  }
+
+  [[nodiscard]] std::string advice_for(const sql::Construct& construct) const {
+    const auto is_pattern = [](const std::string& value) { return value.starts_with('%'); };
+    if (construct.cause != "infix_pattern" || std::ranges::none_of(entry_.draft->guesses(), is_pattern))
+      return construct.advice;
+    return "its pattern is not known, and was guessed to begin with a wildcard. A trigram index, from the extension "
+           "pg_trgm, serves any "
+           "pattern; a B-tree with text_pattern_ops is enough if none does. --log shows which";
   }
 
   [[nodiscard]] const TableOutline* table_named(const std::string& name) const {

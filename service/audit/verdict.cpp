@@ -174,7 +174,11 @@ void take_record(const Subject& subject, const Surroundings& around, Entry& entr
                       subject.probes.first_buffers ? "no probe cost as much." : "it was not probed.")};
   } else if (shows_harm(subject, usage)) {
     if (entry.cause == name_of(Cause::over_budget)) entry.status = Status::violated;
-    entry.notes.push_back("the record agrees: " + usage_text(usage));
+    entry.notes.push_back(
+        (guesses_cost_far_more(subject)
+             ? "the guessed values may not show the real cause, since the record is over budget by far less: "
+             : "the record agrees: ") +
+        usage_text(usage));
   } else if (shows_harm(subject, total)) {
     entry.notes.push_back(fmt::format("the record as a whole shows {}; but the calls during the audit took {}",
                                       usage_text(total), usage_text(usage)));
@@ -223,7 +227,9 @@ Entry verdict_on(Subject subject, const Surroundings& around) {
   entry.status =
       entry.unproven.value_or(Unproven::other) <= Unproven::not_judged || is_opaque ? Status::unknown : Status::ok;
   entry.is_misled = is_misled(subject);
-  entry.has_unlikely_values = subject.draft && subject.draft->has_guess && !disagreement(subject).empty();
+  entry.has_unlikely_values =
+      subject.draft && subject.draft->has_guess &&
+      (!disagreement(subject).empty() || (!subject.earlier.record_is_outdated && guesses_cost_far_more(subject)));
   entry.is_by_hand = subject.recorded && is_sent_by_hand(*subject.recorded);
   if (!subject.probes.harms.empty() && !entry.is_misled) take_harm(subject, around, entry);
   if (subject.recorded) take_record(subject, around, entry);

@@ -53,7 +53,7 @@ std::string calls_sql(const workload::Log& log, const Hiding& hiding) {
   std::string text;
   for (std::size_t number = 0; const auto& each : log.statements) {
     const auto& call = each.slowest.front();
-    const bool is_secret = workload::may_hold_secret(call.text, hiding);
+    const bool is_secret = workload::may_hold_secret(call.text, hiding, call.values);
     text += fmt::format("-- name: call_{}\n", ++number);
     if (!is_secret && !call.values.empty()) text += fmt::format("-- sample: {}\n", dumped(call.values));
     text += (is_secret ? sql::with_marks(call.text) : sql::without_comments(call.text));

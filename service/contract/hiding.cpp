@@ -23,7 +23,7 @@ bool is_named_like_a_secret(const std::string& name) {
 bool Hiding::hides(const std::string& key) const {
   const auto text = in_lower_case(key);
   std::vector<std::string> names;
-  boost::split(names, text, boost::is_any_of("\"'()[],.:|<>=+- \t\n"));
+  boost::split(names, text, boost::is_any_of("\"'()[]{},.:|<>=+- \t\n"));
   names.push_back(boost::erase_all_copy(text, "\""));
   const auto is_listed = [&](const std::string& column) {
     return std::ranges::contains(names,

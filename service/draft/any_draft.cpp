@@ -148,6 +148,14 @@ std::vector<std::string> AnyDraft::assumed() const {
   return assumptions | std::views::transform(&Assumption::text) | std::ranges::to<std::vector>();
 }
 
+std::vector<std::string> AnyDraft::guesses() const {
+  std::vector<std::string> texts;
+  for (const auto& each : selector.values) {
+    if (each.value && is_assumed(*this, each)) texts.push_back(*each.value);
+  }
+  return texts;
+}
+
 Settings settings_for(const AnyDraft& draft, Settings settings) {
   std::erase_if(settings,
                 [&](auto& each) { return std::ranges::contains(draft.owner_settings, each.name, &Setting::name); });

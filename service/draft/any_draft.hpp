@@ -21,6 +21,8 @@ struct AnyDraft {
   bool has_guess = false;          ///< One of the assumptions may make a call cost more than the application's do.
 
   [[nodiscard]] std::vector<std::string> assumed() const;
+  /// The values of those that are one constant.
+  [[nodiscard]] std::vector<std::string> guesses() const;
 };
 
 /// Plans the statement, and never runs it. The selector has no name unless the entry has. Throws Error, SyntaxError,

@@ -49,31 +49,32 @@ std::vector<sql::Values> OwnerSweep::named_jointly(const TableOutline& table, co
   return values;
 }
 
-std::set<sql::Values> OwnerSweep::common_values(const std::string& column) {
-  auto values = commonest_first(table_->oid, column) | std::ranges::to<std::set>();
-  for (const auto& value : named_jointly(*table_, column)) values.insert(value);
-  return values;
-}
-
-// Of one of the owner's keys, the commonest first. The statistics of an expression are its indexes'.
-std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::size_t key) {
-  const auto& column = keys.keys[key].column;
-  trials_.rest();
+// Of a column or an expression, the commonest first. The statistics of an expression are its indexes'.
+std::vector<sql::Values> OwnerSweep::named_values(const TableOutline& table, const std::string& key) {
   std::vector<sql::Values> values;
   std::set<sql::Values> seen;
   const auto add = [&](const std::vector<sql::Values>& more) {
     std::ranges::copy_if(more, std::back_inserter(values), [&](auto& value) { return seen.insert(value).second; });
   };
-  if (column.empty()) {
-    for (const auto& row : pg::observe(app_.link, embedded::queries::expression_statistics,
-                                       {std::to_string(keys.index.oid), std::to_string(keys.first + key + 1)})
-                               .all())
+  const auto column = sql::column_of(key);
+  if (column) add(commonest_first(table.oid, *column));
+  for (const auto& index : table.indexes) {
+    const auto place = column ? std::nullopt : sql::find_key(index.key_texts(), key);
+    if (!place) continue;
+    trials_.rest();
+    for (const auto& row :
+         pg::observe(app_.link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(*place + 1)})
+             .all())
       add(commonest_first(static_cast<Oid>(row.integer("index")), row.text("name")));
-  } else {
-    add(commonest_first(keys.table->oid, column));
+    if (index.whole_table) break;
   }
-  add(named_jointly(*keys.table, column));
+  add(named_jointly(table, column.value_or("")));
   return values;
+}
+
+std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::size_t key) {
+  const auto& column = keys.keys[key].column;
+  return named_values(*keys.table, column.empty() ? keys.index.key_texts()[keys.first + key] : sql::quote_name(column));
 }
 
 // Where the parameter reaches another table too, that table's statistics count as well. Those of a unique column name

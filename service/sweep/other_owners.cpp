@@ -8,6 +8,7 @@
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/quote.hpp"
 #include "sweep/owner_sweeper.hpp"
 #include "sweep/owner_trials.hpp"
 #include "sweep/scan_bound.hpp"
@@ -47,7 +48,8 @@ void OwnerSweep::by_heap() {
                                  count_text(max_owners_probed)));
   // Step 9.
   ScanBound bound(best_, selector_, *scan_, all);
-  const auto named = bound.column_to_ask_about().transform([&](auto& column) { return common_values(column); });
+  const auto named = bound.column_to_ask_about().transform(
+      [&](auto& column) { return named_values(*table_, sql::quote_name(column)) | std::ranges::to<std::set>(); });
   for (const auto& [params, rows] : all.values) {
     const bool is_named = named && (plans_by_value_ || named->contains(params));
     if (tally_.gave_up()) break;
@@ -62,19 +64,6 @@ void OwnerSweep::by_heap() {
   if (proof_.bounded == 0) try_owners_that_are_gone(all);
 }
 
-// The table's rows do not show them, and no census has. But the statistics may still name one.
-void OwnerSweep::try_owners_that_are_gone(const HeapValues& all) {
-  const auto column = selector_.arity() == 1 ? sql::column_of(*selector_.params.front().from) : std::nullopt;
-  for (const auto& params : column ? common_values(*column) : std::set<sql::Values>()) {
-    if (!all.values.contains(params)) probe(params, false);
-  }
-  const auto finds_owner = [](const sql::Term& term) { return term.indexed && term.varies; };
-  if (std::ranges::none_of(all_terms_of(best_.plan, *scan_), finds_owner)) return;
-  if (const auto dead = step_facts().dead_rows(*table_);
-      !dead || dead->each_time + dead->once + lookup_buffers > sweep_.budget)
-    tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table_->sql_name));
-}
-
 // No row is left that could give the owner's key. But a whole number can be found by halving the stretch.
 void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) {
   if (!options_.names_vanished_owners || !takes_one_key()) return;
@@ -87,7 +76,7 @@ void OwnerSweep::try_largest_from_elsewhere() {
   if (!takes_one_key()) return;
   for (const auto& column : other_columns_) {
     if (column.is_joined || column.finds_one_row) continue;
-    const auto common = commonest_first(column.table->oid, sql::column_of(column.key).value_or(""));
+    const auto common = named_values(*column.table, column.key);
     if (!common.empty()) probe(sql::Values(selector_.arity(), common.front().front()), false);
   }
   trials_.rest();
@@ -140,9 +129,8 @@ void OwnerSweep::try_owners_from_elsewhere() {
     if (!all.complete)
       tally_.not_shown(fmt::format("only {} values of {} were probed", count_text(max_owners_probed), key));
     // The statistics may still name an owner whose rows have gone.
-    auto owners = keys && !keys->keys.empty() && !sql::column_of(key)
-                      ? named_values(*keys, 0)
-                      : commonest_first(table->oid, sql::column_of(key).value_or(""));
+    auto owners = named_values(*table, key);
+    doubt_lossy_indexes(*table, key);
     std::ranges::copy(std::views::keys(all.values), std::back_inserter(owners));
     for (const auto& owner : owners) {
       if (!tally_.gave_up() && seen.insert(owner).second) probe(sql::Values(selector_.arity(), owner.front()), false);

@@ -21,15 +21,11 @@ void OwnerSweep::doubt_other_values() {
 
 // Those for which the planner expects the most rows, and the fewest. None where they are not known.
 sql::Values OwnerSweep::extreme_values(const std::string& key) {
-  const auto column = sql::column_of(key);
-  const auto has_it = [&](const IndexOutline& index) { return sql::find_key(index.key_texts(), key).has_value(); };
-  if (!column && std::ranges::any_of(table_->indexes, has_it)) return {};
   trials_.rest();
   auto values = owners_without_rows(app_, *table_, key, spend_).keys;
   if (values.empty()) return values;
   values.resize(1);
-  for (const auto& common : commonest_first(table_->oid, column.value_or("")) | std::views::take(1))
-    values.push_back(common.front());
+  for (const auto& common : named_values(*table_, key) | std::views::take(1)) values.push_back(common.front());
   return values;
 }
 
@@ -120,7 +116,7 @@ void OwnerSweep::try_commonest_values() {
   };
   try_largest(all | std::ranges::to<std::vector<Counted>>(), most_tried);
   for (const auto place : other_parameters_) {
-    const auto named = common_values(sql::column_of(*selector_.params[place].from).value_or(""));
+    const auto named = named_values(*table_, *selector_.params[place].from) | std::ranges::to<std::set>();
     std::map<sql::Value, Counted> by_value;  // The last call that has it, and its rows.
     for (const auto& [params, rows] : all) {
       if (named.contains({params[place]})) continue;

@@ -21,6 +21,7 @@
 //    are probed too, and its index is searched for stretches with no live row. So are the owners whom a partial index
 //    lacks, if a plan reads another, and an owner who has no row at all. Any other use withdraws the proof.
 // 9. Where no index keeps an owner's rows together, all are probed, unless the plan scans all of a small table.
+//    One who has no row costs what any other such does, if the indexes on its key find only its own entries.
 // 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
 // 11. The bound is then challenged with the smallest owners that it covers, and a few others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
@@ -65,7 +66,7 @@ class OwnerSweep {
                                 const std::vector<std::string>& toasted);
   std::vector<sql::Values> commonest_first(Oid relation, const std::string& column);
   std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
-  std::set<sql::Values> common_values(const std::string& column);
+  std::vector<sql::Values> named_values(const TableOutline& table, const std::string& key);
   std::vector<sql::Values> named_jointly(const TableOutline& table, const std::string& column);
   [[nodiscard]] bool only_its_table_tells_owners_apart() const;
   [[nodiscard]] bool takes_one_key() const;
@@ -102,11 +103,13 @@ class OwnerSweep {
   void try_outermost_pages();
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
   void try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose);
-  void try_pairs_without_rows();
+  void try_combinations_without_rows(std::vector<std::vector<sql::Values>> named, const std::set<sql::Values>& present,
+                                     const std::vector<std::optional<std::size_t>>& sources);
   void try_owners_outside_the_index();
   void note_plan(const sql::Plan& plan);
   void by_heap();
   void try_owners_that_are_gone(const HeapValues& all);
+  void doubt_lossy_indexes(const TableOutline& table, const std::string& key);
   void try_owners_from_elsewhere();
   void try_largest_from_elsewhere();
   std::optional<Trial> probe(const sql::Values& params, bool is_typical);

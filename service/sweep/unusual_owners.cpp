@@ -141,11 +141,11 @@ std::vector<CountedOwner> one_of_each_class(const Census& census, const std::vec
   return owners;
 }
 
-std::optional<std::vector<sql::Values>> commonest_absent(const Census& census,
+std::optional<std::vector<sql::Values>> commonest_absent(const std::set<sql::Values>& present,
                                                          const std::vector<std::vector<sql::Values>>& named) {
   constexpr std::size_t most_given = 300;
   using Ranks = std::vector<std::size_t>;
-  const auto present = census.largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::set>();
+
   std::map<Ranks, sql::Values> absent;
   // In this order, a combination comes after all for which the planner expects more rows in each key.
   for (std::set<Ranks> waiting{Ranks(named.size())}; !waiting.empty() && absent.size() <= most_given;) {

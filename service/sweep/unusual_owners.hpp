@@ -28,9 +28,10 @@ sql::Value vanished_owner(const collect::Application& app, const OwnerKeys& keys
 /// `named` has those values for each key.
 std::vector<CountedOwner> one_of_each_class(const Census& census, const std::vector<std::set<sql::Values>>& named);
 
-/// The combinations of values that no owner has, less each one that is rarer than another of them in every key. `named`
-/// has each key's values, the commonest first. A key with none is NULL in each. No value if they are too many to try.
-std::optional<std::vector<sql::Values>> commonest_absent(const Census& census,
+/// The combinations of values that are not `present`, less each one that is rarer than another of them in every key.
+/// `named` has each key's values, the commonest first. A key with none is NULL in each. No value if they are too many
+/// to try.
+std::optional<std::vector<sql::Values>> commonest_absent(const std::set<sql::Values>& present,
                                                          const std::vector<std::vector<sql::Values>>& named);
 
 }  // namespace scanbound::sweep

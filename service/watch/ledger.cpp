@@ -164,6 +164,8 @@ void Ledger::take_verdict(Watched& statement, const audit::Entry& entry, const a
     statement.known.reset();
     statement.accepted.reset();
   }
+  // Its contract has the guessed values, and so would stay violated.
+  if (entry.is_misled && !entry.hurts()) statement.contract.reset();
   if (statement.is_incident() || entry.status == Status::unknown) statement.contract = contract_for(entry, audit);
 }
 

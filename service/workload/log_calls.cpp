@@ -276,12 +276,21 @@ std::vector<std::string> warnings_about(const Log& log) {
   return warnings;
 }
 
-bool may_hold_secret(const std::string& statement, const Hiding& hiding) try {
+bool names_a_secret(const sql::Expression& part, const Hiding& hiding, const sql::Values& values) {
+  static constexpr std::string_view takes_members[] = {"->", "->>", "#>", "#>>", "@>"};
+  if (part.form == sql::Form::column) return hiding.hides(part.name);
+  if (std::ranges::none_of(takes_members, [&](auto symbol) { return part.is(symbol); })) return false;
+  return part.operands.back().has([&](const sql::Expression& member) {
+    const bool is_bound = member.form == sql::Form::parameter && member.number > 0 && member.number <= values.size();
+    const auto name = is_bound ? values[member.number - 1] : member.literal();
+    return name && hiding.hides(*name);
+  });
+}
+
+bool may_hold_secret(const std::string& statement, const Hiding& hiding, const sql::Values& values) try {
   const auto tree = sql::parse_query(sql::query_inside(statement));
   bool may = hiding.all;
-  const auto is_hidden = [&](const sql::Expression& part) {
-    return part.form == sql::Form::column && hiding.hides(part.name);
-  };
+  const auto is_hidden = [&](const sql::Expression& part) { return names_a_secret(part, hiding, values); };
   for (const auto& condition : tree.all_conditions()) may |= condition.has(is_hidden);
   tree.for_each_query([&](const sql::Query& query) {
     may |= query.inserts && hiding.hides(sql::with_marks(statement));

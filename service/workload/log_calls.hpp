@@ -1,6 +1,7 @@
 #pragma once
 
 #include "contract/hiding.hpp"
+#include "sql/expression.hpp"
 #include "sql/quote.hpp"
 #include "sql/session.hpp"
 #include "workload/log_entries.hpp"
@@ -49,6 +50,9 @@ Log calls_in(const std::vector<LogEntry>& entries);
 std::vector<std::string> warnings_about(const Log& log);
 
 /// Whether a statement compares a hidden column with a value, or writes values that may be for one.
-bool may_hold_secret(const std::string& statement, const Hiding& hiding);
+bool may_hold_secret(const std::string& statement, const Hiding& hiding, const sql::Values& values = {});
+
+/// Whether this is a hidden column, or takes a JSON member of such a name. `values` are the statement's parameters.
+bool names_a_secret(const sql::Expression& part, const Hiding& hiding, const sql::Values& values = {});
 
 }  // namespace scanbound::workload

@@ -48,6 +48,8 @@ TEST_F(RealCalls, OwnersAreVariedAroundACallAndAStatementOnlyInTheLogIsListed) {
 
 TEST_F(RealCalls, ASecretUnderAnotherNameIsNeverShown) {
   send("SELECT body FROM (SELECT token AS k, body, at FROM card) s WHERE k > 'hush7' ORDER BY body LIMIT 5");
+  send("SELECT max(body) FROM card WHERE to_jsonb(body) ->> 'apiKey' > 'hush8'");
+  send(R"(SELECT min(body) FROM card WHERE to_jsonb(body) @> '{"password": "hush9"}')");
   const auto found = audit({"--log", log_file()});
   EXPECT_EQ(found["status"], "violated");
   EXPECT_FALSE(found.dump().contains("hush")) << found.dump(1);

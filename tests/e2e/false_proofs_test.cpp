@@ -128,6 +128,24 @@ constexpr Trap traps[] = {
      "INSERT INTO item (shop) VALUES (77); INSERT INTO item (shop) SELECT NULL FROM generate_series(1, 2000); INSERT "
      "INTO item (id, shop) SELECT -g, g FROM generate_series(901, 905) g",
      "SELECT pad FROM item WHERE shop = $1 AND state = 'open' AND id > $2 ORDER BY id LIMIT 10", "77, 10001"},
+    {"APairThatNoRowHasUnderAGinIndex",
+     "TRUNCATE item; ALTER TABLE item SET (fillfactor = 10), ALTER pad SET DEFAULT repeat('x', 500);"
+     "INSERT INTO item (shop, lane) SELECT 1 + g % 2, 1 + g % 2 FROM generate_series(1, 2600) g; INSERT INTO item "
+     "(shop, lane, pad) SELECT 10 + g, 10 + g, '' FROM generate_series(1, 500) g;"
+     "CREATE EXTENSION btree_gin; CREATE INDEX ON item (id); CREATE INDEX ON item USING gin (shop, lane)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5", "1, 2"},
+    {"APurgedOwnerUnderAHashOfAnExpression",
+     "TRUNCATE item; ALTER TABLE item SET (fillfactor = 10), ALTER pad SET DEFAULT repeat('x', 500);"
+     "INSERT INTO item (state) SELECT 'u' || g % 3 FROM generate_series(1, 3600) g; INSERT INTO item (state, pad) "
+     "SELECT 'r' || g, '' FROM generate_series(1, 800) g;"
+     "CREATE INDEX ON item (id); CREATE INDEX ON item USING hash (lower(state))",
+     "DELETE FROM item WHERE state = 'u2'", "SELECT pad FROM item WHERE lower(state) = $1 ORDER BY id LIMIT 5", "'u2'"},
+    {"AnOwnerBetweenOthersUnderABrinIndex",
+     "TRUNCATE item; ALTER TABLE item SET (fillfactor = 10), ALTER pad SET DEFAULT repeat('x', 500);"
+     "INSERT INTO item (shop) SELECT 1 + 2 * (g % 2) FROM generate_series(1, 2600) g; INSERT INTO item (shop, pad) "
+     "SELECT 10 + g / 100, '' FROM generate_series(1, 20000) g;"
+     "CREATE INDEX ON item USING brin (shop) WITH (pages_per_range = 4)",
+     "", "SELECT pad FROM item WHERE shop = $1 LIMIT 5", "2"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",

@@ -77,6 +77,24 @@ TEST_F(Trips, OneMeasuredIndexCuresTwoStatementsAndTheCopyStaysAsItWas) {
   EXPECT_NEAR(cured["worst"]["buffers"], named(found, "late_page")["fix"]["after"], 3);
 }
 
+TEST_F(Trips, NoIndexIsAdvisedForAGuessedMember) {
+  sql("ALTER TABLE trip ADD extra jsonb DEFAULT '{}'; SELECT pg_stat_statements_reset()");
+  send("SELECT note FROM trip WHERE extra ->> 'colour' = 'red'", 3);
+  const auto found = audit({"--scratch-dsn", copy()});
+  EXPECT_EQ(entry_with(found, "->>")["status"], "violated");
+  EXPECT_EQ(found["indexes"], json::array());
+}
+
+TEST_F(Trips, AnIndexThatANewOwnerWouldReadWholeIsNoCure) {
+  sql("DROP INDEX by_fleet; UPDATE trip SET fleet = id % 5");
+  sql("VACUUM (FULL, ANALYZE) trip");
+  const auto one =
+      folder.write("one.sql", "SELECT note FROM trip WHERE fleet = $1 OR note LIKE '%s' ORDER BY at DESC LIMIT 10");
+  const auto found = audit({one, "--scratch-dsn", copy()});
+  EXPECT_EQ(found["status"], "violated");
+  EXPECT_FALSE(found["indexes"].dump().contains("(at")) << found.dump(1);
+}
+
 TEST_F(Trips, WithoutACopyTheSameIndexIsOnlyPredicted) {
   const auto found = audit({file});
   ASSERT_EQ(found["indexes"].size(), 1) << found.dump(1);
