@@ -24,7 +24,7 @@ SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|ti
               OR EXISTS (SELECT FROM pg_proc AS other
                          WHERE other.oid >= 16384 AND other.prolang NOT IN (12, 13) AND other.oid <> p.oid
                            AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
-         END) AS may_read
+         END OR proname ~ '^(table|schema|database)_to_xml') AS may_read
 FROM named
 JOIN pg_proc AS p USING (oid)
 JOIN pg_language AS l ON l.oid = prolang

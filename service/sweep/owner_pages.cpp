@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
@@ -53,14 +54,19 @@ bool OwnerSweep::cursor_starts_scan() const {
          std::ranges::none_of(cursors_, [&](auto number) { return in_filter.contains(number); });
 }
 
-// Otherwise it moves a window along the rows, as in `at >= $2 AND at < $2 + 7`.
-bool OwnerSweep::cursor_bounds_one_end() const {
+std::set<sql::Test> OwnerSweep::tests_of_cursors() const {
   std::set<sql::Test> tests;
   for (const auto& term : all_terms_of(best_.plan, *scan_)) {
     if (std::ranges::any_of(term.value.parameters(), [&](auto number) { return cursors_.contains(number); }))
       tests.insert(term.test);
   }
-  return tests.size() == 1;
+  return tests;
+}
+
+// As in `at >= $2 AND at < $2 + 7`.
+bool OwnerSweep::cursor_moves_a_window() const {
+  const auto tests = tests_of_cursors();
+  return tests.contains(sql::Test::lower_bound) && tests.contains(sql::Test::upper_bound);
 }
 
 bool OwnerSweep::is_costly(const sql::Values& params) {
@@ -68,8 +74,8 @@ bool OwnerSweep::is_costly(const sql::Values& params) {
   return trial && (!trial->finished() || trial->buffers > sweep_.budget);
 }
 
-// For each index that gives all owners' rows in the cursor's order: that key, and which rows it gives. Before it may
-// stand keys that the statement compares with constants.
+// For each index that gives all owners' rows in the cursor's order: that key, and which rows the statement can read in
+// it. Before it may stand keys that the statement compares with constants.
 std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
   const auto terms = all_terms_of(best_.plan, *scan_);
   const auto is_cursor = [&](const std::string& key) {
@@ -77,25 +83,26 @@ std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
         terms, [&](auto& term) { return term.key == key && cursors_.contains(term.parameter.value_or(0)); });
   };
   const auto& scan = best_.plan.nodes[*scan_];
-  const auto condition_on = [&](const std::string& key) -> std::optional<std::string> {
+  const auto conditions_on = [&](const std::string& key, sql::Comparison comparison) {
+    std::string conditions;
     for (const auto& text : {index_node_of(best_.plan, *scan_)->index_condition, scan.filter, keys_->index.predicate}) {
       for (const auto& test : sql::conjuncts(text)) {
         const auto compared = sql::as_key_condition(test);
-        if (compared && compared->comparison == sql::Comparison::equal &&
-            sql::find_key({key}, compared->keys.front()) && !sql::varies(compared->value, scan))
-          return key + " " + compared->rest;
+        if (compared && compared->comparison == comparison && sql::find_key({key}, compared->keys.front()) &&
+            !sql::varies(compared->value, scan) && !compared->value.has(sql::Form::column))
+          conditions += fmt::format(" AND {} {}", key, compared->rest);
       }
     }
-    return std::nullopt;
+    return conditions;
   };
   std::set<std::pair<std::string, std::string>> orders;
   for (const auto& index : table_->indexes) {
     auto rows = index.predicate.empty() ? "true" : index.predicate;
     for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
-      if (is_cursor(key)) orders.emplace(key, rows);
-      const auto condition = condition_on(key);
-      if (!condition) break;
-      rows += " AND " + *condition;
+      if (is_cursor(key)) orders.emplace(key, rows + conditions_on(key, sql::Comparison::inequality));
+      const auto equalities = conditions_on(key, sql::Comparison::equal);
+      if (equalities.empty()) break;
+      rows += equalities;
     }
   }
   return orders;
@@ -147,8 +154,9 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
-  const bool may_be_walked = !plans_by_value_ && cursor_starts_scan() && (work.limited || cursor_bounds_one_end()) &&
-                             tried.is_as_walked && is_as_walked(best_.plan, params) &&
+  const bool may_be_walked = !plans_by_value_ && cursor_starts_scan() &&
+                             (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked &&
+                             is_as_walked(best_.plan, params) &&
                              (tried.unwalked_ends.empty() || (work.limited && only_its_tail_is_sorted(owner, tried)));
   // With no LIMIT, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
@@ -182,10 +190,33 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   costly ? void(costly_.insert(owner.key)) : tally_.not_shown("for some owners, only a few pages were tried");
 }
 
+// The more rows the planner expects, the sooner it hopes that a scan of the whole table will fill the LIMIT.
+void OwnerSweep::try_widest_cursors(const Census& census) {
+  if (cursors_.empty() || census.largest.empty() || bound_->bounds_none() || !sweep_.not_shown.empty()) return;
+  const auto terms = all_terms_of(best_.plan, *scan_);
+  const auto ranges = ranges_of(census.largest.back().key);
+  std::vector<sql::Values> calls;
+  for (std::size_t number = 1, place = 0; place < selector_.params.size() && !ranges.empty(); ++number) {
+    if (!selector_.is_range_parameter(number)) continue;
+    const auto& from = *selector_.params[place++].from;
+    const auto bound = std::ranges::find_if(terms, [&](auto& term) { return term.is_bound() && term.key == from; });
+    if (!cursors_.contains(number) || bound == terms.end()) continue;
+    for (const auto& row : pg::observe(app_.link, embedded::queries::widest_cursors,
+                                       {std::to_string(table_->oid), sql::column_of(from),
+                                        bound->test == sql::Test::upper_bound ? "t" : "f"})
+                               .all())
+      calls.emplace_back(ranges.front())[place - 1] = row.maybe_text("value");
+  }
+  if (const auto strays = strays_among(calls); !strays || !strays->empty()) bound_->give_up();
+}
+
 // Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
 void OwnerSweep::try_outermost_pages() {
   if (cursors_.empty() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
   for (const auto& [key, predicate] : rival_orders()) {
+    if (cursor_moves_a_window())
+      return tally_.not_shown(fmt::format(
+          "wherever the planner expects few rows between two values of {}, it may leave the owner's index", key));
     for (const auto* direction : {"", " DESC"}) {
       if (!try_pages_from_an_end(fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
         return tally_.not_shown(

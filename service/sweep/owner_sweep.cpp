@@ -132,6 +132,7 @@ bool OwnerSweep::by_index() {
   if (!census->largest.empty()) try_owner(census->largest.back(), false);
   try_toasted_owners();
   try_extremes_of_other_parameters(*census);
+  try_widest_cursors(*census);
   try_large_owners(*census);
   for (std::size_t i = 0; i < bound_->indexes().size(); ++i) {  // NOLINT(modernize-loop-convert): probes add to it.
     const auto& index = *bound_->indexes()[i];
@@ -159,6 +160,8 @@ void OwnerSweep::try_toasted_owners() {
       .for_each([&](const sql::Expression& part) {
         if (part.form == sql::Form::column) read.insert(part.name);
       });
+  // A scan does not show which of its columns a subquery takes.
+  if (std::ranges::contains(best_.plan.nodes, "SubPlan", &sql::PlanNode::relationship)) read.insert("*");
   std::vector<std::string> columns;
   for (const auto& [name, column] : table_->columns) {
     if (column.toastable && (read.contains(name) || read.contains("*"))) columns.push_back(sql::quote_name(name));

@@ -13,7 +13,8 @@
 //    the planner has more to go by: an index's predicate, or a second test of the owner's parameter.
 // 5. A probe speaks for one cursor. For a large owner, one walk of its rows bounds every page, if its plans pass those
 //    rows straight to the LIMIT. Where that cannot, as with a join, each page of a small table is probed. So are the
-//    table's first and last pages, where the cursor alone can lead the planner to another index.
+//    table's first and last pages, where the cursor alone can lead the planner to another index. If the
+//    widest cursor of all makes a small owner leave its stretch, all are probed.
 // 6. An owner with no live row cannot be named. The census finds its stretch as a gap. Where a call reads several
 //    stretches, their worst are added up.
 // 7. If any owner would make the server adopt a generic plan that differs, that plan is held to the same.
@@ -93,7 +94,8 @@ class OwnerSweep {
   void try_owner(const CountedOwner& owner, bool is_typical);
   [[nodiscard]] bool is_as_walked(const sql::Plan& plan, const sql::Values& params) const;
   [[nodiscard]] bool cursor_starts_scan() const;
-  [[nodiscard]] bool cursor_bounds_one_end() const;
+  [[nodiscard]] std::set<sql::Test> tests_of_cursors() const;
+  [[nodiscard]] bool cursor_moves_a_window() const;
   bool is_costly(const sql::Values& params);
   [[nodiscard]] std::set<std::pair<std::string, std::string>> rival_orders() const;
   void try_pages_between(const CountedOwner& owner, Tried& tried);
@@ -101,6 +103,7 @@ class OwnerSweep {
   void doubt_walks();
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried);
   void try_outermost_pages();
+  void try_widest_cursors(const Census& census);
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
   void try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose);
   void try_combinations_without_rows(std::vector<std::vector<sql::Values>> named, const std::set<sql::Values>& present,

@@ -146,6 +146,32 @@ constexpr Trap traps[] = {
      "SELECT 10 + g / 100, '' FROM generate_series(1, 20000) g;"
      "CREATE INDEX ON item USING brin (shop) WITH (pages_per_range = 4)",
      "", "SELECT pad FROM item WHERE shop = $1 LIMIT 5", "2"},
+    {"ToastThatOnlyASubqueryFetches",
+     "UPDATE item SET shop = id % 2000, pad = CASE WHEN id = 3333 THEN (SELECT string_agg(md5(g::text), '') FROM "
+     "generate_series(1, 60000) g) ELSE 'hi' END;"
+     "ALTER TABLE item ALTER shop SET STATISTICS 3, ALTER state SET STORAGE PLAIN; CREATE INDEX ON item (shop, id); "
+     "CREATE TABLE size AS SELECT g AS id, g AS price FROM generate_series(1, 4000) g; ALTER TABLE size ADD PRIMARY "
+     "KEY (id)",
+     "",
+     "SELECT id, (SELECT price FROM size WHERE size.id = length(pad)) FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
+     "1333"},
+    {"ACursorBesideAFixedBound",
+     "UPDATE item SET shop = 1 + id % 300, lane = 1000 * id; CREATE INDEX ON item (shop, lane); CREATE INDEX ON item "
+     "(lane)",
+     "INSERT INTO item (shop, lane) SELECT 1000 + g % 1000, 3999999 FROM generate_series(1, 4000) g; INSERT INTO item "
+     "(shop, lane) SELECT 1000 + g, at FROM generate_series(0, 999) g, unnest('{1000000, 6000000}'::int[]) at",
+     "SELECT pad FROM item WHERE shop = $1 AND lane >= $2 AND lane <= 4000000 ORDER BY lane LIMIT 5", "1777, 3999999"},
+    {"AnEarlyCursorThatGetsASequentialScan",
+     "UPDATE item SET shop = CASE WHEN id > 4000 THEN 1 + id % 14 END, lane = CASE WHEN id > 4000 THEN 100000 + id * "
+     "7919 % 4000 ELSE id + 1 END; CREATE INDEX ON item (shop, lane); ALTER TABLE item ALTER shop SET STATISTICS 3",
+     "INSERT INTO item (shop, lane) VALUES (777, 1), (777, 102000); INSERT INTO item (shop, lane) SELECT 700 + g / 2, "
+     "102000 FROM generate_series(0, 9) g; INSERT INTO item (shop, lane) SELECT 800 + g, 102000 FROM "
+     "generate_series(0, 400) g",
+     "SELECT pad FROM item WHERE shop = $1 AND lane >= $2 LIMIT 5", "777, 1"},
+    {"ABuiltInFunctionThatReadsATable",
+     "UPDATE item SET shop = id % 2000; ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item (shop, id)",
+     "", "SELECT CASE WHEN id = 777 THEN table_to_xml('item', true, true, '') END FROM item WHERE shop = $1 LIMIT 5",
+     "777"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",
