@@ -92,6 +92,7 @@ std::vector<Domain> domains_of(const draft::AnyDraft& draft, const sweep::Proof&
   const auto& selector = draft.selector;
   const bool covers_lists = proof.bound && proof.bound->by == sweep::BoundKind::list;
   std::vector<Domain> domains;
+  std::map<std::string, std::size_t> first_with;  // The number of the first parameter with each `from`.
   const auto owners = owner_keys(selector);
   for (std::size_t number = 1, place = 0; number <= selector.params.size() + selector.values.size(); ++number) {
     if (!selector.is_range_parameter(number)) {
@@ -103,9 +104,12 @@ std::vector<Domain> domains_of(const draft::AnyDraft& draft, const sweep::Proof&
       continue;
     }
     const auto from = selector.params.at(place).from.value_or("");
-    domains.push_back(std::ranges::contains(owners, place++)
-                          ? Domain{number, "owner", "every value of " + from}
-                          : Domain{number, "position", fmt::format("every value of {} in the owner's rows", from)});
+    const bool is_owner = std::ranges::contains(owners, place++);
+    const auto first = first_with.try_emplace(from, number).first->second;
+    domains.push_back({number, is_owner ? "owner" : "position",
+                       first != number
+                           ? fmt::format("the same value as ${}", first)
+                           : fmt::format("every value of {}{}", from, is_owner ? "" : " in the owner's rows")});
   }
   return domains;
 }

@@ -268,7 +268,14 @@ class OriginFinder {
     const auto given = hints_.given.find(number);
     const bool sampled = given != hints_.given.end();
     if (sampled && !given->second) return {};
-    if (const auto key = use != nullptr ? repeated_owner(number, *use) : std::nullopt) return {key};
+    if (const auto key = use != nullptr ? repeated_owner(number, *use) : std::nullopt) {
+      if (!sampled && may_change_cost(number)) {
+        draft_.assumptions.push_back({number, fmt::format("${} names the same owner as another parameter", number)});
+        draft_.doubts.push_back(
+            fmt::format("${} was guessed to name the same owner, and two different ones may cost more", number));
+      }
+      return {key};
+    }
     if (use != nullptr && use->scan == owner_ && !use->in_list) {
       const auto& term = use->term;
       if (repeats_the_cursor(*use)) return {term.key};

@@ -82,9 +82,7 @@ std::set<std::size_t> owner_parameters(const Selector& selector) {
 bool uses_otherwise(const sql::Expression& part, std::size_t number) {
   if (part.form == sql::Form::parameter) return part.number == number;
   if (part.is("=") && part.operands.size() == 2) {
-    const auto is_all_it = [&](const sql::Expression& value) {
-      return !value.has(sql::Form::column) && value.parameters() == std::set{number};
-    };
+    const auto is_all_it = [&](const sql::Expression& value) { return sql::sole_parameter(value) == number; };
     const auto varies = [](const sql::Expression& value) {
       return value.has(sql::Form::column) || value.has(sql::Form::parameter) ||
              value.has([](auto& each) { return each.calls("current_setting"); });

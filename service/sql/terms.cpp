@@ -19,15 +19,6 @@ Test test_of(const KeyCondition& condition, bool reversed) {
   return Test::other;
 }
 
-// A key that is compared with lower($1) is in lower case already, so it can stand for $1.
-std::optional<std::size_t> sole_parameter(const Expression& value) {
-  const auto* inner = &value.bare();
-  if ((inner->calls("lower") || inner->calls("upper")) && inner->operands.size() == 1)
-    inner = &inner->operands.front().bare();
-  // Before PostgreSQL 17, the result of a plan's first subquery is $0.
-  return inner->form == Form::parameter && inner->number > 0 ? std::optional(inner->number) : std::nullopt;
-}
-
 bool is_column_as_text(const Expression& key) {
   return key.form == Form::cast && key.name == "text" && key.operands.front().form == Form::column;
 }
@@ -54,6 +45,15 @@ void add_terms(KeyCondition condition, const PlanNode& scan, bool indexed, std::
 }
 
 }  // namespace
+
+// A key that is compared with lower($1) is in lower case already, so it can stand for $1.
+std::optional<std::size_t> sole_parameter(const Expression& value) {
+  const auto* inner = &value.bare();
+  if ((inner->calls("lower") || inner->calls("upper")) && inner->operands.size() == 1)
+    inner = &inner->operands.front().bare();
+  // Before PostgreSQL 17, the result of a plan's first subquery is $0.
+  return inner->form == Form::parameter && inner->number > 0 ? std::optional(inner->number) : std::nullopt;
+}
 
 // EXPLAIN VERBOSE qualifies every column.
 TablesUsed tables_used(const Expression& expression, const PlanNode& scan) {

@@ -36,6 +36,9 @@ TablesUsed tables_used(const Expression& expression, const PlanNode& scan);
 /// Whether an expression has a parameter, a setting, a subquery's result or another table's column.
 bool varies(const Expression& expression, const PlanNode& scan);
 
+/// The parameter that a value is, but for a cast or its letter case.
+std::optional<std::size_t> sole_parameter(const Expression& value);
+
 /// Those of one condition.
 std::vector<Term> terms_in(const Expression& condition, const PlanNode& scan);
 

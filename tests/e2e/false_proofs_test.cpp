@@ -172,6 +172,18 @@ constexpr Trap traps[] = {
      "UPDATE item SET shop = id % 2000; ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item (shop, id)",
      "", "SELECT CASE WHEN id = 777 THEN table_to_xml('item', true, true, '') END FROM item WHERE shop = $1 LIMIT 5",
      "777"},
+    {"TwoOwnersOfTheSameKind", "UPDATE item SET shop = id % 40, lane = id / 40; CREATE INDEX ON item (shop, lane)",
+     "DELETE FROM item WHERE shop = 9 AND lane < 195",
+     "SELECT a.pad, b.pad FROM item a JOIN item b USING (lane) WHERE a.shop = $1 AND b.shop = $2 ORDER BY lane LIMIT 5",
+     "7, 9"},
+    {"AnExpressionOfTheOwnerInAnotherTable",
+     "CREATE INDEX ON item (shop, id); ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE TABLE memo AS SELECT g AS "
+     "id, CASE WHEN g % 4 = 0 THEN 777 ELSE 5000 + g END AS shop, repeat('m', 400) AS pad FROM generate_series(1, "
+     "4000) g; CREATE INDEX ON memo (shop)",
+     "",
+     "SELECT id, pad FROM item WHERE shop = $1 UNION ALL SELECT id, pad FROM memo WHERE shop = coalesce($1, 0) ORDER "
+     "BY id LIMIT 5",
+     "777"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",
@@ -224,6 +236,15 @@ TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {
   sql("INSERT INTO item (shop, lane) SELECT 777, g / 1200 FROM generate_series(0, 3599) g");
   sql("DELETE FROM item WHERE shop = 777");
   EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("may add up")) << audit_of(statement).dump(1);
+}
+
+TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
+  set_up("CREATE INDEX ON item (shop, id); CREATE TABLE memo AS TABLE item; CREATE INDEX ON memo (shop, id)");
+  const auto found = audit_of(
+      "-- sample: [7, 7]\n(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM memo "
+      "WHERE shop = $2 ORDER BY id LIMIT 5)");
+  ASSERT_EQ(found["proven"], true) << found.dump(1);
+  EXPECT_EQ(found["proof"]["parameters"][1]["holds_for"], "the same value as $1");
 }
 
 TEST_F(FalseProofs, AComputedOffsetHasTheBudgetOfAWrittenOne) {
