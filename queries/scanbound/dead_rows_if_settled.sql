@@ -1,7 +1,8 @@
 -- The most buffers that dead rows can add to a read of the tables $1. The server counts those since the last VACUUM.
 -- One that skipped the indexes has left entries that it does not count, but only for pages that are not all visible: up
 -- to 291 for each. `dead_rows` is NULL if no VACUUM or ANALYZE has set the counters since they were last reset, or if
--- an open transaction, a standby or a slot may keep reads from marking the dead rows.
+-- an open transaction, a standby or a slot may keep reads from marking the dead rows. `more_levels` is how many
+-- more than 4 the tallest unique index may have.
 SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
                           OR pg_stat_get_live_tuples(oid) >= reltuples / 2
                              AND num_nonnulls(pg_stat_get_last_vacuum_time(oid), pg_stat_get_last_autovacuum_time(oid),
@@ -15,8 +16,10 @@ SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
              AND NOT EXISTS (SELECT FROM pg_prepared_xacts)
              AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)
             THEN sum(pg_stat_get_dead_tuples(oid))::bigint END AS dead_rows,
-       sum((relpages - relallvisible) * (1 + leaves_for_a_page))::bigint AS uncounted
+       sum((relpages - relallvisible) * (1 + leaves_for_a_page))::bigint AS uncounted,
+       greatest(0, max(levels) - 4)::bigint AS more_levels
 FROM pg_class AS c,
-LATERAL (SELECT coalesce(max(ceil(291 / greatest(1, i.reltuples / greatest(1, i.relpages - 1)))), 0)
-         FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = c.oid) AS widest (leaves_for_a_page)
+LATERAL (SELECT coalesce(max(ceil(291 / greatest(1, i.reltuples / greatest(1, i.relpages - 1)))), 0),
+                max(1 + ceil(ln(greatest(1, i.relpages)) / ln(greatest(2, i.reltuples / greatest(1, i.relpages))))) FILTER (WHERE indisunique)
+         FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = c.oid) AS widest (leaves_for_a_page, levels)
 WHERE oid = ANY ($1::oid[])

@@ -43,7 +43,7 @@ PlanNode node_of(const json& object) {
           .join_type = text("Join Type"),
           .join_filter = text("Join Filter"),
           .inner_unique = object.value("Inner Unique", false),
-          .strategy = text("Strategy"),
+          .strategy = object.contains("Grouping Sets") ? "Mixed" : text("Strategy"),
           .function_call = text("Function Call"),
           .output = object.value("Output", std::vector<std::string>()),
           .estimated_rows = std::llround(std::min(1e12, object.value("Plan Rows", 0.0)))};

@@ -44,7 +44,7 @@ struct PlanNode {
   std::string join_type;
   std::string join_filter;
   bool inner_unique = false;
-  std::string strategy;  ///< An Aggregate's.
+  std::string strategy;  ///< An Aggregate's. Any that has grouping sets is `Mixed`.
   std::string function_call;
   std::vector<std::string> output;
   std::int64_t estimated_rows = 0;

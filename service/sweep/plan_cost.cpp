@@ -66,16 +66,23 @@ struct StepWalker {
         "Limit",   "Sort",        "Incremental Sort", "Result",    "Unique", "Hash",
         "Memoize", "Materialize", "WindowAgg",        "Aggregate", "Group",  "Subquery Scan"};
     const auto& node = plan.nodes[i];
-    if (!node.relation.empty()) return of_scan(i);
+    const auto has_subquery = [&](std::size_t child) {
+      return std::any_of(plan.nodes.begin() + static_cast<std::ptrdiff_t>(child),
+                         plan.nodes.begin() + static_cast<std::ptrdiff_t>(plan.subtree_end(child)),
+                         [](const sql::PlanNode& each) { return !each.subplan.empty(); });
+    };
+    if (!node.relation.empty()) return std::ranges::any_of(children, has_subquery) ? std::nullopt : of_scan(i);
 
     if (children.size() == 2 && (node.type == "Nested Loop" || node.type == "Hash Join"))
       return of_join(node, children[0], children[1]);
     if (children.size() != 1 || !std::ranges::contains(passes_rows_on, node.type)) return std::nullopt;
-    return of(children[0]);
+    auto cost = of(children[0]);
+    if (cost && node.strategy == "Mixed") cost->rows.reset();  // Each grouping set gives rows of its own.
+    return cost;
   }
 
   // A subquery runs at most once for each row that its node takes in, and once to start a scan. The rows that a join or
-  // a sequential scan tests are not known.
+  // a sequential scan tests are not known, and a window takes a row in again for each frame.
   std::optional<PlanCost> of(std::size_t i) {
     const auto& node = plan.nodes[i];
     std::vector<std::size_t> inputs;
@@ -84,8 +91,8 @@ struct StepWalker {
       (plan.nodes[child].subplan.empty() ? inputs : subqueries).push_back(child);
     auto cost = of_step(i, inputs);
     if (!cost) return cost;
-    const bool knows_rows =
-        cost->rows && node.join_type.empty() && node.type != "Seq Scan" && node.type != "Bitmap Heap Scan";
+    const bool knows_rows = cost->rows && node.join_type.empty() && node.type != "Seq Scan" &&
+                            node.type != "Bitmap Heap Scan" && node.type != "WindowAgg";
     for (const auto subquery : subqueries) {
       const auto loops = plan.nodes[subquery].relationship == "InitPlan" ? Linear{1}
                          : knows_rows                                    ? sum(*cost->rows, {1})

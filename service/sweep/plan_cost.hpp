@@ -13,7 +13,7 @@ struct Linear {
   [[nodiscard]] std::int64_t at(std::int64_t rows) const { return fixed + for_each_row * rows; }
 };
 
-/// The most buffers that a table's dead rows add to lookups in it.
+/// The most buffers that a table's dead rows add to lookups in it. A level of an unusually tall index counts as one.
 struct DeadRows {
   std::int64_t each_time = 0;  ///< A dead entry that shares its place in the index with a live one is never marked.
   std::int64_t once = 0;

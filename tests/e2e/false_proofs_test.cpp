@@ -184,6 +184,25 @@ constexpr Trap traps[] = {
      "SELECT id, pad FROM item WHERE shop = $1 UNION ALL SELECT id, pad FROM memo WHERE shop = coalesce($1, 0) ORDER "
      "BY id LIMIT 5",
      "777"},
+    {"ASubqueryInAMovingFrame",
+     "UPDATE item SET shop = id % 400, lane = CASE WHEN id % 400 = 77 THEN id END; ALTER TABLE item ALTER shop SET "
+     "STATISTICS 1; CREATE INDEX ON item (shop, id);"
+     "CREATE TABLE buyer AS SELECT g AS id, repeat('b', 100) AS name FROM generate_series(0, 20000) g; ALTER TABLE "
+     "buyer ADD PRIMARY KEY (id)",
+     "",
+     "SELECT max((SELECT name FROM buyer WHERE buyer.id = lane)) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND "
+     "UNBOUNDED FOLLOWING) FROM item WHERE "
+     "shop = $1 ORDER BY 1 LIMIT 50",
+     "77"},
+    {"ASubqueryForEachGroupingSet",
+     "UPDATE item SET shop = id % 400, lane = CASE WHEN id % 400 = 77 THEN id END; ALTER TABLE item ALTER shop SET "
+     "STATISTICS 1; CREATE INDEX ON item (shop, id);"
+     "CREATE TABLE buyer AS SELECT g AS id, repeat('b', 100) AS name FROM generate_series(0, 20000) g; ALTER TABLE "
+     "buyer ADD PRIMARY KEY (id)",
+     "",
+     "SELECT (SELECT name FROM buyer WHERE buyer.id = coalesce(lane, lane + 1, lane + 2, lane + 3)) FROM item WHERE "
+     "shop = $1 GROUP BY CUBE (lane, lane + 1, lane + 2, lane + 3) ORDER BY 1 LIMIT 50",
+     "77"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",
@@ -245,6 +264,17 @@ TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
       "WHERE shop = $2 ORDER BY id LIMIT 5)");
   ASSERT_EQ(found["proven"], true) << found.dump(1);
   EXPECT_EQ(found["proof"]["parameters"][1]["holds_for"], "the same value as $1");
+}
+
+TEST_F(FalseProofs, ALookupsBoundGrowsWithTheHeightOfItsIndex) {
+  set_up(
+      "CREATE TABLE link (url text PRIMARY KEY); INSERT INTO link SELECT (SELECT string_agg(md5(g || '.' || h), '') "
+      "FROM generate_series(1, 44) h) FROM generate_series(1, 3000) g");
+  const auto found = audit_of("SELECT 1 FROM link WHERE url = $1");
+  ASSERT_EQ(found["proven"], true) << found.dump(1);
+  EXPECT_GT(found["worst"]["buffers"], 5);
+  EXPECT_GE(found["proof"]["bound"]["buffers"], found["worst"]["buffers"]);
+  EXPECT_NE(found["proof"]["bound"]["by"], "size");
 }
 
 TEST_F(FalseProofs, AComputedOffsetHasTheBudgetOfAWrittenOne) {
