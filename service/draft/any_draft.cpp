@@ -137,7 +137,10 @@ AnyDraft draft_any(Planned planned) {
   selector.name = planned.name.value_or("");
   set_limits(draft, options);
   doubt_counts(draft, options);
-  doubt_fixed_keys(draft);
+  // Where a file has parameters, its literals are not those of one call.
+  const bool has_only_literals = !options.recorded_rows && !options.most_buffers_for_a_row && planned.has_parameters &&
+                                 selector.values.size() == counts && !selector.range.empty();
+  if (!has_only_literals) doubt_fixed_keys(draft);
   if (draft.work.growth == Growth::table && draft.work.limited && !selector.range.empty())
     draft.doubts.emplace_back("an owner with no rows was not tried, and may have the whole table read");
   draft.advice = advise_index(draft.best, as_judged(selector, draft.best));

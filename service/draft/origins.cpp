@@ -241,6 +241,18 @@ class OriginFinder {
     return is_ordered && scans_downward(best_, use.scan, use.term.key) == (use.term.test == Test::upper_bound);
   }
 
+  // A bound at the other end can only cut an owner's page short. One on a time is left to stand for now.
+  [[nodiscard]] bool ends_a_page(const Use& use) const {
+    const auto& columns = table_at(use.scan).columns;
+    const auto column = columns.find(sql::column_of(use.term.key).value_or(""));
+    const auto is_bound_too = [&](const Use& other) {
+      return other.scan == use.scan && other.term.is_bound() && other.term.parameter != use.term.parameter;
+    };
+    return has_indexed_owner_ && use.term.indexed && work_of(best_, judged_).limited && column != columns.end() &&
+           (column->second.type == "integer" || column->second.type == "bigint") &&
+           std::ranges::none_of(std::views::values(uses_), is_bound_too);
+  }
+
   // The $3 of `at < $2 OR at = $3 AND id < $4`.
   [[nodiscard]] bool repeats_the_cursor(const Use& use) const {
     return use.term.test == Test::equal && std::ranges::any_of(std::views::values(uses_), [&](const Use& other) {
@@ -280,7 +292,7 @@ class OriginFinder {
       const auto& term = use->term;
       if (repeats_the_cursor(*use)) return {term.key};
       if (could_name_owner(*use) && (term.indexed || !has_indexed_owner_)) return {term.key, {}, true};
-      if (term.is_bound() && is_cursor(*use)) return {term.key};
+      if (term.is_bound() && (is_cursor(*use) || (!sampled && ends_a_page(*use)))) return {term.key};
       if (!sampled && term.test == Test::any_of && may_name_an_owner(table_at(use->scan), term.key)) {
         draft_.assumptions.push_back({number, fmt::format("${} is a list of one", number)});
         draft_.doubts.push_back(fmt::format("only lists of one {} were tried", term.key));

@@ -147,6 +147,7 @@ Planned::Planned(const collect::Application& application, collect::SchemaReader&
   names = std::move(numbered.names);
   selector.statement = sql::read_any_statement(numbered.text);
   given = read_given(selector.statement, entry.sample);
+  has_parameters = selector.statement.parameter_count > selector.statement.limit_parameters.size();
   for (bool typed = false, may_guess_types = options.recorded_rows.has_value(); !typed;) {
     try {
       restate(numbered.text);

@@ -154,7 +154,8 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
-  const bool may_be_walked = !plans_by_value_ && cursor_starts_scan() &&
+  // Wherever the planner expects few rows in a window, it reads them all and sorts them.
+  const bool may_be_walked = !plans_by_value_ && !cursor_moves_a_window() && cursor_starts_scan() &&
                              (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked &&
                              is_as_walked(best_.plan, params) &&
                              (tried.unwalked_ends.empty() || (work.limited && only_its_tail_is_sorted(owner, tried)));

@@ -12,20 +12,23 @@ namespace {
 
 using nlohmann::json;
 
-// The costliest call of a statement, and its values. A prepared one has been called six times for the largest team.
+// The costliest call of a statement, and its values. A prepared one is also tried once it has been called six times for
+// the largest team.
 constexpr const char* oracle = R"sql(
 CREATE FUNCTION costliest(statement text, calls text, prepared boolean) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE plan json; call text; cost int; most int := -1; worst text; usual text;
+DECLARE plan json; call text; cost int; most int := -1; worst text; usual text; mode text;
 BEGIN
   SET LOCAL ROLE checker;
   EXECUTE 'PREPARE called AS ' || statement;
-  PERFORM set_config('plan_cache_mode', CASE WHEN prepared THEN 'auto' ELSE 'force_custom_plan' END, true);
   EXECUTE calls || ' ORDER BY 1 LIMIT 1' INTO usual;
   FOR i IN 1..6 LOOP EXECUTE format('EXECUTE called (%s)', usual); END LOOP;
-  FOR call IN EXECUTE calls LOOP
-    EXECUTE format('EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) EXECUTE called (%s)', call) INTO plan;
-    cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
-    IF cost > most THEN most := cost; worst := call; END IF;
+  FOREACH mode IN ARRAY CASE WHEN prepared THEN '{auto, force_custom_plan}' ELSE '{force_custom_plan}' END::text[] LOOP
+    PERFORM set_config('plan_cache_mode', mode, true);
+    FOR call IN EXECUTE calls LOOP
+      EXECUTE format('EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) EXECUTE called (%s)', call) INTO plan;
+      cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
+      IF cost > most THEN most := cost; worst := call; END IF;
+    END LOOP;
   END LOOP;
   DEALLOCATE called;
   RETURN most || ' for ' || worst;

@@ -219,8 +219,10 @@ class Painter {
       if (!dice_.one_in(3)) damage(feature->damages[dice_.below(static_cast<int>(feature->damages.size()))]);
     }
     if (!stale) analyze();
-    world_.statements = {statement({chosen[0]}), statement({chosen[1]}), statement(chosen),
-                         statement({draw(), chosen[0], draw()})};
+    for (const auto& drawn :
+         {statement({chosen[0]}), statement({chosen[1]}), statement(chosen), statement({draw(), chosen[0], draw()})}) {
+      if (!std::ranges::contains(world_.statements, drawn.sql, &Drawn::sql)) world_.statements.push_back(drawn);
+    }
   }
 
  private:
