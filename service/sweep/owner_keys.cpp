@@ -73,6 +73,12 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
     if (uses.keys[i].is_null) break;
     owner.keys.push_back(keys[i]);
   }
+  for (auto i = owner.first + owner.keys.size(); i < uses.pinned; ++i) {
+    if (uses.keys[i].fixed && !uses.keys[i].varies)
+      owner.pages.condition += fmt::format(" AND {} {}", keys[i].expression, uses.keys[i].value);
+  }
+  owner.pages.orders = {owner.forward, owner.backward};
+  owner.pages.keys = outline->key_texts();
   return owner;
 }
 
@@ -105,11 +111,21 @@ std::string OwnerKeys::condition_for(const sql::Values& key) const {
 
 std::vector<sql::Values> OwnerKeys::ranges_at(const collect::Application& app, const Selector& selector,
                                               const sql::Values& key, std::int64_t depth) const {
-  const auto end = [&](const std::string& order) {
-    return fmt::format("({} ORDER BY {} LIMIT 1 OFFSET {})", rows_of(*this, selector, condition_for(key)), order,
-                       depth);
+  const auto ends_among = [&](const std::string& condition) {
+    const auto end = [&](const std::string& order) {
+      return fmt::format("({} ORDER BY {} LIMIT 1 OFFSET {})", rows_of(*this, selector, condition_for(key) + condition),
+                         order, depth);
+    };
+    return read_ranges(*this, app, selector.limits.time,
+                       end(pages.orders.first) + " UNION ALL " + end(pages.orders.second));
   };
-  return read_ranges(*this, app, selector.limits.time, end(forward) + " UNION ALL " + end(backward));
+  auto read = pages.condition;
+  for (const auto& parameter : selector.params) {
+    if (sql::find_key(pages.keys, *parameter.from) >= first + keys.size())
+      read += fmt::format(" AND ({}\n) IS NOT NULL", *parameter.from);
+  }
+  auto ranges = ends_among(read);
+  return ranges.empty() && depth == 0 && !read.empty() ? ends_among("") : ranges;
 }
 
 std::vector<sql::Values> OwnerKeys::first_ranges(const collect::Application& app, const Selector& selector,

@@ -25,7 +25,8 @@ struct OwnerKeys {
   /// `key` is one owner's.
   [[nodiscard]] std::string condition_for(const sql::Values& key) const;
 
-  /// The selector's parameters for the rows that lie `depth` rows from either end of one owner's. Throws Error.
+  /// The selector's parameters for the rows that lie `depth` rows from either end of those that the statement can read
+  /// of one owner's; or if it can read none, for the owner's first and last. Throws Error.
   [[nodiscard]] std::vector<sql::Values> ranges_at(const collect::Application& app, const Selector& selector,
                                                    const sql::Values& key, std::int64_t depth) const;
 
@@ -57,6 +58,13 @@ struct OwnerKeys {
   std::vector<Key> keys;  ///< The owner's. There are none where every call reads the same stretch.
   std::string forward;    ///< ORDER BY lists.
   std::string backward;
+
+  /// How the statement's own index pages through an owner's rows, whichever index is counted.
+  struct Pages {
+    std::vector<std::string> keys;
+    std::string condition;  ///< On the constant keys behind the owner's. Each term begins with AND.
+    std::pair<std::string, std::string> orders;  ///< Forward and backward.
+  } pages;
 };
 
 }  // namespace scanbound::sweep

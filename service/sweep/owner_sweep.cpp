@@ -116,7 +116,9 @@ bool OwnerSweep::by_index() {
   }
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
-  bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
+  const sql::Values nulls(selector_.statement.parameter_count);
+  bound_.emplace(best_, selector_, *keys_, app_.server.block_size,
+                 scan_growth(best_.plan, *scan_, best_.schema, {nulls, selector_.range}, false).descents);
   if (plans_by_value_) bound_->give_up();
   if (keys_->keys.empty()) {
     sweep_.owners = 1;

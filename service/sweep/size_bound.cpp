@@ -20,11 +20,12 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
          });
 }
 
-SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size)
+SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size,
+                     std::int64_t descents)
     : schema_(best.schema),
       selector_(selector),
       keys_(keys),
-      own_cost_{census_overhead, 1},
+      own_cost_{census_overhead + deepest_descent * std::max<std::int64_t>(0, descents - 1), 1},
       bounds_none_(!reads_one_table_once(best.plan, schema_, *keys.table)) {
   std::vector<std::size_t> scans;
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {

@@ -14,7 +14,9 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
 /// and 4 of the argument in owner_sweeper.hpp. Only its StepFacts do any I/O.
 class SizeBound {
  public:
-  SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size);
+  /// `descents` are those of one owner's scan: more than one where it has a list.
+  SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size,
+            std::int64_t descents = 1);
 
   /// Takes in a plan that owners may get who are not probed.
   void allow_for(const sql::Plan& plan, const Work& work);

@@ -203,6 +203,16 @@ constexpr Trap traps[] = {
      "SELECT (SELECT name FROM buyer WHERE buyer.id = coalesce(lane, lane + 1, lane + 2, lane + 3)) FROM item WHERE "
      "shop = $1 GROUP BY CUBE (lane, lane + 1, lane + 2, lane + 3) ORDER BY 1 LIMIT 50",
      "77"},
+    {"AConstantKeyBeforeTheCursor",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3, SET (fillfactor = 10); UPDATE item SET lane = id, pad = ''; INSERT "
+     "INTO item (shop, lane, pad) SELECT 777, g, repeat('x', 500) FROM generate_series(1, 2400) g;"
+     "INSERT INTO item (shop, state) VALUES (777, 'blocked'); CREATE INDEX ON item (shop, state, id)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND state = 'open' AND id > $2 ORDER BY id", "777, 8001"},
+    {"ACursorThatIsNullInTheOwnersLastRow",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3, SET (fillfactor = 10); UPDATE item SET lane = id, pad = ''; INSERT "
+     "INTO item (shop, lane, pad) SELECT 777, g, repeat('x', 500) FROM generate_series(1, 2400) g;"
+     "INSERT INTO item (shop, lane) VALUES (777, NULL); CREATE INDEX ON item (shop, lane)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND lane < $2 ORDER BY lane DESC", "777, 2400"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",

@@ -103,7 +103,7 @@ const std::vector<Feature>& features() {
       {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
       {parameter,
        "p.state = 'open' AND p.id < $2",
-       {ownerless},
+       {ownerless, spam, posts},
        "(team, state, id); CREATE INDEX ON post (state, id)",
        teams_and_cursors},
       {parameter, "p.id < $2 AND p.id >= -910", {ownerless, dead_posts}, "(team, id)", teams_and_cursors},
@@ -147,6 +147,12 @@ const std::vector<Feature>& features() {
        "SELECT (SELECT bio FROM person WHERE id = author) FROM post WHERE team = $1 GROUP BY CUBE (author, state, "
        "gone) ORDER BY 1 LIMIT 5",
        {posts, busy_author}},
+      {whole,
+       "SELECT body FROM post WHERE team = $1 AND gone < $2 ORDER BY gone DESC LIMIT 5",
+       {gone},
+       "(team, gone)",
+       "SELECT id || ', ' || quote_literal(coalesce((SELECT max(gone) FROM post WHERE team = team.id), '2020-01-01')) "
+       "FROM team"},
       {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
       {whole,
        "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
@@ -294,7 +300,7 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
       case Damage::spam:
         return add_posts("state", "'spam'");
       case Damage::gone:
-        return add_posts("gone", "date '2020-01-01'");
+        return add_posts("gone", "date '2020-01-01' + g");
       case Damage::no_tags:
         return add_posts("tags", "'{}'::int[]");
       case Damage::one_author:
