@@ -17,7 +17,9 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
     try_large_owners(*census_of(*keys_));
   }
   if (bound_ && !cursors_.empty() && !is_as_walked(*trials_.generic_plan(), *adopter_) &&
-      std::ranges::any_of(tried_, [](auto& each) { return each.second.is_paged; }) && pages_probed_ == 0)
+      std::ranges::any_of(tried_, [&](auto& each) {
+        return each.second.rows_walked > 0 || (each.second.is_paged && pages_probed_ == 0);
+      }))
     tally_.not_shown("its generic plan differs, and was tried for only a few pages");
   if (!adoption_is_sure_) {
     if (sweep_.not_shown.empty() && is_any_costly_unreported(off_generic_, PlanMode::generic))

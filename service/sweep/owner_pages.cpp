@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int64_t deepest_page = 50'000;  // In rows.
 constexpr std::int64_t most_pages_probed = 5000;
+constexpr std::int64_t deepest_tried = 1000;  // In rows, for the plans between an owner's ends.
 
 // Whether each row of the scan counts towards the LIMIT, if there is one. A group or a sort may take in any number.
 bool passes_rows_on(const sql::Plan& plan, std::size_t scan) {
@@ -110,7 +111,6 @@ std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
 
 // Where two plans cost about the same, the planner's rounding picks one or the other from page to page.
 void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
-  constexpr std::int64_t deepest_tried = 1000;
   if (!named_.contains(owner.key) || rival_orders().empty()) return;
   for (std::int64_t depth = 3; tried.is_as_walked && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
     for (const auto& page : ranges_at(owner.key, depth)) {
@@ -121,16 +121,44 @@ void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
   }
 }
 
-// Where the planner expects only a few more rows, it reads them all and sorts them. That is within budget if it does so
-// for no more rows than a small owner has.
-bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried) {
+// Whether a page has a plan that a walk speaks for, or sorts fewer rows than `few`. `expected` is then at most the rows
+// that the planner expected.
+bool OwnerSweep::sorts_fewer_than(std::int64_t few, const sql::Values& page, std::int64_t& expected) {
+  const auto trial = probe(page, false);
+  if (!trial || !trial->finished()) return false;
+  std::int64_t read = 0;
+  std::int64_t estimate = 0;
+  for (const auto& scan : trial->plan.nodes | std::views::filter([](auto& node) { return !node.relation.empty(); })) {
+    read += scan.rows + scan.rows_filtered;
+    estimate += scan.estimated_rows;
+  }
+  expected = std::min(expected, estimate);
+  return is_as_walked(trial->plan, page) || (read < few && bound_->stays_on_stretch(trial->plan));
+}
+
+// Where the planner expects about a page of rows, it may read all that remain and sort them, though it does not for
+// one row or for many. That is within budget if it does so for no more rows than a small owner has. Such pages also
+// seem the dearest, and so make the server adopt a generic plan.
+bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows) {
   const auto tail = bound_->most_rows();
-  if (tried.unwalked_ends.size() > 1 || tried.leaves_stretch || tail == 0 || owner.is_among_dead) return false;
+  const bool is_sorted = !tried.unwalked_ends.empty();
+  if (is_sorted && (tried.unwalked_ends.size() > 1 || tried.leaves_stretch || tail == 0 || owner.is_among_dead))
+    return false;
+  auto expected = unbounded;
   const auto pages = ranges_at(owner.key, tail);
-  const auto trial =
-      pages.size() == tried.ranges.size() ? probe(pages[tried.unwalked_ends.front()], false) : std::nullopt;
-  if (!trial || !trial->finished() || !is_as_walked(trial->plan, pages[tried.unwalked_ends.front()])) return false;
-  if (owner.rows != unbounded) return true;
+  if ((is_sorted && pages.empty()) ||
+      !std::ranges::all_of(pages, [&](auto& page) { return sorts_fewer_than(0, page, expected); }))
+    return false;
+  // A few pages are better probed than sampled.
+  if (expected <= page_rows && !owner.is_among_dead && pages_probed_ + owner.rows <= most_pages_probed / 10)
+    return false;
+  const bool tries_more = !std::exchange(has_tried_tail_, true) || expected <= page_rows;
+  for (std::int64_t depth = 1; tries_more && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
+    if (!std::ranges::all_of(ranges_at(owner.key, depth),
+                             [&](auto& page) { return sorts_fewer_than(tail, page, expected); }))
+      return false;
+  }
+  if (!is_sorted || owner.rows != unbounded) return true;
   // The census has not come to this owner's end.
   trials_.rest();
   const auto worst =
@@ -155,10 +183,10 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
   // Wherever the planner expects few rows in a window, it reads them all and sorts them.
-  const bool may_be_walked = !plans_by_value_ && !cursor_moves_a_window() && cursor_starts_scan() &&
-                             (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked &&
-                             is_as_walked(best_.plan, params) &&
-                             (tried.unwalked_ends.empty() || (work.limited && only_its_tail_is_sorted(owner, tried)));
+  const bool may_be_walked =
+      !plans_by_value_ && !cursor_moves_a_window() && cursor_starts_scan() &&
+      (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
+      (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows) : tried.unwalked_ends.empty());
   // With no LIMIT, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
     return;

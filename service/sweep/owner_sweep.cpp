@@ -217,7 +217,9 @@ void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::siz
   for (const auto& gap : census.gaps) {
     if (gap.buffers > sweep_.budget) {
       tally_.add_gap(gap);
-    } else if (gap.buffers + lookup_buffers + (pays_twice ? gap.leaves_now : 0) > sweep_.budget) {
+    } else if (gap.buffers + lookup_buffers + deepest_descent +
+                   (pays_twice ? std::max<std::int64_t>(0, gap.leaves_now) : 0) >
+               sweep_.budget) {
       tally_.not_shown("a stretch with no live row is close to the budget, and its owners cannot be probed");
     }
   }

@@ -101,7 +101,8 @@ class OwnerSweep {
   void try_pages_between(const CountedOwner& owner, Tried& tried);
   void try_every_page(const CountedOwner& owner, Tried& tried);
   void doubt_walks();
-  bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried);
+  bool sorts_fewer_than(std::int64_t few, const sql::Values& page, std::int64_t& expected);
+  bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows);
   void try_outermost_pages();
   void try_widest_cursors(const Census& census);
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
@@ -143,6 +144,7 @@ class OwnerSweep {
   bool lacks_other_values_ = false;                  // An owner's size does not cover all of their values.
 
   std::int64_t pages_probed_ = 0;
+  bool has_tried_tail_ = false;
   std::optional<SizeBound> bound_;
   std::map<sql::Values, Tried> tried_;
   std::set<sql::Values> named_;

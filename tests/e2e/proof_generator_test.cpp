@@ -27,7 +27,9 @@ BEGIN
     FOR call IN EXECUTE calls LOOP
       EXECUTE format('EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) EXECUTE called (%s)', call) INTO plan;
       cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
-      IF cost > most THEN most := cost; worst := call; END IF;
+      CONTINUE WHEN cost <= most;
+      most := cost;
+      worst := format('%s under %s by %s', call, mode, jsonb_path_query_array(plan::jsonb, 'strict $.**."Node Type"'));
     END LOOP;
   END LOOP;
   DEALLOCATE called;

@@ -1,6 +1,7 @@
 #include "harness/drawn_world.hpp"
 #include <fmt/format.h>
 #include <map>
+#include <ranges>
 
 namespace scanbound::testing {
 namespace {
@@ -51,69 +52,74 @@ constexpr const char* teams_and_authors =
 constexpr const char* teams_and_cursors =
     "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0 AND id BETWEEN -5000 AND 31000";
 
-const std::vector<Feature>& features() {
+std::vector<Feature> parts_of_a_page() {
   using enum Slot;
   using enum Damage;
-  static const std::vector<Feature> all{
-      {outputs, "p.id", {dead_posts, old_posts}},
-      {outputs, "p.id, p.author", {few_teams, purged}},
-      {outputs, "p.id, unnest(p.tags)", {no_tags}},
-      {outputs, "p.id, md5(p.note)", {long_note}},
-      {outputs, "p.id, replies(p.id)", {replies}},
-      {outputs, "p.id, ### p.id", {replies}},
-      {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
-      {outputs, "p.id, row_number() OVER (ORDER BY p.id)", {posts}},
-      {outputs, "p.id, (SELECT max(r.body) FROM reply r WHERE r.post = p.id)", {replies, dead_replies}},
-      {outputs, "p.id, (SELECT active FROM person WHERE id = length(p.note))", {long_note}},
-      {outputs,
-       "p.id, max((SELECT bio FROM person WHERE id = p.author)) OVER (ORDER BY p.id ROWS 3 PRECEDING)",
-       {busy_author, posts}},
-      {source, "live_post p", {gone}},
-      {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
-      {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
-      {source, "post p JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
-      {source, "post p LEFT JOIN reply r ON r.post = p.id", {replies, dead_replies}},
-      {source, "post p JOIN reply r ON r.post = p.id AND r.team = $1", {replies, dead_replies, posts}},
-      {source,
-       "post p LEFT JOIN LATERAL (SELECT body FROM reply WHERE post = p.id ORDER BY id LIMIT 1) r ON true",
-       {replies, dead_replies}},
-      {filter, "p.gone IS NULL", {gone}, "(team, gone, id)"},
-      {filter, "p.state = 'open'", {spam, dead_posts}},
-      {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
-      {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
-      {filter, "p.state IN ('open', 'held')", {spam}},
-      {filter,
-       "coalesce(length(p.note), 1) > 0",
-       {long_note},
-       "(team, id, coalesce(length(note), 1)); CREATE INDEX ON post (team)"},
-      {filter, "p.author <> $1", {posts, rare_pair}},
-      {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
-      {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
-      {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
-      {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
-      {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
-      {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
-      {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
-      {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
-      {parameter,
-       "p.state = $2",
-       {new_state},
-       "(team, id); CREATE INDEX ON post (state)",
-       "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
-      {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
-      {parameter,
-       "p.state = 'open' AND p.id < $2",
-       {ownerless, spam, posts},
-       "(team, state, id); CREATE INDEX ON post (state, id)",
-       teams_and_cursors},
-      {parameter, "p.id < $2 AND p.id >= -910", {ownerless, dead_posts}, "(team, id)", teams_and_cursors},
-      {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
-      {parameter,
-       "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
-       {replies, dead_replies},
-       "(team, id)",
-       "SELECT id || ', ' || id FROM team",
-       "[4, 4]"},
+  return {{outputs, "p.id", {dead_posts, old_posts}},
+          {outputs, "p.id, p.author", {few_teams, purged}},
+          {outputs, "p.id, unnest(p.tags)", {no_tags}},
+          {outputs, "p.id, md5(p.note)", {long_note}},
+          {outputs, "p.id, replies(p.id)", {replies}},
+          {outputs, "p.id, ### p.id", {replies}},
+          {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
+          {outputs, "p.id, row_number() OVER (ORDER BY p.id)", {posts}},
+          {outputs, "p.id, (SELECT max(r.body) FROM reply r WHERE r.post = p.id)", {replies, dead_replies}},
+          {outputs, "p.id, (SELECT active FROM person WHERE id = length(p.note))", {long_note}},
+          {outputs,
+           "p.id, max((SELECT bio FROM person WHERE id = p.author)) OVER (ORDER BY p.id ROWS 3 PRECEDING)",
+           {busy_author, posts}},
+          {source, "live_post p", {gone}},
+          {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
+          {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
+          {source, "post p JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
+          {source, "post p LEFT JOIN reply r ON r.post = p.id", {replies, dead_replies}},
+          {source, "post p JOIN reply r ON r.post = p.id AND r.team = $1", {replies, dead_replies, posts}},
+          {source,
+           "post p LEFT JOIN LATERAL (SELECT body FROM reply WHERE post = p.id ORDER BY id LIMIT 1) r ON true",
+           {replies, dead_replies}},
+          {filter, "p.gone IS NULL", {gone}, "(team, gone, id)"},
+          {filter, "p.state = 'open'", {spam, dead_posts}},
+          {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
+          {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
+          {filter, "p.state IN ('open', 'held')", {spam}},
+          {filter,
+           "coalesce(length(p.note), 1) > 0",
+           {long_note},
+           "(team, id, coalesce(length(note), 1)); CREATE INDEX ON post (team)"},
+          {filter, "p.author <> $1", {posts, rare_pair}},
+          {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
+          {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
+          {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
+          {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
+          {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
+          {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
+          {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
+          {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
+          {parameter,
+           "p.state = $2",
+           {new_state},
+           "(team, id); CREATE INDEX ON post (state)",
+           "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
+          {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
+          {parameter,
+           "p.state = 'open' AND p.id < $2",
+           {ownerless, spam, posts},
+           "(team, state, id); CREATE INDEX ON post (state, id)",
+           teams_and_cursors},
+          {parameter, "p.id < $2 AND p.id >= -910", {ownerless, dead_posts}, "(team, id)", teams_and_cursors},
+          {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
+          {parameter,
+           "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
+           {replies, dead_replies},
+           "(team, id)",
+           "SELECT id || ', ' || id FROM team",
+           "[4, 4]"}};
+}
+
+std::vector<Feature> whole_statements() {
+  using enum Slot;
+  using enum Damage;
+  return {
       {whole, "{0} UNION ALL {1}", {replies, dead_replies}},
       {whole, "{1} UNION {0} LIMIT 5", {replies, dead_replies, dead_posts}},
       {whole, "WITH a AS MATERIALIZED {0} SELECT * FROM a LIMIT 5", {dead_posts}},
@@ -152,54 +158,64 @@ const std::vector<Feature>& features() {
        {gone},
        "(team, gone)",
        "SELECT id || ', ' || quote_literal(coalesce((SELECT max(gone) FROM post WHERE team = team.id), '2020-01-01')) "
-       "FROM team"},
-      {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
-      {whole,
-       "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
-       {purged, few_teams},
-       "(abs(team), id)"},
-      {whole,
-       "SELECT id, body FROM post WHERE abs(team) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5",
-       {spammer},
-       "(abs(team), id) WHERE state = 'open'; CREATE INDEX ON post (abs(team))"},
-      {whole,
-       "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
-       {purged, few_teams, spammer},
-       "USING hash (abs(team))"},
-      {whole,
-       "SELECT body FROM post WHERE team = $1 LIMIT 5",
-       {few_teams, purged},
-       "USING brin (team) WITH (pages_per_range = 2)"},
-      {whole,
-       "SELECT body FROM post WHERE team = $1 AND id >= $2 LIMIT 5",
-       {old_posts, few_teams},
-       "(team, id)",
-       teams_and_cursors},
-      {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5 OFFSET (3 - 1) * 10", {posts, dead_posts}},
-      {whole, "SELECT body FROM post WHERE team = $1 OR $1 = 100 ORDER BY body LIMIT 5", {posts}},
-      {whole,
-       "SELECT body FROM post WHERE team = $1 OR tags @> ARRAY[$1::int - 90] ORDER BY body LIMIT 5",
-       {posts},
-       "USING gin (tags)"},
-      {whole,
-       "(SELECT id, body FROM post WHERE team = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL "
-       "(SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5) LIMIT 10",
-       {only_spam},
-       "(team, id) WHERE state = 'open'"},
-      {whole,
-       "SELECT (SELECT count(body) FROM reply WHERE team = $1 AND id % 40 = n) FROM generate_series(1, 40) n",
-       {replies, dead_replies}},
-      {whole,
-       "SELECT author, max(body) FROM post WHERE team = $1 AND author > $2 GROUP BY author ORDER BY author LIMIT 1",
-       {posts},
-       "(team, author)",
-       teams_and_authors},
-      {whole,
-       "SELECT body FROM reply WHERE team IN ($1, $2)",
-       {replies, dead_replies},
-       "(team, id)",
-       "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3",
-       "[4, 5]"}};
+       "FROM team"}};
+}
+
+std::vector<Feature> statements_of_one_table() {
+  using enum Slot;
+  using enum Damage;
+  return {{whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
+           {purged, few_teams},
+           "(abs(team), id)"},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5",
+           {spammer},
+           "(abs(team), id) WHERE state = 'open'; CREATE INDEX ON post (abs(team))"},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
+           {purged, few_teams, spammer},
+           "USING hash (abs(team))"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 LIMIT 5",
+           {few_teams, purged},
+           "USING brin (team) WITH (pages_per_range = 2)"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 AND id >= $2 LIMIT 5",
+           {old_posts, few_teams},
+           "(team, id)",
+           teams_and_cursors},
+          {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5 OFFSET (3 - 1) * 10", {posts, dead_posts}},
+          {whole, "SELECT body FROM post WHERE team = $1 OR $1 = 100 ORDER BY body LIMIT 5", {posts}},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 OR tags @> ARRAY[$1::int - 90] ORDER BY body LIMIT 5",
+           {posts},
+           "USING gin (tags)"},
+          {whole,
+           "(SELECT id, body FROM post WHERE team = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL "
+           "(SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5) LIMIT 10",
+           {only_spam},
+           "(team, id) WHERE state = 'open'"},
+          {whole,
+           "SELECT (SELECT count(body) FROM reply WHERE team = $1 AND id % 40 = n) FROM generate_series(1, 40) n",
+           {replies, dead_replies}},
+          {whole,
+           "SELECT author, max(body) FROM post WHERE team = $1 AND author > $2 GROUP BY author ORDER BY author LIMIT 1",
+           {posts},
+           "(team, author)",
+           teams_and_authors},
+          {whole,
+           "SELECT body FROM reply WHERE team IN ($1, $2)",
+           {replies, dead_replies},
+           "(team, id)",
+           "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3",
+           "[4, 5]"}};
+}
+
+const std::vector<Feature>& features() {
+  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_of_one_table()} |
+                          std::views::join | std::ranges::to<std::vector>();
   return all;
 }
 
@@ -341,6 +357,13 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
                         "generate_series(1, 150) g",
                         teams - 4));
         return tell(fmt::format("DELETE FROM post WHERE team = {}", teams - 4));
+      default:
+        return mislead_the_planner(kind);
+    }
+  }
+
+  void mislead_the_planner(Damage kind) {
+    switch (kind) {
       case Damage::joint_statistics:
         tell(
             "CREATE STATISTICS IF NOT EXISTS joint ON team, author FROM post; ALTER TABLE post ALTER team SET "
@@ -373,6 +396,8 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
         rewrite(fmt::format("UPDATE post SET team = {} WHERE id % 20 = 0", victim_));
         tell(fmt::format("DELETE FROM post WHERE team = {} AND id > 400", victim_));
         return tell("VACUUM post");
+      default:
+        throw std::logic_error("this damage is not written");
     }
   }
 
