@@ -150,7 +150,8 @@ bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried&
       !std::ranges::all_of(pages, [&](auto& page) { return sorts_fewer_than(0, page, expected); }))
     return false;
   // A few pages are better probed than sampled.
-  if (expected <= page_rows && !owner.is_among_dead && pages_probed_ + owner.rows <= most_pages_probed / 10)
+  if (expected <= page_rows && !owner.is_among_dead && !named_.contains(owner.key) && owner.rows <= deepest_tried &&
+      pages_probed_ + owner.rows <= most_pages_probed / 2)
     return false;
   const bool tries_more = !std::exchange(has_tried_tail_, true) || expected <= page_rows;
   for (std::int64_t depth = 1; tries_more && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
