@@ -95,8 +95,12 @@ void Ledger::note_reading(const std::vector<workload::Recorded>& record, std::ma
     for (const auto table : statement.tables) {
       if (!changed.contains(table)) continue;
       move_up(statement, changed[table]);
-      if (changed[table] == Turn::at_once) statement.has_new_shape = statement.earlier.record_is_outdated = true;
+      if (changed[table] != Turn::at_once) continue;
+      statement.has_new_shape = statement.earlier.record_is_outdated = true;
+      // An audit since the last reading may have met the new schema already, and blamed its cost on the guesses.
+      statement.earlier.was_misled &= statement.was_misled_at_last_reading;
     }
+    statement.was_misled_at_last_reading = statement.earlier.was_misled;
   }
   read_at_ = now;
   note_time(now);

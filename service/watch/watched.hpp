@@ -35,6 +35,7 @@ struct Watched {
   std::string name;  ///< As in `report`. Several statements may have the same.
   Turn turn = Turn::in_the_pass;
   bool has_new_shape = false;  ///< One of its tables has other columns or indexes than at its last audit.
+  bool was_misled_at_last_reading = false;
   bool is_saved = true;
   std::int64_t budget = Limits{}.buffer_budget();
 

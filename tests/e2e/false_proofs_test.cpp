@@ -280,11 +280,14 @@ TEST_F(FalseProofs, ALookupsBoundGrowsWithTheHeightOfItsIndex) {
   set_up(
       "CREATE TABLE link (url text PRIMARY KEY); INSERT INTO link SELECT (SELECT string_agg(md5(g || '.' || h), '') "
       "FROM generate_series(1, 44) h) FROM generate_series(1, 3000) g");
+  // PostgreSQL 14 shows its counters a moment later.
+  eventually(
+      [&] { return sql("SELECT last_analyze IS NOT NULL FROM pg_stat_user_tables WHERE relname = 'link'") == "t"; });
   const auto found = audit_of("SELECT 1 FROM link WHERE url = $1");
   ASSERT_EQ(found["proven"], true) << found.dump(1);
   EXPECT_GT(found["worst"]["buffers"], 5);
   EXPECT_GE(found["proof"]["bound"]["buffers"], found["worst"]["buffers"]);
-  EXPECT_NE(found["proof"]["bound"]["by"], "size");
+  EXPECT_EQ(found["proof"]["bound"]["by"], "unique_key");
 }
 
 TEST_F(FalseProofs, AComputedOffsetHasTheBudgetOfAWrittenOne) {
