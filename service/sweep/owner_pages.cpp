@@ -180,6 +180,10 @@ void OwnerSweep::doubt_walks() {
 void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   if (!other_parameters_.empty()) doubt_other_values();
   if (cursors_.empty()) return;
+  // A NULL cursor empties the plan, where any other would have the Filter pass over all of the owner's rows.
+  if (!cursor_starts_scan() &&
+      std::ranges::any_of(tried.ranges, [](auto& page) { return std::ranges::contains(page, sql::Value()); }))
+    return tally_.not_shown("for some owners, the cursor's column is NULL, so no row gives a page to try");
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);

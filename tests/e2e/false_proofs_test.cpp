@@ -213,6 +213,8 @@ constexpr Trap traps[] = {
      "INTO item (shop, lane, pad) SELECT 777, g, repeat('x', 500) FROM generate_series(1, 2400) g;"
      "INSERT INTO item (shop, lane) VALUES (777, NULL); CREATE INDEX ON item (shop, lane)",
      "", "SELECT pad FROM item WHERE shop = $1 AND lane < $2 ORDER BY lane DESC", "777, 2400"},
+    {"ACursorThatIsNullInEveryRow", "UPDATE item SET shop = id % 2, lane = NULL; CREATE INDEX ON item (shop, id)", "",
+     "SELECT pad FROM item WHERE shop = $1 AND lane < $2 ORDER BY lane DESC LIMIT 5", "1, 7"},
     {"ALockThatMustVisitTheRows",
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",
