@@ -15,7 +15,7 @@ SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
                                AND (state = 'active' AND xact_start > now() - interval '100 ms') IS NOT TRUE)
              AND NOT EXISTS (SELECT FROM pg_prepared_xacts)
              AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)
-            THEN sum(pg_stat_get_dead_tuples(oid))::bigint END AS dead_rows,
+            THEN sum(floor(pg_stat_get_dead_tuples(oid) * (1 + leaves_for_a_page / 291.0)))::bigint END AS dead_rows,
        sum((relpages - relallvisible) * (1 + leaves_for_a_page))::bigint AS uncounted,
        greatest(0, max(levels) - 4)::bigint AS more_levels
 FROM pg_class AS c,

@@ -90,19 +90,14 @@ std::optional<sql::Values> Examiner::for_a_new_owner(const Subject& subject, con
   const auto& best = subject.draft->best;
   const auto scan = judged.range.empty() || !judged.names_owners() ? std::nullopt : owner_scan(best, judged);
   if (!scan || must_stop()) return std::nullopt;
-  const auto is_key = [&](const Parameter& each) {
-    return sql::column_of(*each.from).value_or(*each.from) == judged.range.front();
-  };
-  const auto key = std::ranges::find_if(judged.params, is_key);
-  if (key == judged.params.end()) return std::nullopt;
+  const auto key = sweep::first_owner_key(judged);
+  if (!key) return std::nullopt;
   const auto absent =
-      sweep::owners_without_rows(application(subject.contract), *best.schema.table_of(best.plan.nodes[*scan]),
-                                 *key->from, [this](std::int64_t buffers) { pace_.spend(buffers); })
+      sweep::owners_without_rows(application(subject.contract), *best.schema.table_of(best.plan.nodes[*scan]), *key,
+                                 [this](std::int64_t buffers) { pace_.spend(buffers); })
           .keys;
   if (absent.empty()) return std::nullopt;
-  for (auto [value, parameter] : std::views::zip(params, judged.params))
-    value = is_key(parameter) ? absent.front() : value;
-  return params;
+  return sweep::with_key(judged, std::move(params), *key, absent.front());
 } catch (const pg::Error&) {
   return std::nullopt;
 }

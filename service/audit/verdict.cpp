@@ -93,6 +93,7 @@ std::vector<Domain> domains_of(const draft::AnyDraft& draft, const sweep::Proof&
   const bool covers_lists = proof.bound && proof.bound->by == sweep::BoundKind::list;
   std::vector<Domain> domains;
   std::map<std::string, std::size_t> first_with;  // The number of the first parameter with each `from`.
+  std::optional<std::size_t> first_position;
   const auto owners = owner_keys(selector);
   for (std::size_t number = 1, place = 0; number <= selector.params.size() + selector.values.size(); ++number) {
     if (!selector.is_range_parameter(number)) {
@@ -106,10 +107,13 @@ std::vector<Domain> domains_of(const draft::AnyDraft& draft, const sweep::Proof&
     const auto from = selector.params.at(place).from.value_or("");
     const bool is_owner = std::ranges::contains(owners, place++);
     const auto first = first_with.try_emplace(from, number).first->second;
+    if (!is_owner && !first_position) first_position = number;
     domains.push_back({number, is_owner ? "owner" : "position",
-                       first != number
-                           ? fmt::format("the same value as ${}", first)
-                           : fmt::format("every value of {}{}", from, is_owner ? "" : " in the owner's rows")});
+                       first != number ? fmt::format("the same value as ${}", first)
+                       : is_owner      ? fmt::format("every value of {}", from)
+                       : number == first_position
+                           ? fmt::format("every value of {} in the owner's rows", from)
+                           : fmt::format("the value of {} in the same row as ${}", from, *first_position)});
   }
   return domains;
 }

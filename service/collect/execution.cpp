@@ -7,6 +7,16 @@
 #include "sql/set_apart.hpp"
 
 namespace scanbound::collect {
+namespace {
+
+// The server plans a statement with no parameter only once. Where a setting names the owner, each needs its own plan.
+sql::Values values_of_a_probe(const Selector& selector, const sql::Values& params) {
+  auto values = selector.bind(params);
+  if (values.empty() && !params.empty()) values.emplace_back();
+  return values;
+}
+
+}  // namespace
 
 std::string wrapped_statement(const Selector& selector) {
   // Naming the `hide` column makes the server check that it exists, and is boolean.
@@ -40,8 +50,12 @@ Probed::Probed(pg::Connection& connection, pg::Transaction& transaction, const S
     : connection_(connection),
       transaction_(transaction),
       selector_(selector),
-      values_(selector.bind(params)),
-      wrapped_(prepare(transaction, selector, params)) {}
+      values_(values_of_a_probe(selector, params)),
+      wrapped_(transaction.prepare(wrapped_statement(selector), values_)) {}
+
+pg::Prepared Probed::for_run(const Run& run, const sql::Values& params) const {
+  return for_run(run).with(values_of_a_probe(selector_, params));
+}
 
 const pg::Prepared& Probed::own() const {
   if (!own_) own_ = transaction_.prepare(sql::set_apart(selector_.statement.unlocked), values_);

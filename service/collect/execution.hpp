@@ -33,6 +33,8 @@ class Probed {
 
   /// The one to run, after `plan`.
   [[nodiscard]] const pg::Prepared& for_run(const Run& run) const { return run.unwrapped ? own() : wrapped_; }
+  /// The same for another range.
+  [[nodiscard]] pg::Prepared for_run(const Run& run, const sql::Values& params) const;
 
  private:
   const pg::Prepared& own() const;

@@ -83,9 +83,12 @@ void SchemaReader::add_functions(pg::Transaction& transaction, const std::string
     auto known = functions_.find({in_schema, name});
     if (known == functions_.end()) {
       const auto row = transaction.ask(embedded::queries::outline_function, {in_schema, name}).front();
-      known =
-          functions_.emplace(std::pair(in_schema, name), Habits{row.flag("is_volatile"), row.flag("may_read")}).first;
+      known = functions_
+                  .emplace(std::pair(in_schema, name),
+                           Habits{row.flag("is_volatile"), row.flag("may_read"), row.flag("may_look_up")})
+                  .first;
     }
+    schema.may_look_up |= known->second.may_look_up;
     auto& list = known->second.is_volatile ? schema.volatile_functions : schema.reading_functions;
     if ((known->second.is_volatile || known->second.may_read) && !std::ranges::contains(list, name))
       list.push_back(name);

@@ -23,6 +23,7 @@ class SchemaReader {
   struct Habits {
     bool is_volatile = false;
     bool may_read = false;
+    bool may_look_up = false;
   };
 
   void read_table(pg::Transaction& transaction, const sql::PlanNode& scan);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "draft/parameters.hpp"
 #include "embedded/queries.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
@@ -124,8 +123,7 @@ Origin Guesser::assume(std::size_t number, const Use* use, bool on_owner_scan) {
     return {.value = test == sql::Test::lower_bound ? "yesterday" : "now"};
   if (auto bound = use != nullptr && use->term.is_bound() ? likely_bound(*use) : std::nullopt)
     return {.value = std::move(bound)};
-  if (const auto far = far_bound(type, test); far && (test == sql::Test::lower_bound || test == sql::Test::upper_bound))
-    return {.value = far->starts_with('\'') ? far->substr(1, far->size() - 2) : far};
+  if (const auto far = sql::far_value(type, test); far && use != nullptr && use->term.is_bound()) return {.value = far};
   // A pattern with no wildcard would be planned as an equality. An index for patterns was built to find beginnings.
   if (use != nullptr && use->term.symbol.starts_with("~~") && !type.ends_with("[]")) {
     const bool has_index = std::ranges::any_of(table_at(use->scan).indexes, [&](const IndexOutline& index) {

@@ -10,6 +10,12 @@ namespace {
 using sql::Term;
 using sql::Test;
 
+std::optional<std::string> far_bound(const std::string& type, Test test) {
+  return sql::far_value(type, test).transform([&](const std::string& value) {
+    return type.contains("int") ? value : sql::quote_literal(value);
+  });
+}
+
 Parameter parameter_of(const BestPlan& best, std::size_t scan, const Term& term, const std::vector<Term>& terms) {
   const auto name = sql::column_of(term.key).value_or(fmt::format("parameter_{}", *term.parameter));
   const bool bounds_both_ways = std::ranges::any_of(terms, [&](const Term& other) {
@@ -29,21 +35,6 @@ Parameter parameter_of(const BestPlan& best, std::size_t scan, const Term& term,
 }
 
 }  // namespace
-
-std::optional<std::string> far_bound(const std::string& type, sql::Test test) {
-  const bool upper = test == Test::upper_bound;
-  if (type.starts_with("timestamp") || type == "date" || type == "numeric" || type == "real" ||
-      type == "double precision")
-    return upper ? "'infinity'" : "'-infinity'";
-  static const std::map<std::string, std::pair<const char*, const char*>> ends{
-      {"smallint", {"-32768", "32767"}},
-      {"integer", {"-2147483648", "2147483647"}},
-      {"bigint", {"-9223372036854775808", "9223372036854775807"}},
-      {"uuid", {"'00000000-0000-0000-0000-000000000000'", "'ffffffff-ffff-ffff-ffff-ffffffffffff'"}}};
-  const auto found = ends.find(type);
-  if (found == ends.end()) return std::nullopt;
-  return upper ? found->second.second : found->second.first;
-}
 
 std::vector<Parameter> derive_parameters(const Planned& planned, std::size_t scan) {
   const auto& statement = planned.selector.statement;

@@ -9,7 +9,4 @@ namespace scanbound::draft {
 /// one.
 std::vector<Parameter> derive_parameters(const Planned& planned, std::size_t scan);
 
-/// A constant as far out as the type goes, on the side of this bound; none for a type that has no ends.
-std::optional<std::string> far_bound(const std::string& type, sql::Test test);
-
 }  // namespace scanbound::draft

@@ -15,20 +15,28 @@ std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t 
   return common;
 }
 
+// Whether the child of `top` that has `scan` under it gives no row unless `scan` does.
+bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top) {
+  for (auto node = scan; node != top; node = *plan.nodes[node].parent) {
+    const auto& above = plan.nodes[*plan.nodes[node].parent];
+    const bool is_inner = plan.nodes[node].relationship == "Inner";
+    const bool keeps_it = is_inner ? above.join_type == "Inner" || above.join_type == "Semi"
+                                   : above.join_type != "Full" && !above.join_type.starts_with("Right");
+    const bool adds_rows = above.type.ends_with("Append") && plan.nodes[scan].parent_alias.empty();
+    if (!keeps_it || (above.type == "Aggregate" && *plan.nodes[node].parent != top) || adds_rows ||
+        plan.nodes[node].supplies_value())
+      return false;
+  }
+  return true;
+}
+
 // Whether an owner who has no row in `scan` gives `other` nothing to do.
 bool is_behind(const sql::Plan& plan, std::size_t scan, std::size_t other) {
   const auto common = common_ancestor(plan, scan, other);
   if (plan.nodes[common].type != "Nested Loop") return false;
-  for (auto node = scan; node != common; node = *plan.nodes[node].parent) {
-    const auto& above = plan.nodes[*plan.nodes[node].parent];
-    const bool is_inner = plan.nodes[node].relationship == "Inner";
-    const bool keeps_it =
-        is_inner ? *plan.nodes[node].parent != common && (above.join_type == "Inner" || above.join_type == "Semi")
-                 : above.join_type != "Full" && !above.join_type.starts_with("Right");
-    const bool adds_rows = above.type.ends_with("Append") && plan.nodes[scan].parent_alias.empty();
-    if (!keeps_it || above.type == "Aggregate" || adds_rows || plan.nodes[node].supplies_value()) return false;
-  }
-  return true;
+  auto side = scan;
+  while (plan.nodes[side].parent != common) side = *plan.nodes[side].parent;
+  return plan.nodes[side].relationship != "Inner" && needs_its_rows(plan, scan, common);
 }
 
 const std::string& name_of_scan(const sql::PlanNode& scan) {
@@ -68,31 +76,120 @@ bool leads_to_a_stretch(const BestPlan& best, const Selector& selector, std::siz
   return false;
 }
 
-std::set<std::size_t> owner_parameters(const Selector& selector) {
-  std::set<std::size_t> numbers;
-  for (std::size_t number = 1, place = 0; place < selector.params.size(); ++number) {
-    if (!selector.is_range_parameter(number)) continue;
-    const auto from = selector.params[place++].from.value_or("");
-    if (std::ranges::contains(selector.range, sql::column_of(from).value_or(from))) numbers.insert(number);
+// The `from` of each, by its number.
+std::map<std::size_t, std::string> range_parameters(const Selector& selector) {
+  std::map<std::size_t, std::string> sources;
+  for (std::size_t number = 1; sources.size() < selector.params.size(); ++number) {
+    if (selector.is_range_parameter(number)) sources.emplace(number, selector.params[sources.size()].from.value_or(""));
   }
-  return numbers;
+  return sources;
 }
 
-// An equality with a column, a setting or another parameter is true only for values that are tried anyway.
-bool uses_otherwise(const sql::Expression& part, std::size_t number) {
-  if (part.form == sql::Form::parameter) return part.number == number;
-  if (part.is("=") && part.operands.size() == 2) {
-    const auto is_all_it = [&](const sql::Expression& value) { return sql::sole_parameter(value) == number; };
-    const auto varies = [](const sql::Expression& value) {
-      return value.has(sql::Form::column) || value.has(sql::Form::parameter) ||
-             value.has([](auto& each) { return each.calls("current_setting"); });
-    };
-    const auto& left = part.operands.front();
-    const auto& right = part.operands.back();
-    const bool is_one_value = part.quantifier == sql::Expression::Quantifier::none;
-    if ((is_all_it(right) && varies(left)) || (is_one_value && is_all_it(left) && varies(right))) return false;
+std::map<std::size_t, std::string> owner_parameters(const Selector& selector) {
+  auto sources = range_parameters(selector);
+  std::erase_if(sources, [&](auto& each) {
+    return !std::ranges::contains(selector.range, sql::column_of(each.second).value_or(each.second));
+  });
+  return sources;
+}
+
+bool has_row_value(const sql::Expression& part) {
+  return part.has([](const sql::Expression& each) {
+    return each.form == sql::Form::column || each.form == sql::Form::subplan || each.calls("current_setting");
+  });
+}
+
+// Whether the planner can work out a part of the expression from a parameter's value, and so drop or change the rest,
+// as in `$1 = 0 OR org = $1` or `CASE WHEN $1 = 7 THEN id END`. NULL and another parameter's value are tried anyway.
+bool folds(const sql::Expression& part, std::size_t number) {
+  if (!part.parameters().contains(number)) return false;
+  const auto is_parameter = [](const sql::Expression& each) { return each.bare().form == sql::Form::parameter; };
+  if ((part.is("is null") || part.is("is not null") || part.is("=")) &&
+      std::ranges::all_of(part.operands, is_parameter))
+    return false;
+  if (!has_row_value(part)) return true;
+  const bool chooses =
+      part.is("and") || part.is("or") || part.is("not") || part.form == sql::Form::other || part.calls("coalesce");
+  return std::ranges::any_of(
+      part.operands, [&](auto& operand) { return (chooses || has_row_value(operand)) && folds(operand, number); });
+}
+
+std::vector<sql::Expression> tests_in(const sql::PlanNode& node) {
+  std::vector<sql::Expression> tests;
+  for (const auto* text : {&node.index_condition, &node.filter, &node.join_filter, &node.one_time_filter,
+                           &node.run_condition, &node.function_call}) {
+    if (text->contains('$')) std::ranges::move(sql::conjuncts(*text), std::back_inserter(tests));
   }
-  return std::ranges::any_of(part.operands, [&](auto& operand) { return uses_otherwise(operand, number); });
+  return tests;
+}
+
+std::vector<sql::Expression> outputs_with(const sql::PlanNode& node, std::size_t number) {
+  std::vector<sql::Expression> outputs;
+  for (const auto& text : node.output) {
+    if (!text.contains('$')) continue;
+    if (auto output = sql::parse_expression(text); output.parameters().contains(number))
+      outputs.push_back(std::move(output));
+  }
+  return outputs;
+}
+
+// Whether a value can decide what the plan is otherwise than through the planner's statistics. No plan shows a LIMIT's
+// count, or the rows of a VALUES list.
+bool shapes_the_plan(const BestPlan& best, const Selector& selector, std::size_t number) {
+  bool is_unseen = false;
+  selector.statement.reading_tree->for_each_query([&](const sql::Query& query) {
+    auto hidden = query.verb == sql::Verb::values ? query.others : std::vector<sql::Expression>();
+    hidden.insert(hidden.end(), {query.limit.value_or(sql::Expression()), query.offset.value_or(sql::Expression())});
+    is_unseen |= std::ranges::any_of(hidden, [&](auto& each) { return each.parameters().contains(number); }) &&
+                 (query.verb != sql::Verb::values ||
+                  std::ranges::contains(best.plan.nodes, "Values Scan", &sql::PlanNode::type));
+  });
+  return is_unseen || std::ranges::any_of(best.plan.nodes, [&](const sql::PlanNode& node) {
+           const auto in_output = [&](auto& output) { return has_row_value(output) && folds(output, number); };
+           return std::ranges::any_of(outputs_with(node, number), in_output) ||
+                  (node.function_call.empty() &&
+                   std::ranges::any_of(tests_in(node), [&](auto& test) { return folds(test, number); }));
+         });
+}
+
+// Whether a test holds only for values that are tried anyway: those of a table's column, a setting or a parameter.
+bool is_for_known_values(const sql::Expression& test, const sql::PlanNode& node, std::size_t number, bool is_whole) {
+  if (!test.parameters().contains(number)) return true;
+  if (test.is("and") || test.is("or"))
+    return std::ranges::all_of(test.operands,
+                               [&](auto& each) { return is_for_known_values(each, node, number, false); });
+  if (!test.is("=") || test.operands.size() != 2 || test.quantifier != sql::Expression::Quantifier::none) return false;
+  if (!test.has(sql::Form::column))
+    return std::ranges::any_of(test.operands, [&](auto& each) { return sql::sole_parameter(each) == number; }) &&
+           !test.has(sql::Form::subplan);
+  const bool is_loose_term = test.operands.front().bare().form == sql::Form::column &&
+                             test.operands.back().bare().form == sql::Form::parameter;
+  return (!node.relation.empty() || !node.index.empty()) && (is_whole || is_loose_term) &&
+         std::ranges::contains(sql::terms_in(test, node), number, &sql::Term::parameter);
+}
+
+// Whether a use of an owner's parameter in this node costs nothing for an owner whom no census or walk has met.
+bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, std::size_t number) {
+  const auto& node = plan.nodes[i];
+  const bool is_above = i != scan && common_ancestor(plan, scan, i) == i;
+  // What stands above the owner's scan, or behind it, has only its rows to work on.
+  if (i != scan && (is_above ? needs_its_rows(plan, scan, i) : is_behind(plan, scan, i))) return true;
+  const bool is_own = name_of_scan(node) == name_of_scan(plan.nodes[scan]);
+  // A value that is returned may be compared with a column further up.
+  const auto is_passed_on = [&](std::size_t above) {
+    return !plan.nodes[above].join_type.empty() || plan.nodes[above].supplies_value();
+  };
+  if (!is_own && !outputs_with(node, number).empty() &&
+      (node.supplies_value() || std::ranges::any_of(plan.consumers(i), is_passed_on)))
+    return false;
+  if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") return true;
+  const auto* reader = node.relation.empty() ? nullptr : index_node_of(plan, i);
+  const auto are_known = [&](const std::vector<sql::Expression>& tests) {
+    return std::ranges::all_of(tests, [&](auto& test) { return is_for_known_values(test, node, number, true); });
+  };
+  if (reader != nullptr && sql::parameters_in(reader->index_condition).contains(number))
+    return is_own || are_known(sql::conjuncts(reader->index_condition));
+  return are_known(tests_in(node));
 }
 
 // The parts of the Index Cond and the Filter that AND joins.
@@ -135,10 +232,7 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
   const auto& plan = best.plan;
   const auto* own_table = best.schema.table_of(plan.nodes[scan]);
   const auto owners = owner_parameters(selector);
-  const auto is_from = [&](const std::string& key) {
-    return std::ranges::any_of(selector.params,
-                               [&](auto& each) { return each.from && sql::find_key({key}, *each.from); });
-  };
+  const auto sources = range_parameters(selector);
   std::vector<OtherColumn> columns;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = best.schema.table_of(plan.nodes[i]);
@@ -147,23 +241,24 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
         table == own_table && (meets_every_owner(best, scan) || stretch_of(best, i) == stretch_of(best, scan));
     const auto terms = all_terms_of(plan, i);
     const auto picks_owner = [&](const sql::Term& term) {
-      return term.test == sql::Test::equal && term.parameter && selector.is_range_parameter(*term.parameter) &&
+      return term.test == sql::Test::equal && term.parameter && sources.contains(*term.parameter) &&
              (term.indexed || owners.contains(*term.parameter));
     };
     const bool has_indexed = std::ranges::any_of(terms, [&](auto& term) { return term.indexed && picks_owner(term); });
     for (const auto& term : terms | std::views::filter(picks_owner)) {
+      const auto& from = sources.at(*term.parameter);
       const bool is_joined = i != scan && is_behind(plan, scan, i);
       const bool finds_one_row =
           is_joined ? is_unique(*table, term.key) && owners.size() == 1 && !leads_to_a_stretch(best, selector, scan, i)
                     : is_lookup(best, selector, i) && !leads_to_a_stretch(best, selector, scan, i);
       const auto is_known = [&](const OtherColumn& each) {
-        return each.table == table && each.key == term.key && each.is_joined == is_joined &&
+        return each.table == table && each.key == term.key && each.from == from && each.is_joined == is_joined &&
                each.finds_one_row == finds_one_row && stretch_of(best, each.scan) == stretch_of(best, i);
       };
-      if ((has_indexed && !term.indexed) || (is_own_stretch && is_from(term.key)) ||
+      if ((has_indexed && !term.indexed) || (is_own_stretch && sql::find_key({term.key}, from)) ||
           std::ranges::any_of(columns, is_known))
         continue;
-      columns.push_back({table, term.key, i, term.indexed, is_joined, finds_one_row});
+      columns.push_back({table, term.key, from, i, term.indexed, is_joined, finds_one_row});
     }
   }
   return columns;
@@ -171,23 +266,23 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
 
 std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selector& selector, std::size_t scan) {
   const auto& plan = best.plan;
-  for (const auto number : owner_parameters(selector)) {
+  // Each row gives one call. Under an OR, a call with values from two rows may read what both of those do.
+  const auto is_required = [&](std::size_t number) {
+    return std::ranges::any_of(sql::terms_of(plan.nodes[scan]), [&](auto& term) { return term.parameter == number; }) ||
+           (index_node_of(plan, scan) != nullptr &&
+            sql::parameters_in(index_node_of(plan, scan)->index_condition).contains(number));
+  };
+  std::map<std::string, std::size_t> loose;
+  std::set<std::string> required;
+  for (const auto& [number, from] : owner_parameters(selector)) {
+    if (shapes_the_plan(best, selector, number)) return number;
     for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-      const auto& node = plan.nodes[i];
-      // What stands above the owner's scan, or behind it, has only its rows to work on.
-      if (i != scan && (common_ancestor(plan, scan, i) == i || is_behind(plan, scan, i))) continue;
-      const auto* reader = node.relation.empty() ? nullptr : index_node_of(plan, i);
-      const auto asked = sql::parse_expression(reader != nullptr ? reader->index_condition : "");
-      const bool is_own = name_of_scan(node) == name_of_scan(plan.nodes[scan]);
-      if (asked.parameters().contains(number) && (is_own || !uses_otherwise(asked, number))) continue;
-      if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") continue;
-      for (const auto* text :
-           {&node.index_condition, &node.filter, &node.join_filter, &node.one_time_filter, &node.function_call}) {
-        if (uses_otherwise(sql::parse_expression(*text), number) || uses_otherwise(asked, number)) return number;
-      }
+      if (!is_accounted_for(plan, scan, i, number)) return number;
     }
+    is_required(number) ? void(required.insert(from)) : void(loose.emplace(from, number));
   }
-  return std::nullopt;
+  std::erase_if(loose, [&](auto& each) { return required.contains(each.first); });
+  return selector.range.size() > 1 && !loose.empty() ? std::optional(loose.begin()->second) : std::nullopt;
 }
 
 std::set<std::string> tested_columns(const BestPlan& best, const TableOutline& table) {
@@ -201,6 +296,11 @@ std::set<std::string> tested_columns(const BestPlan& best, const TableOutline& t
   return columns;
 }
 
+bool has_shaping_parameter(const BestPlan& best, const Selector& selector) {
+  return std::ranges::any_of(std::views::keys(range_parameters(selector)),
+                             [&](std::size_t number) { return shapes_the_plan(best, selector, number); });
+}
+
 bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size_t scan) {
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     const auto* table = best.schema.table_of(best.plan.nodes[i]);
@@ -212,9 +312,22 @@ bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size
     if (table != nullptr && has_predicate_on(*table, compared)) return true;
   }
   const auto conditions = conditions_on(best.plan, scan);
-  return std::ranges::any_of(owner_parameters(selector), [&](std::size_t number) {
+  if (has_shaping_parameter(best, selector)) return true;
+  return std::ranges::any_of(std::views::keys(owner_parameters(selector)), [&](std::size_t number) {
     return std::ranges::count_if(conditions, [&](auto& each) { return each.parameters().contains(number); }) > 1;
   });
+}
+
+std::map<std::string, sql::Test> cursor_keys(const BestPlan& best, const Selector& selector, std::size_t scan) {
+  const auto sources = range_parameters(selector);
+  const auto owners = owner_parameters(selector);
+  std::map<std::string, sql::Test> keys;
+  for (const auto& term : all_terms_of(best.plan, scan)) {
+    const auto source = sources.find(term.parameter.value_or(0));
+    if (term.is_bound() && source != sources.end() && source->second == term.key && !owners.contains(source->first))
+      keys.emplace(term.key, term.test);
+  }
+  return keys;
 }
 
 bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::PlanNode& other) {

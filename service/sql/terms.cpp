@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "sql/query.hpp"
@@ -106,6 +107,21 @@ bool filters_by_or(const PlanNode& scan, const std::string& key) {
   return parse_expression(scan.filter).has([&](const Expression& part) {
     return part.is("or") && part.has([&](const Expression& inner) { return same(inner, wanted); });
   });
+}
+
+std::optional<std::string> far_value(const std::string& type, Test test) {
+  const bool upper = test == Test::upper_bound;
+  if (type.starts_with("timestamp") || type == "date" || type == "numeric" || type == "real" ||
+      type == "double precision")
+    return upper ? "infinity" : "-infinity";
+  static const std::map<std::string, std::pair<const char*, const char*>> ends{
+      {"smallint", {"-32768", "32767"}},
+      {"integer", {"-2147483648", "2147483647"}},
+      {"bigint", {"-9223372036854775808", "9223372036854775807"}},
+      {"uuid", {"00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"}}};
+  const auto found = ends.find(type);
+  if (found == ends.end()) return std::nullopt;
+  return upper ? found->second.second : found->second.first;
 }
 
 std::optional<SortKey> read_sort_key(const std::string& text, const PlanNode& scan) {

@@ -50,6 +50,9 @@ std::vector<Term> terms_of(const PlanNode& scan);
 /// Whether the Filter has an OR that names `key`.
 bool filters_by_or(const PlanNode& scan, const std::string& key);
 
+/// A value as far out as the type goes, on the side of this bound; none for a type that has no ends.
+std::optional<std::string> far_value(const std::string& type, Test test);
+
 struct SortKey {
   std::string key;
   bool descending = false;

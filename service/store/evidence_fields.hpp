@@ -82,7 +82,7 @@ SAVED_AS(IndexOutline, sql_name, names, btree, unique, whole_table, keys, predic
 SAVED_AS(ForeignKey, references, columns)
 SAVED_AS(TableOutline, oid, name, sql_name, partitioned, row_security, parts, partition_columns, columns, indexes,
          foreign_keys)
-SAVED_AS(Schema, server_version, tables, reading_functions, volatile_functions)
+SAVED_AS(Schema, server_version, tables, reading_functions, volatile_functions, may_look_up)
 SAVED_AS(UnindexedKey, name, table, create_index)
 SAVED_AS(BestPlan, plan, unindexed, schema, of_whole_write, takes_advised_index, judged_sql, unmeasured, unindexed_keys)
 SAVED_AS(SelectorEvidence, index, ranges, failure, plan_without_index, best, remedial)

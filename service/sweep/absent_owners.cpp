@@ -10,38 +10,66 @@
 
 namespace scanbound::sweep {
 
-// They raise no alarm, since nobody may ever send them.
-void OwnerSweep::try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose) {
-  for (const auto mode : {PlanMode::custom, PlanMode::generic}) {
-    if ((mode == PlanMode::custom || adopter_) && is_any_costly_unreported(calls, mode))
-      tally_.not_shown(fmt::format("{} with no rows would be over budget in the {} plan", whose, name_of(mode)));
+const OwnersWithoutRows& OwnerSweep::absent_values(const std::string& key) {
+  const auto name = fmt::format("{} {}", table_->sql_name, key);
+  if (!shared_.absent.contains(name)) {
+    trials_.rest();
+    shared_.absent.emplace(name, owners_without_rows(app_, *table_, key, spend_));
   }
+  return shared_.absent.at(name);
+}
+
+std::optional<sql::Plan> OwnerSweep::try_absent_owner(const sql::Values& params, const char* what) {
+  auto plan = require_within_budget(params, what);
+  if (!plan) return plan;
+  absent_calls_.insert(params);
+  absent_plans_.emplace_back(params, *plan);
+  try_first_page(params, false);
+  return plan;
 }
 
 void OwnerSweep::try_owners_without_rows() {
-  const auto range = selector_.range.empty() ? "" : selector_.range.front();
-  const auto is_key = [&](const Parameter& each) { return sql::column_of(*each.from).value_or(*each.from) == range; };
-  const auto key_parameter = std::ranges::find_if(selector_.params, is_key);
-  if (key_parameter == selector_.params.end() || tally_.gave_up() || !sweep_.suspects.empty() ||
-      sweep_.costliest.empty() || only_looks_up(best_, selector_) || must_name_a_state(*table_, *key_parameter->from))
+  const auto key = first_owner_key(selector_);
+  if (!key || tally_.gave_up() || !sweep_.suspects.empty() || sweep_.costliest.empty() ||
+      (proof_.bound && proof_.bound->by == BoundKind::unique_key) || must_name_a_state(*table_, *key))
     return;
-  trials_.rest();
-  const auto [keys, are_real] = owners_without_rows(app_, *table_, *key_parameter->from, spend_);
-  if (keys.empty()) tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", range));
-  for (const auto& key : keys) {
-    auto params = sweep_.costliest.front().owner.params;
-    for (auto [value, parameter] : std::views::zip(params, selector_.params)) value = is_key(parameter) ? key : value;
-    if (are_real && std::ranges::all_of(selector_.params, is_key)) {
-      probe(params, false);
-    } else {
-      try_made_up_calls({params}, "an owner");
-    }
+  const auto costliest = sweep_.costliest.front().owner.params;
+  const auto& [values, are_real] = absent_values(*key);
+  if (values.empty() && !only_looks_up(best_, selector_))
+    tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", selector_.range.front()));
+  for (const auto& value : values) {
+    const auto params = with_key(selector_, costliest, *key, value);
+    if (are_real && takes_one_key()) probe(params, false);
+    try_absent_owner(params, "an owner with no rows");
   }
   try_purged_owners();
+  // One who has rows only behind the owner's scan is in the other table's statistics, and so may get another plan.
+  for (const auto& column : std::vector(other_columns_)) {
+    if (!column.is_joined || !may_be_proven()) continue;
+    for (const auto& value : named_values(*column.table, column.key)) {
+      if (!tried_.contains(value))
+        try_absent_owner(with_key(selector_, costliest, column.from, value.front()), "an owner with no rows");
+    }
+  }
   if (bound_ && keys_->keys.size() > 1)
     try_combinations_without_rows(
         named_by_key_,
         census_of(*keys_)->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::set>(), sources_);
+}
+
+// The planner estimates each key by itself, so its plans lie between those for the commonest values and for unknown
+// ones. True if all of those stay on the owner's stretch.
+bool OwnerSweep::try_extremes_of_the_keys(const Census& census) {
+  if (census.largest.empty() || !may_be_proven()) return false;
+  auto calls = ranges_of(census.largest.back().key) | std::views::take(1) | std::ranges::to<std::vector>();
+  for (const auto& key : owner_sources()) add_extremes(calls, key);
+  bool all_stay = calls.size() <= most_made_up_calls;
+  for (const auto& params : calls) {
+    const auto* what = "a combination of common values with no rows";
+    const auto plan = params == calls.front() ? require_within_budget(params, what) : try_absent_owner(params, what);
+    all_stay &= plan && bound_->stays_on_stretch(*plan);
+  }
+  return all_stay;
 }
 
 // The statistics name them, and no row of theirs is left to give a cursor. So another owner's are borrowed.
@@ -52,7 +80,7 @@ void OwnerSweep::try_purged_owners() {
     for (auto params :
          tried.ranges.empty() && sweep_.not_shown.empty() ? lender->second.ranges : std::vector<sql::Values>()) {
       for (auto [value, source] : std::views::zip(params, sources_)) value = source ? key[*source] : value;
-      try_made_up_calls({params}, "an owner");
+      try_absent_owner(params, "an owner with no rows");
     }
   }
 }
@@ -63,21 +91,18 @@ void OwnerSweep::try_combinations_without_rows(std::vector<std::vector<sql::Valu
                                                const std::set<sql::Values>& present,
                                                const std::vector<std::optional<std::size_t>>& sources) {
   if (!sweep_.not_shown.empty() || !sweep_.suspects.empty() || sweep_.costliest.empty()) return;
-  trials_.rest();
   // One that the statistics do not name is the rarest.
   for (std::set<std::size_t> done; const auto& [parameter, source] : std::views::zip(selector_.params, sources)) {
     if (!source || !done.insert(*source).second) continue;
-    for (const auto& key : owners_without_rows(app_, *table_, *parameter.from, spend_).keys | std::views::take(1))
-      named[*source].push_back({key});
+    for (const auto& key : absent_values(*parameter.from).keys | std::views::take(1)) named[*source].push_back({key});
   }
   const auto absent = commonest_absent(present, named);
   if (!absent) return tally_.not_shown("too many combinations of common values have no rows for each to be tried");
-  std::vector<sql::Values> calls;
   for (const auto& key : *absent) {
-    auto& params = calls.emplace_back(sweep_.costliest.front().owner.params);
+    auto params = sweep_.costliest.front().owner.params;
     for (auto [value, source] : std::views::zip(params, sources)) value = source && key[*source] ? key[*source] : value;
+    try_absent_owner(params, "a combination of common values with no rows");
   }
-  try_made_up_calls(calls, "a combination of common values");
 }
 
 // Any other kind, such as BRIN, may read other owners' rows for a value that lies between theirs.

@@ -88,7 +88,13 @@ void OwnerSweep::challenge(const Census& census) {
   std::vector<CountedOwner> covered;
   std::ranges::copy_if(census.largest, std::back_inserter(covered),
                        [&](const CountedOwner& owner) { return !tried_.contains(owner.key); });
-  if (covered.empty() || !sweep_.not_shown.empty() || bound_->bounds_none()) return;
+  if (covered.empty() || !sweep_.not_shown.empty()) return;
+  // A plan that came up late may have changed the bound, after the owners who are too large for it were tried.
+  const auto is_still_covered = [&, largest = covered.front().rows] {
+    return bound_->bounds(largest) &&
+           std::ranges::all_of(bound_->indexes(), [&](auto* index) { return counted_.contains(index->sql_name); });
+  };
+  if (!is_still_covered()) return tally_.not_shown("some call got a plan that no owner's size bounds");
   proof_.bound = bound_->up_to(covered.front().rows);
   proof_.bounded = std::ssize(covered) + census.owners - std::ssize(census.largest);
   std::vector<CountedOwner> chosen(covered.rbegin(),
@@ -99,10 +105,13 @@ void OwnerSweep::challenge(const Census& census) {
     for (const auto& params : ranges_of(owner.key)) {
       const auto trial = probe(params, false);
       ++proof_.challenges;
-      if (!trial || (trial->finished() && trial->buffers <= bound_->cost_at(owner.rows))) continue;
-      proof_.refuted = true;
-      return tally_.not_shown(fmt::format("proof_refuted: an owner who should cost at most {} buffers cost {}",
-                                          count_text(bound_->cost_at(owner.rows)), count_text(trial->buffers)));
+      if (!trial) continue;
+      proof_.refuted = !trial->finished() || trial->buffers > bound_->cost_at(owner.rows);
+      if (proof_.refuted)
+        return tally_.not_shown(fmt::format("proof_refuted: an owner who should cost at most {} buffers cost {}",
+                                            count_text(bound_->cost_at(owner.rows)), count_text(trial->buffers)));
+      bound_->allow_for(trial->plan, work_in(trial->plan, params));
+      if (!is_still_covered()) return tally_.not_shown("some call got a plan that no owner's size bounds");
     }
   }
 }

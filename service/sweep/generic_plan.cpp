@@ -1,34 +1,70 @@
 // The plan that a prepared statement may keep for all owners: step 7 of the argument in owner_sweeper.hpp.
 
+#include <fmt/format.h>
+
+#include "measure/scan_growth.hpp"
 #include "sweep/owner_sweeper.hpp"
 
 namespace scanbound::sweep {
 
-void OwnerSweep::hold_generic_plan_to_the_same() {
-  if (!adopter_ || off_generic_.empty()) return;
-  if (adoption_is_sure_) sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
+bool OwnerSweep::is_off_generic(const Trial& trial) const {
+  const auto& generic = trials_.generic_plan();
+  return generic && trial.finished() && !same_way(trial.plan, *generic);
+}
+
+// The planner estimates by a setting's value even in a generic plan, so there is one for each owner. With no parameter,
+// the first call's is kept at once.
+void OwnerSweep::doubt_plans_kept_for_a_setting() {
+  const auto is_setting = [](const sql::Term& term) {
+    return term.value.has([](const sql::Expression& part) { return part.calls("current_setting"); });
+  };
+  if (!selector_.prepared || !seen_ || !seen_->differ() || selector_.arity() == selector_.placeholders() ||
+      std::ranges::none_of(all_terms_of(best_.plan, *scan_), is_setting))
+    return;
+  tally_.not_shown(
+      "a setting names its owner, and owners get different plans. A prepared statement keeps one owner's for the "
+      "others; if it is never prepared, say so");
+}
+
+void OwnerSweep::hold_bound_to_the_generic_plan() {
+  const auto& generic = *trials_.generic_plan();
   if (proof_.bound && proof_.bound->by == BoundKind::whole_scan)
     tally_.not_shown("its generic plan differs, and was tried for only a few owners");
   if (bound_ && !keys_->keys.empty() && census_of(*keys_) != nullptr && !bound_->bounds_none()) {
     const auto& indexes = bound_->indexes();
     const auto known = indexes.size();
-    bound_->allow_for(*trials_.generic_plan(), work_in(*trials_.generic_plan(), *adopter_));
+    bound_->allow_for(generic, work_in(generic, *adopter_));
     if (indexes.size() > known && indexes.back()->sql_name != keys_->index.sql_name) bound_->give_up();
-    try_large_owners(*census_of(*keys_));
+    try_large_owners(*keys_);
   }
-  if (bound_ && !cursors_.empty() && !is_as_walked(*trials_.generic_plan(), *adopter_) &&
-      std::ranges::any_of(tried_, [&](auto& each) {
+  if (bound_ && !cursors_.empty() && !is_as_walked(generic, *adopter_) && std::ranges::any_of(tried_, [&](auto& each) {
         return each.second.rows_walked > 0 || (each.second.is_paged && pages_probed_ == 0);
       }))
     tally_.not_shown("its generic plan differs, and was tried for only a few pages");
-  if (!adoption_is_sure_) {
-    if (sweep_.not_shown.empty() && is_any_costly_unreported(off_generic_, PlanMode::generic))
-      tally_.not_shown("the server is close to adopting its generic plan, which is over budget for some owner");
-    return;
-  }
+}
+
+void OwnerSweep::hold_generic_plan_to_the_same() {
+  doubt_plans_kept_for_a_setting();
+  if (!adopter_) return;
+  if (adoption_is_sure_ && !off_generic_.empty())
+    sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
+  if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
+  const auto is_costly_in_generic_plan = [&](const sql::Values& params) {
+    const auto trial = may_be_proven() ? trials_.run_unreported(params, PlanMode::generic) : std::nullopt;
+    if (trial && trial->finished() && absent_calls_.contains(params)) absent_plans_.emplace_back(params, trial->plan);
+    return trial && !is_within_budget(*trial);
+  };
   for (const auto& params : off_generic_) {
-    if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic))
+    if (!adoption_is_sure_) {
+      if (is_costly_in_generic_plan(params))
+        tally_.not_shown("the server is close to adopting its generic plan, which is over budget for some owner");
+    } else if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic)) {
       tally_.add(params, *trial);
+    }
+  }
+  for (const auto& [params, what] : made_up_) {
+    if (is_costly_in_generic_plan(params))
+      tally_.not_shown(fmt::format("{} would be over budget in the generic plan", what));
   }
 }
 

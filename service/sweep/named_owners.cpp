@@ -49,26 +49,33 @@ std::vector<sql::Values> OwnerSweep::named_jointly(const TableOutline& table, co
   return values;
 }
 
-// Of a column or an expression, the commonest first. The statistics of an expression are its indexes'.
+// Where pg_stats has a column or an expression. The statistics of an expression are its indexes'.
+std::vector<std::pair<Oid, std::string>> OwnerSweep::statistics_of(const TableOutline& table, const std::string& key) {
+  if (const auto column = sql::column_of(key)) return {{table.oid, *column}};
+  std::vector<std::pair<Oid, std::string>> places;
+  for (const auto& index : table.indexes) {
+    const auto place = sql::find_key(index.key_texts(), key);
+    if (!place) continue;
+    trials_.rest();
+    for (const auto& row :
+         pg::observe(app_.link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(*place + 1)})
+             .all()) {
+      const std::pair found(static_cast<Oid>(row.integer("index")), row.text("name"));
+      if (!std::ranges::contains(places, found)) places.push_back(found);
+    }
+  }
+  return places;
+}
+
+// The commonest first.
 std::vector<sql::Values> OwnerSweep::named_values(const TableOutline& table, const std::string& key) {
   std::vector<sql::Values> values;
   std::set<sql::Values> seen;
   const auto add = [&](const std::vector<sql::Values>& more) {
     std::ranges::copy_if(more, std::back_inserter(values), [&](auto& value) { return seen.insert(value).second; });
   };
-  const auto column = sql::column_of(key);
-  if (column) add(commonest_first(table.oid, *column));
-  for (const auto& index : table.indexes) {
-    const auto place = column ? std::nullopt : sql::find_key(index.key_texts(), key);
-    if (!place) continue;
-    trials_.rest();
-    for (const auto& row :
-         pg::observe(app_.link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(*place + 1)})
-             .all())
-      add(commonest_first(static_cast<Oid>(row.integer("index")), row.text("name")));
-    if (index.whole_table) break;
-  }
-  add(named_jointly(table, column.value_or("")));
+  for (const auto& [relation, column] : statistics_of(table, key)) add(commonest_first(relation, column));
+  add(named_jointly(table, sql::column_of(key).value_or("")));
   return values;
 }
 
@@ -114,8 +121,8 @@ void OwnerSweep::try_each_class(const Census& census) {
   std::vector<std::set<sql::Values>> named;
   named.reserve(named_by_key_.size());
   for (const auto& values : named_by_key_) named.emplace_back(values.begin(), values.end());
-  const bool is_lookup_alone = only_looks_up(best_, selector_);
-  const auto owners = is_lookup_alone ? std::vector<CountedOwner>{} : one_of_each_class(census, named);
+  if (try_extremes_of_the_keys(census) && only_looks_up(best_, selector_)) return;
+  const auto owners = one_of_each_class(census, named);
   for (const auto& owner : owners | std::views::take(most_classes)) try_owner(owner, false);
   if (owners.size() > most_classes)
     tally_.not_shown(fmt::format("the planner tells more than {} kinds of owner apart", count_text(most_classes)));
@@ -124,11 +131,6 @@ void OwnerSweep::try_each_class(const Census& census) {
 // Each partition is planned by its own statistics, so an owner from one says nothing of those in another.
 void OwnerSweep::try_an_owner_of_each_part() {
   if (table_->parts.size() == 1) return;
-  const auto passes_other_owners = [&](const sql::PlanNode& node) {
-    if (best_.schema.table_of(node) != table_) return false;
-    return node.type == "Seq Scan" ? table_->parts.at(node.schema + "." + node.relation).pages > sweep_.budget
-                                   : node.is_index_scan() && node.index_condition.empty();
-  };
   std::set<sql::Values> seen;
   for (const auto& [name, part] : table_->parts) {
     if (part.pages == 0 || !sweep_.not_shown.empty()) continue;
@@ -145,11 +147,7 @@ void OwnerSweep::try_an_owner_of_each_part() {
     if (keys.empty() || !seen.insert(keys.front()).second) continue;
     for (const auto& params : ranges_of(keys.front()) | std::views::take(1)) {
       const auto trial = probe(params, false);
-      if (!trial || !trial->finished()) continue;
-      bound_->allow_for(trial->plan, work_in(trial->plan, params));
-      if (!table_->partition_columns.empty() && !keys_->has_any_of(table_->partition_columns)) continue;
-      if (std::ranges::any_of(trial->plan.nodes, passes_other_owners))
-        tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", part.sql_name));
+      if (trial && trial->finished()) bound_->allow_for(trial->plan, work_in(trial->plan, params));
     }
   }
 }

@@ -57,18 +57,12 @@ void OwnerSweep::by_heap() {
       tally_.add_typical(*like_it);
 
       if (proof_.bounded++ == 0) proof_.bound = bound.as_bound();
-    } else if (const auto trial = probe(params, true); trial && !is_named) {
-      bound.allow_for(*trial);
+    } else if (const auto trial = probe(params, true)) {
+      if (!is_named) bound.allow_for(*trial);
+      try_first_page(params, false);
     }
   }
   if (proof_.bounded == 0) try_owners_that_are_gone(all);
-}
-
-// No row is left that could give the owner's key. But a whole number can be found by halving the stretch.
-void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) {
-  if (!options_.names_vanished_owners || !takes_one_key()) return;
-  trials_.rest();
-  if (const auto key = vanished_owner(app_, keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
 }
 
 // These come first, since the sweep gives up where many owners are hurt.
@@ -83,20 +77,18 @@ void OwnerSweep::try_largest_from_elsewhere() {
 }
 
 // Takes in a plan that the server has chosen, which may go about it otherwise than the best one.
-void OwnerSweep::note_plan(const sql::Plan& plan) {
-  if (table_ == nullptr) return;
+void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
+  may_read_ahead_ |= std::ranges::contains(plan.nodes, "Limit", &sql::PlanNode::type) &&
+                     std::ranges::any_of(plan.nodes, [](auto& node) { return node.type.starts_with("Gather"); });
+  if (!seen_) return;
+  seen_->add(plan, plans_by_value_ || mode == PlanMode::generic);
   for (auto& column : other_columns_)
     column.is_joined = column.is_joined && is_driven_by(plan, best_.plan.nodes[*scan_], best_.plan.nodes[column.scan]);
-  std::map<std::pair<std::string, std::string>, std::int64_t> loops;  // By index and partition.
+  if (!bound_ || keys_->constants == "true") return;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-    const auto* table = best_.schema.table_of(plan.nodes[i]);
-    const auto* reader = table != nullptr ? index_node_of(plan, i) : nullptr;
-    const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr;
-    if (index == nullptr) continue;
-    auto& most = most_loops_[index->sql_name];
-    most = std::max(most, loops[{index->sql_name, plan.nodes[i].relation}] += plan.nodes[i].loops);
-    reads_uncounted_rows_ |= bound_ && table == table_ && keys_->constants != "true" && !keys_->are_first_in(*index) &&
-                             (!index->unique || reader->loops <= 1);
+    const auto* reader = best_.schema.table_of(plan.nodes[i]) == table_ ? index_node_of(plan, i) : nullptr;
+    const auto* index = reader != nullptr ? table_->index_named(reader->index) : nullptr;
+    reads_uncounted_rows_ |= index != nullptr && !keys_->are_first_in(*index) && (!index->unique || reader->loops <= 1);
   }
 }
 
@@ -108,13 +100,13 @@ bool OwnerSweep::lookups_cost_the_same(const TableOutline& table) {
 
 // Step 8.
 void OwnerSweep::try_owners_from_elsewhere() {
-  if (adopter_) note_plan(*trials_.generic_plan());
+  if (adopter_) note_plan(*trials_.generic_plan(), PlanMode::generic);
   const bool scans_alone = proof_.bound && proof_.bound->by == BoundKind::whole_scan;
   if (const auto number = scans_alone ? std::nullopt : uncovered_parameter(best_, selector_, *scan_))
     tally_.not_shown(
         fmt::format("${} is not only compared with a column, so a value that no row has may cost more", *number));
   auto seen = tried_ | std::views::keys | std::ranges::to<std::set>();
-  for (const auto& [table, key, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
+  for (const auto& [table, key, from, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
     if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same(*table))) continue;
     if (!takes_one_key())
       return tally_.not_shown(fmt::format("an owner who is only in {} of {} was not tried", key, table->sql_name));

@@ -8,38 +8,45 @@
 #include "sweep/unusual_owners.hpp"
 
 namespace scanbound::sweep {
-namespace {
-
-constexpr std::size_t most_calls = 500;
-
-}  // namespace
 
 void OwnerSweep::doubt_other_values() {
   lacks_other_values_ = true;
   tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
 }
 
-// Those for which the planner expects the most rows, and the fewest. None where they are not known.
-sql::Values OwnerSweep::extreme_values(const std::string& key) {
-  trials_.rest();
-  auto values = owners_without_rows(app_, *table_, key, spend_).keys;
-  if (values.empty()) return values;
-  values.resize(1);
+// Each call, also with the values of `key` for which the planner expects the fewest rows and the most.
+void OwnerSweep::add_extremes(std::vector<sql::Values>& calls, const std::string& key) {
+  auto values = absent_values(key).keys | std::views::take(1) | std::ranges::to<std::vector>();
   for (const auto& common : named_values(*table_, key) | std::views::take(1)) values.push_back(common.front());
-  return values;
+  for (const auto& call : std::vector(calls)) {
+    for (const auto& value : values) {
+      auto extreme = with_key(selector_, call, key, value);
+      if (calls.size() <= most_made_up_calls && !std::ranges::contains(calls, extreme))
+        calls.push_back(std::move(extreme));
+    }
+  }
+}
+
+std::set<std::string> OwnerSweep::owner_sources() const {
+  std::set<std::string> keys;
+  for (const auto& [parameter, source] : std::views::zip(selector_.params, sources_)) {
+    if (source) keys.insert(*parameter.from);
+  }
+  return keys;
 }
 
 // The different plans that leave the owner's stretch. No value if a call is over budget.
 std::optional<std::vector<sql::Plan>> OwnerSweep::strays_among(const std::vector<sql::Values>& calls) {
   std::vector<sql::Plan> strays;
-  const auto note = [&](const sql::Values& params, const sql::Plan& plan) {
-    if (bound_->stays_on_stretch(plan)) {
-      bound_->allow_for(plan, work_in(plan, params));
-    } else if (std::ranges::none_of(strays, [&](auto& each) { return same_way(each, plan); })) {
-      strays.push_back(plan);
+  for (const auto& params : calls) {
+    const auto plan = plan_of_made_up(params, "a value from the statistics, or one that no row has");
+    if (!plan) return std::nullopt;
+    if (bound_->stays_on_stretch(*plan)) {
+      bound_->allow_for(*plan, work_in(*plan, params));
+    } else if (std::ranges::none_of(strays, [&](auto& each) { return same_way(each, *plan); })) {
+      strays.push_back(*plan);
     }
-  };
-  if (is_any_costly_unreported(calls, PlanMode::custom, note)) return std::nullopt;
+  }
   return strays;
 }
 
@@ -72,7 +79,8 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
       large.insert(std::move(call));
     }
   }
-  const auto strays = large.size() <= most_calls ? strays_among(large | std::ranges::to<std::vector>()) : std::nullopt;
+  const auto strays =
+      large.size() <= most_made_up_calls ? strays_among(large | std::ranges::to<std::vector>()) : std::nullopt;
   return strays && strays->empty();
 }
 
@@ -80,22 +88,17 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   if (other_parameters_.empty() || !sweep_.not_shown.empty() || !sweep_.suspects.empty() || census.largest.empty())
     return;
   std::vector<sql::Values> calls;
-  const auto add_owner = [&](const sql::Values& key) {
-    for (const auto& params : ranges_of(key) | std::views::take(1)) calls.push_back(params);
-  };
-
-  add_owner(census.largest.front().key);
-  add_owner(census.largest.back().key);
-  for (const auto& key : named_by_key_.front() | std::views::take(keys_->keys.size() == 1 ? 1 : 0)) add_owner(key);
+  for (const auto* owner : {&census.largest.front(), &census.largest.back()})
+    std::ranges::move(ranges_of(owner->key) | std::views::take(1), std::back_inserter(calls));
+  // The commonest owner may be neither of those.
+  auto commonest = calls.empty() ? sql::Values() : calls.back();
+  for (auto [value, source] : std::views::zip(commonest, sources_))
+    value = source && !named_by_key_[*source].empty() ? named_by_key_[*source].front().front() : value;
+  if (!commonest.empty()) calls.push_back(std::move(commonest));
   for (const auto place : other_parameters_) {
-    const auto values = extreme_values(*selector_.params[place].from);
-    if (values.empty() || calls.size() * (values.size() + 1) > most_calls) return doubt_other_values();
-    for (auto call : std::vector(calls)) {
-      for (const auto& value : values) {
-        call[place] = value;
-        calls.push_back(call);
-      }
-    }
+    const auto& key = *selector_.params[place].from;
+    add_extremes(calls, key);
+    if (absent_values(key).keys.empty() || calls.size() > most_made_up_calls) return doubt_other_values();
   }
   const auto strays = strays_among(calls);
   if (!strays || !std::ranges::all_of(*strays, [&](auto& plan) { return only_small_values_stray(plan, calls); }))

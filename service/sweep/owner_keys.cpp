@@ -7,6 +7,7 @@
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/shape.hpp"
+#include "sql/index_condition.hpp"
 #include "sweep/page_walk.hpp"
 #include "sweep/swept_index.hpp"
 #include "sweep/validity.hpp"

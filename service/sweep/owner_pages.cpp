@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <ranges>
 
-#include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
-#include "sql/index_condition.hpp"
+
 #include "sweep/owner_sweeper.hpp"
 #include "sweep/page_walk.hpp"
 
@@ -14,17 +13,17 @@ namespace scanbound::sweep {
 namespace {
 
 constexpr std::int64_t deepest_page = 50'000;  // In rows.
-constexpr std::int64_t most_pages_probed = 5000;
+
 constexpr std::int64_t deepest_tried = 1000;  // In rows, for the plans between an owner's ends.
 
 // Whether each row of the scan counts towards the LIMIT, if there is one. A group or a sort may take in any number.
 bool passes_rows_on(const sql::Plan& plan, std::size_t scan) {
+  bool passes = true;
   for (const auto above : plan.consumers(scan)) {
     const auto& node = plan.nodes[above];
-    if (node.type == "Limit") break;
-    if (!node.filter.empty() ||
-        (node.type != "Result" && node.type != "Subquery Scan" && !node.type.ends_with("Append")))
-      return false;
+    if (node.type == "Limit" && !passes) return false;
+    passes &= node.filter.empty() && (node.type == "Limit" || node.type == "Result" || node.type == "Subquery Scan" ||
+                                      node.type.ends_with("Append"));
   }
   return true;
 }
@@ -72,46 +71,12 @@ bool OwnerSweep::cursor_moves_a_window() const {
 
 bool OwnerSweep::is_costly(const sql::Values& params) {
   const auto trial = probe(params, false);
-  return trial && (!trial->finished() || trial->buffers > sweep_.budget);
-}
-
-// For each index that gives all owners' rows in the cursor's order: that key, and which rows the statement can read in
-// it. Before it may stand keys that the statement compares with constants.
-std::set<std::pair<std::string, std::string>> OwnerSweep::rival_orders() const {
-  const auto terms = all_terms_of(best_.plan, *scan_);
-  const auto is_cursor = [&](const std::string& key) {
-    return std::ranges::any_of(
-        terms, [&](auto& term) { return term.key == key && cursors_.contains(term.parameter.value_or(0)); });
-  };
-  const auto& scan = best_.plan.nodes[*scan_];
-  const auto conditions_on = [&](const std::string& key, sql::Comparison comparison) {
-    std::string conditions;
-    for (const auto& text : {index_node_of(best_.plan, *scan_)->index_condition, scan.filter, keys_->index.predicate}) {
-      for (const auto& test : sql::conjuncts(text)) {
-        const auto compared = sql::as_key_condition(test);
-        if (compared && compared->comparison == comparison && sql::find_key({key}, compared->keys.front()) &&
-            !sql::varies(compared->value, scan) && !compared->value.has(sql::Form::column))
-          conditions += fmt::format(" AND {} {}", key, compared->rest);
-      }
-    }
-    return conditions;
-  };
-  std::set<std::pair<std::string, std::string>> orders;
-  for (const auto& index : table_->indexes) {
-    auto rows = index.predicate.empty() ? "true" : index.predicate;
-    for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
-      if (is_cursor(key)) orders.emplace(key, rows + conditions_on(key, sql::Comparison::inequality));
-      const auto equalities = conditions_on(key, sql::Comparison::equal);
-      if (equalities.empty()) break;
-      rows += equalities;
-    }
-  }
-  return orders;
+  return trial && !is_within_budget(*trial);
 }
 
 // Where two plans cost about the same, the planner's rounding picks one or the other from page to page.
 void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
-  if (!named_.contains(owner.key) || rival_orders().empty()) return;
+  if (!named_.contains(owner.key) || rival_orders_.empty()) return;
   for (std::int64_t depth = 3; tried.is_as_walked && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
     for (const auto& page : ranges_at(owner.key, depth)) {
       const auto trial = probe(page, false);
@@ -169,7 +134,7 @@ bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried&
 
 // Once one page has left its owner's stretch, another may, whatever the plans at that owner's ends are.
 void OwnerSweep::doubt_walks() {
-  if (std::ranges::none_of(tried_, [](auto& each) { return each.second.leaves_stretch; })) return;
+  if (!cursor_may_stray_ && std::ranges::none_of(tried_, [](auto& each) { return each.second.leaves_stretch; })) return;
   for (auto& [key, tried] : tried_) {
     if (tried.rows_walked == 0 || !sweep_.not_shown.empty()) continue;
     tried.is_as_walked = false;
@@ -189,7 +154,7 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   const auto work = work_in(best_.plan, params);
   // Wherever the planner expects few rows in a window, it reads them all and sorts them.
   const bool may_be_walked =
-      !plans_by_value_ && !cursor_moves_a_window() && cursor_starts_scan() &&
+      !plans_by_value_ && !cursor_may_stray_ && !cursor_moves_a_window() && cursor_starts_scan() &&
       (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
       (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows) : tried.unwalked_ends.empty());
   // With no LIMIT, the cursor at one end takes in all that any other does.
@@ -222,61 +187,6 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
       return;
   }
   costly ? void(costly_.insert(owner.key)) : tally_.not_shown("for some owners, only a few pages were tried");
-}
-
-// The more rows the planner expects, the sooner it hopes that a scan of the whole table will fill the LIMIT.
-void OwnerSweep::try_widest_cursors(const Census& census) {
-  if (cursors_.empty() || census.largest.empty() || bound_->bounds_none() || !sweep_.not_shown.empty()) return;
-  const auto terms = all_terms_of(best_.plan, *scan_);
-  const auto ranges = ranges_of(census.largest.back().key);
-  std::vector<sql::Values> calls;
-  for (std::size_t number = 1, place = 0; place < selector_.params.size() && !ranges.empty(); ++number) {
-    if (!selector_.is_range_parameter(number)) continue;
-    const auto& from = *selector_.params[place++].from;
-    const auto bound = std::ranges::find_if(terms, [&](auto& term) { return term.is_bound() && term.key == from; });
-    if (!cursors_.contains(number) || bound == terms.end()) continue;
-    for (const auto& row : pg::observe(app_.link, embedded::queries::widest_cursors,
-                                       {std::to_string(table_->oid), sql::column_of(from),
-                                        bound->test == sql::Test::upper_bound ? "t" : "f"})
-                               .all())
-      calls.emplace_back(ranges.front())[place - 1] = row.maybe_text("value");
-  }
-  if (const auto strays = strays_among(calls); !strays || !strays->empty()) bound_->give_up();
-}
-
-// Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
-void OwnerSweep::try_outermost_pages() {
-  if (cursors_.empty() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
-  for (const auto& [key, predicate] : rival_orders()) {
-    if (cursor_moves_a_window())
-      return tally_.not_shown(fmt::format(
-          "wherever the planner expects few rows between two values of {}, it may leave the owner's index", key));
-    for (const auto* direction : {"", " DESC"}) {
-      if (!try_pages_from_an_end(fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
-        return tally_.not_shown(
-            fmt::format("a cursor near an end of {} may leave the owner's index, and only some were tried", key));
-    }
-  }
-}
-
-// The planner expects more rows with each, so it goes on until an owner whom it does not know stays on its stretch.
-bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::string& order) {
-  constexpr std::int64_t at_first = 16;
-  std::size_t done = 0;
-  for (const auto count : {at_first, most_pages_probed}) {
-    trials_.rest();
-    const auto pages = keys_->ranges_in_order(app_, selector_, condition, order, count);
-    spend_(std::ssize(pages));
-    for (const auto& page : pages | std::views::drop(std::exchange(done, pages.size()))) {
-      const auto is_named = [&](const auto& each) { return std::get<0>(each) && named_.contains({std::get<1>(each)}); };
-      if (std::ranges::contains(page, sql::Value()) || std::ranges::any_of(std::views::zip(sources_, page), is_named))
-        continue;
-      const auto trial = probe(page, false);
-      if (!trial || bound_->stays_on_stretch(trial->plan)) return true;
-    }
-    if (std::ssize(pages) < count) return true;
-  }
-  return false;
 }
 
 }  // namespace scanbound::sweep

@@ -51,14 +51,17 @@ Proof OwnerSweep::run() {
   } else {
     other_columns_ = other_owner_columns(best_, selector_, *scan_);
     plans_by_value_ = may_plan_by_value(best_, selector_, *scan_);
+    cursor_keys_ = cursor_keys(best_, selector_, *scan_);
+    seen_.emplace(best_, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
     try_owners_without_rows();
     try_owners_from_elsewhere();
     try_owners_outside_the_index();
-    add_up_dead_stretches();
   }
   hold_generic_plan_to_the_same();
+  if (seen_) doubt_absent_owners();
+  doubt_what_probes_leave_out();
   if (const auto* census = bound_ && !keys_->keys.empty() ? census_of(*keys_) : nullptr) challenge(*census);
   trials_.rest();
   tally_.finish();
@@ -116,10 +119,9 @@ bool OwnerSweep::by_index() {
   }
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
-  const sql::Values nulls(selector_.statement.parameter_count);
-  bound_.emplace(best_, selector_, *keys_, app_.server.block_size,
-                 scan_growth(best_.plan, *scan_, best_.schema, {nulls, selector_.range}, false).descents);
-  if (plans_by_value_) bound_->give_up();
+  bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
+  if (plans_by_value_ || (!cursors_.empty() && !other_parameters_.empty())) bound_->give_up();
+  rival_orders_ = find_rival_orders();
   if (keys_->keys.empty()) {
     sweep_.owners = 1;
     try_owner({{}, unbounded}, true);
@@ -134,8 +136,8 @@ bool OwnerSweep::by_index() {
   if (!census->largest.empty()) try_owner(census->largest.back(), false);
   try_toasted_owners();
   try_extremes_of_other_parameters(*census);
-  try_widest_cursors(*census);
-  try_large_owners(*census);
+  try_cursors_across_the_table(*census);
+  try_large_owners(*keys_);
   for (std::size_t i = 0; i < bound_->indexes().size(); ++i) {  // NOLINT(modernize-loop-convert): probes add to it.
     const auto& index = *bound_->indexes()[i];
     if (index.sql_name == keys_->index.sql_name) continue;
@@ -143,9 +145,9 @@ bool OwnerSweep::by_index() {
     const auto other = keys_->on(app_, index);
     const bool counted = other && census_of(*other) != nullptr;
     if (!counted) bound_->give_up();
-    try_large_owners(counted ? *census_of(*other) : *census);
+    try_large_owners(counted ? *other : *keys_);
   }
-  try_large_owners(*census);
+  try_large_owners(*keys_);
 
   doubt_walks();
   try_outermost_pages();
@@ -183,7 +185,8 @@ void OwnerSweep::try_toasted_owners() {
   for (const auto& key : std::views::keys(toasted.values)) try_owner({key, 0}, false);
 }
 
-void OwnerSweep::try_large_owners(const Census& census) {
+void OwnerSweep::try_large_owners(const OwnerKeys& keys) {
+  const auto& census = *census_of(keys);
   const auto note_those_left_out = [&] {
     if (!bound_->bounds(census.largest_left_out))
       tally_.not_shown(fmt::format("{}, and only the largest {} were probed",
@@ -203,38 +206,7 @@ void OwnerSweep::try_large_owners(const Census& census) {
   }
   bound_->require_a_plan();
   note_those_left_out();
-  note_gaps(*keys_, census, *scan_, keys_->index.backward_twice && best_.plan.nodes[*scan_].backward);
-}
-
-// Step 6.
-void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice) {
-  if (!census.gaps.empty() && census.gaps.front().buffers > sweep_.budget && searched_.insert(&census).second)
-    name_vanished_owner(keys, census.gaps.front());
-  const sql::Values nulls(selector_.statement.parameter_count);
-  dead_stretches_[scan] = {std::max<std::int64_t>(1, most_loops_[keys.index.sql_name]) *
-                               scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents,
-                           census.most_wasted() + deepest_descent};
-  for (const auto& gap : census.gaps) {
-    if (gap.buffers > sweep_.budget) {
-      tally_.add_gap(gap);
-    } else if (gap.buffers + lookup_buffers + deepest_descent +
-                   (pays_twice ? std::max<std::int64_t>(0, gap.leaves_now) : 0) >
-               sweep_.budget) {
-      tally_.not_shown("a stretch with no live row is close to the budget, and its owners cannot be probed");
-    }
-  }
-}
-
-void OwnerSweep::add_up_dead_stretches() {
-  std::int64_t stretches = 0;
-  std::int64_t buffers = 0;
-  for (const auto& [count, each] : std::views::values(dead_stretches_)) {
-    stretches += count;
-    buffers += count * each;
-  }
-  if (stretches > 1 && buffers > sweep_.budget && sweep_.suspects.empty())
-    tally_.not_shown(
-        "a call reads several stretches, and for an owner with only dead rows they may add up to more than the budget");
+  note_gaps(keys, census, *scan_, keys.index.backward_twice && best_.plan.nodes[*scan_].backward);
 }
 
 // The parameters for the owner's first row and for its last; or the one set that its key gives.
@@ -255,27 +227,35 @@ std::vector<sql::Values> OwnerSweep::ranges_at(const sql::Values& key, std::int6
   return ranges;
 }
 
+void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
+  const bool stands_for_others = !named_.contains(owner.key);
+  tried.ranges = ranges_of(owner.key);
+  for (const auto& [end, params] : std::views::enumerate(tried.ranges)) {
+    const auto trial = probe(params, false);
+    if (!trial) continue;
+    if (!tried.buffers && trial->end != Trial::End::timed_out) tried.buffers = trial->buffers;
+    if (!trial->finished() || trial->buffers > sweep_.budget) return void(costly_.insert(owner.key));
+    if (stands_for_others) {
+      bound_->allow_for(trial->plan, work_in(trial->plan, params));
+      // Something is then at work that the bound does not know of.
+      if (owner.rows > 0 && owner.rows != unbounded && trial->buffers > bound_->cost_at(owner.rows)) bound_->give_up();
+    }
+    if (cursors_.empty() && other_parameters_.empty()) continue;
+    tried.leaves_stretch |= !bound_->stays_on_stretch(trial->plan);
+    if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
+  }
+  if (!tried.ranges.empty()) try_first_page(tried.ranges.front(), stands_for_others);
+}
+
 void OwnerSweep::try_owner(const CountedOwner& owner, bool is_typical) {
   if (tally_.gave_up()) return;
   const auto [known, fresh] = tried_.try_emplace(owner.key);
   auto& tried = known->second;
-  if (fresh) {
-    tried.ranges = ranges_of(owner.key);
-    for (const auto& [end, params] : std::views::enumerate(tried.ranges)) {
-      const auto trial = probe(params, false);
-      if (!trial) continue;
-      if (!tried.buffers && trial->end != Trial::End::timed_out) tried.buffers = trial->buffers;
-      if (!trial->finished() || trial->buffers > sweep_.budget) costly_.insert(owner.key);
-      if (costly_.contains(owner.key)) break;
-      if (!named_.contains(owner.key)) bound_->allow_for(trial->plan, work_in(trial->plan, params));
-      if (cursors_.empty() && other_parameters_.empty()) continue;
-      tried.leaves_stretch |= !bound_->stays_on_stretch(trial->plan);
-      if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
-    }
-  }
+  if (fresh) try_ends_of(owner, tried);
   if (is_typical && tried.buffers) tally_.add_typical(*tried.buffers);
-  if ((owner.rows > bound_->most_rows() || tried.leaves_stretch) && !costly_.contains(owner.key) &&
-      !tried.ranges.empty() && !std::exchange(tried.is_paged, true))
+  const bool may_stray = tried.leaves_stretch || (named_.contains(owner.key) && !rival_orders_.empty());
+  if ((owner.rows > bound_->most_rows() || may_stray) && !costly_.contains(owner.key) && !tried.ranges.empty() &&
+      !std::exchange(tried.is_paged, true))
     try_every_page(owner, tried);
 }
 
@@ -287,28 +267,40 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
     return trial;
   }
   tally_.add(params, *trial);
-  if (trial->finished()) note_plan(trial->plan);
+  if (trial->finished()) note_plan(trial->plan, PlanMode::custom);
   if (is_typical && trial->end != Trial::End::timed_out) tally_.add_typical(trial->buffers);
   if (trial->adopts_generic ? !adoption_is_sure_ : trial->may_adopt_generic && !adopter_) adopter_ = params;
   adoption_is_sure_ |= trial->adopts_generic;
-  if (const auto& generic = trials_.generic_plan(); generic && trial->finished() && !same_way(trial->plan, *generic))
-    off_generic_.push_back(params);
+  if (is_off_generic(*trial)) off_generic_.push_back(params);
   return trial;
 }
 
-// Nobody is told of these calls, so they raise no alarm.
-bool OwnerSweep::is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode,
-                                          const std::function<void(const sql::Values&, const sql::Plan&)>& on_plan) {
-  trials_.rest();
-  const TrialOptions unreported{.first_try = options_.first_try, .plans_generic = false};
-  OwnerTrials trials(app_, selector_, best_.schema, spend_, unreported);
-  const bool is_costly = std::ranges::any_of(calls, [&](const sql::Values& params) {
-    const auto trial = trials.run(params, mode);
-    if (trial && trial->finished() && on_plan) on_plan(params, trial->plan);
-    return trial && (!trial->finished() || trial->buffers > sweep_.budget);
-  });
-  trials.rest();
-  return is_costly;
+// The application may never send it, so it can withdraw the proof, and raises no alarm. No value if it is refused, or
+// over budget.
+std::optional<sql::Plan> OwnerSweep::plan_of_made_up(const sql::Values& params, const char* what) {
+  auto trial = trials_.run_unreported(params, PlanMode::custom);
+  if (!trial) withdrawal_ = fmt::format("the statement failed for {}: {}", what, trials_.refusal());
+  if (!trial || !is_within_budget(*trial)) return std::nullopt;
+  note_plan(trial->plan, PlanMode::custom);
+  if (trial->may_adopt_generic && !adopter_) adopter_ = params;
+  return std::move(trial->plan);
+}
+
+// The same for a call that the proof is to cover, under the generic plan too.
+std::optional<sql::Plan> OwnerSweep::require_within_budget(const sql::Values& params, const char* what) {
+  if (!may_be_proven()) return std::nullopt;
+  auto plan = plan_of_made_up(params, what);
+  if (!plan && may_be_proven()) withdrawal_ = fmt::format("{} would be over budget in the custom plan", what);
+  if (const auto& generic = trials_.generic_plan(); plan && generic && !same_way(*plan, *generic))
+    made_up_.emplace(params, what);
+  return plan;
+}
+
+void OwnerSweep::doubt_what_probes_leave_out() {
+  if (withdrawal_ && sweep_.suspects.empty()) tally_.not_shown(*withdrawal_);
+  if (trials_.has_left_out_toast())
+    tally_.not_shown("a probe that fetches its values from TOAST gets another plan, so those were not counted");
+  if (may_read_ahead_) tally_.not_shown("its plan has parallel workers, which may read far ahead of a LIMIT");
 }
 
 void SharedWalks::trim() {

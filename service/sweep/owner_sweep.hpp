@@ -5,6 +5,7 @@
 #include "sweep/heap_walk.hpp"
 #include "sweep/owner_trials.hpp"
 #include "sweep/proof.hpp"
+#include "sweep/unusual_owners.hpp"
 
 namespace scanbound::sweep {
 
@@ -13,6 +14,7 @@ struct SharedWalks {
   collect::SchemaReader reader;
   std::map<std::string, CensusProgress> censuses;
   std::map<std::string, HeapValues> heaps;
+  std::map<std::string, OwnersWithoutRows> absent;
 
   /// Drops the walks if they hold too many keys. A later statement that needs one then makes it again.
   void trim();

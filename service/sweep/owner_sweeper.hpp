@@ -13,18 +13,20 @@
 //    the planner has more to go by: an index's predicate, or a second test of the owner's parameter.
 // 5. A probe speaks for one cursor. For a large owner, one walk of its rows bounds every page, if its plans pass those
 //    rows straight to the LIMIT. Where that cannot, as with a join, each page of a small table is probed. So are the
-//    table's first and last pages, where the cursor alone can lead the planner to another index. If the
-//    widest cursor of all makes a small owner leave its stretch, all are probed.
-// 6. An owner with no live row cannot be named. The census finds its stretch as a gap. Where a call reads several
-//    stretches, their worst are added up.
-// 7. If any owner would make the server adopt a generic plan that differs, that plan is held to the same.
+//    table's first and last pages, where the cursor alone can lead the planner to an index in its order, and each
+//    owner's first page. If a cursor from anywhere in the statistics leaves the stretch in another way, every page is.
+// 6. An owner with only dead rows cannot be named. It gets the plan of one with no rows, and a census of each index in
+//    that plan finds its stretch as a gap. Where a call reads several stretches, their worst are added up.
+// 7. If any call would make the server adopt a generic plan that differs, that plan is held to the same.
 // 8. Every use of an owner's parameter is accounted for. Where it is compared with another column, that column's values
-//    are probed too, and its index is searched for stretches with no live row. So are the owners whom a partial index
-//    lacks, if a plan reads another, and an owner who has no row at all. Any other use withdraws the proof.
+//    are probed too. So are the owners whom a partial index lacks, if a plan reads another, and an owner who has no row
+//    at all. That one speaks only for the scans in its plan: any other must not pass other owners' rows. Any other use
+//    of the parameter withdraws the proof.
 // 9. Where no index keeps an owner's rows together, all are probed, unless the plan scans all of a small table.
 //    One who has no row costs what any other such does, if the indexes on its key find only its own entries.
 // 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
-// 11. The bound is then challenged with the smallest owners that it covers, and a few others.
+// 11. Each probe is held to the bound. That is then challenged with the smallest owners that it covers, and a few
+// others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
 //     planner leaves those only as it expects more rows, so the list of the commonest owners speaks for every list.
 // 13. A parameter outside the owner's key may lead the planner to another index. So the largest owner and the smallest
@@ -37,9 +39,14 @@
 #include "measure/scans.hpp"
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
+#include "sweep/seen_plans.hpp"
 #include "sweep/size_bound.hpp"
 
 namespace scanbound::sweep {
+
+inline constexpr std::int64_t most_pages_probed = 5000;
+/// For one purpose, such as the extremes of a statement's parameters.
+inline constexpr std::size_t most_made_up_calls = 500;
 
 /// The sweep of one statement's owners. Only the functions of owner_sweep.hpp use it.
 class OwnerSweep {
@@ -61,69 +68,108 @@ class OwnerSweep {
     std::int64_t rows_walked = 0;  // If its pages rest on a walk.
   };
 
+  // owner_sweep.cpp
   [[nodiscard]] Work work_in(const sql::Plan& plan, const sql::Values& params) const;
+  [[nodiscard]] bool may_be_proven() const {
+    return sweep_.not_shown.empty() && sweep_.suspects.empty() && !withdrawal_;
+  }
+  [[nodiscard]] bool is_within_budget(const Trial& trial) const {
+    return trial.finished() && trial.buffers <= sweep_.budget;
+  }
   const Census* census_of(const OwnerKeys& keys);
   const HeapValues& heap_values(const TableOutline& table, const std::vector<std::string>& expressions,
                                 const std::vector<std::string>& toasted);
+  bool by_index();
+  void try_toasted_owners();
+  void try_large_owners(const OwnerKeys& keys);
+  std::vector<sql::Values> ranges_of(const sql::Values& key);
+  std::vector<sql::Values> ranges_at(const sql::Values& key, std::int64_t depth);
+  void try_ends_of(const CountedOwner& owner, Tried& tried);
+  void try_owner(const CountedOwner& owner, bool is_typical);
+  std::optional<Trial> probe(const sql::Values& params, bool is_typical);
+  std::optional<sql::Plan> plan_of_made_up(const sql::Values& params, const char* what);
+  std::optional<sql::Plan> require_within_budget(const sql::Values& params, const char* what);
+  void doubt_what_probes_leave_out();
+
+  // named_owners.cpp
   std::vector<sql::Values> commonest_first(Oid relation, const std::string& column);
+  std::vector<std::pair<Oid, std::string>> statistics_of(const TableOutline& table, const std::string& key);
   std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
   std::vector<sql::Values> named_values(const TableOutline& table, const std::string& key);
   std::vector<sql::Values> named_jointly(const TableOutline& table, const std::string& column);
   [[nodiscard]] bool only_its_table_tells_owners_apart() const;
-  [[nodiscard]] bool takes_one_key() const;
-  bool by_index();
   void try_named_owners(const Census& census);
   void try_each_class(const Census& census);
   void try_an_owner_of_each_part();
-  [[nodiscard]] std::vector<std::string> sources_of_parameters() const;
-  void try_commonest_values();
+
+  // other_values.cpp
   void doubt_other_values();
-  sql::Values extreme_values(const std::string& key);
+  [[nodiscard]] std::set<std::string> owner_sources() const;
+  void add_extremes(std::vector<sql::Values>& calls, const std::string& key);
   std::optional<std::vector<sql::Plan>> strays_among(const std::vector<sql::Values>& calls);
   bool only_small_values_stray(const sql::Plan& plan, const std::vector<sql::Values>& calls);
   void try_extremes_of_other_parameters(const Census& census);
-  void try_owners_without_rows();
-  void try_toasted_owners();
-  void try_large_owners(const Census& census);
-  void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice);
-  void add_up_dead_stretches();
-  bool lookups_cost_the_same(const TableOutline& table);
-  void try_purged_owners();
-  std::vector<sql::Values> ranges_of(const sql::Values& key);
-  std::vector<sql::Values> ranges_at(const sql::Values& key, std::int64_t depth);
-  void try_owner(const CountedOwner& owner, bool is_typical);
+  void try_commonest_values();
+
+  // owner_pages.cpp
   [[nodiscard]] bool is_as_walked(const sql::Plan& plan, const sql::Values& params) const;
   [[nodiscard]] bool cursor_starts_scan() const;
   [[nodiscard]] std::set<sql::Test> tests_of_cursors() const;
   [[nodiscard]] bool cursor_moves_a_window() const;
   bool is_costly(const sql::Values& params);
-  [[nodiscard]] std::set<std::pair<std::string, std::string>> rival_orders() const;
   void try_pages_between(const CountedOwner& owner, Tried& tried);
   void try_every_page(const CountedOwner& owner, Tried& tried);
   void doubt_walks();
   bool sorts_fewer_than(std::int64_t few, const sql::Values& page, std::int64_t& expected);
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows);
+
+  // cursor_plans.cpp
+  [[nodiscard]] std::set<std::pair<std::string, std::string>> find_rival_orders() const;
+  void try_first_page(const sql::Values& page, bool stands_for_others);
+  [[nodiscard]] bool walks_a_rival(const sql::Plan& plan) const;
+  void try_cursors_across_the_table(const Census& census);
   void try_outermost_pages();
-  void try_widest_cursors(const Census& census);
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
-  void try_made_up_calls(const std::vector<sql::Values>& calls, const char* whose);
+
+  // absent_owners.cpp
+  const OwnersWithoutRows& absent_values(const std::string& key);
+  std::optional<sql::Plan> try_absent_owner(const sql::Values& params, const char* what);
+  void try_owners_without_rows();
+  bool try_extremes_of_the_keys(const Census& census);
+  void try_purged_owners();
   void try_combinations_without_rows(std::vector<std::vector<sql::Values>> named, const std::set<sql::Values>& present,
                                      const std::vector<std::optional<std::size_t>>& sources);
-  void try_owners_outside_the_index();
-  void note_plan(const sql::Plan& plan);
-  void by_heap();
-  void try_owners_that_are_gone(const HeapValues& all);
   void doubt_lossy_indexes(const TableOutline& table, const std::string& key);
-  void try_owners_from_elsewhere();
+  void try_owners_that_are_gone(const HeapValues& all);
+
+  // dead_owners.cpp
+  void name_vanished_owner(const OwnerKeys& keys, const Suspect& gap);
+  void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice);
+  void add_up_dead_stretches();
+  void search_for_dead_owners(const OwnerRead& read, std::int64_t buffers);
+  void try_large_values_of_one_key(const OwnerRead& read, const sql::Values& params, std::int64_t buffers);
+  void doubt_absent_owners();
+
+  // other_owners.cpp
+  [[nodiscard]] std::vector<std::string> sources_of_parameters() const;
+  [[nodiscard]] bool takes_one_key() const;
+  void by_heap();
   void try_largest_from_elsewhere();
-  std::optional<Trial> probe(const sql::Values& params, bool is_typical);
+  void note_plan(const sql::Plan& plan, PlanMode mode);
+  bool lookups_cost_the_same(const TableOutline& table);
+  void try_owners_from_elsewhere();
+  void try_owners_outside_the_index();
+
+  // generic_plan.cpp
+  [[nodiscard]] bool is_off_generic(const Trial& trial) const;
+  void doubt_plans_kept_for_a_setting();
+  void hold_bound_to_the_generic_plan();
   void hold_generic_plan_to_the_same();
-  bool is_any_costly_unreported(const std::vector<sql::Values>& calls, PlanMode mode,
-                                const std::function<void(const sql::Values&, const sql::Plan&)>& on_plan = {});
+
+  // bounded_owners.cpp
   StepFacts step_facts();
   bool by_unique_key();
   void challenge(const Census& census);
-  void name_vanished_owner(const OwnerKeys& keys, const Suspect& gap);
 
   const collect::Application& app_;
   SharedWalks& shared_;
@@ -143,6 +189,10 @@ class OwnerSweep {
   std::vector<std::size_t> other_parameters_;        // The places of those that are compared with another column.
   bool lacks_other_values_ = false;                  // An owner's size does not cover all of their values.
 
+  std::map<std::string, sql::Test> cursor_keys_;
+  std::set<std::pair<std::string, std::string>> rival_orders_;
+  bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
+  std::set<sql::Values> first_pages_;
   std::int64_t pages_probed_ = 0;
   bool has_tried_tail_ = false;
   std::optional<SizeBound> bound_;
@@ -154,14 +204,21 @@ class OwnerSweep {
   std::optional<sql::Values> adopter_;
   bool adoption_is_sure_ = false;  // Otherwise a costly generic plan only withdraws the proof.
   std::vector<sql::Values> off_generic_;
+  std::map<sql::Values, const char*>
+      made_up_;                            // Those that the proof covers and that get another plan, with what each is.
+  std::optional<std::string> withdrawal_;  // It is told last, so that the search for a real call goes on.
+  std::set<sql::Values> absent_calls_;
+  std::vector<std::pair<sql::Values, sql::Plan>> absent_plans_;
+  std::optional<SeenPlans> seen_;
+  bool may_read_ahead_ = false;
   std::vector<OtherColumn> other_columns_;
-  bool reads_uncounted_rows_ = false;               // Some plan reads an index that has more rows than the counted one.
-  std::map<std::string, std::int64_t> most_loops_;  // By index: how often one call has scanned it.
+  bool reads_uncounted_rows_ = false;  // Some plan reads an index that has more rows than the counted one.
+
   // For each scan: the stretches that one call reads, and the most that one with no live row costs.
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> dead_stretches_;
   std::map<Oid, std::optional<DeadRows>> dead_rows_;
   std::map<std::string, std::optional<std::int64_t>> fan_outs_;  // By a scan's index and condition.
-  std::set<const Census*> searched_;                             // For vanished owners.
+  std::set<std::string> counted_;                                // The indexes whose gaps have been noted.
   Proof proof_;
 };
 

@@ -24,6 +24,7 @@ OwnerTrials::OwnerTrials(const collect::Application& app, const Selector& select
     for (const auto& [name, part] : table.parts) {
       oids.push_back(part.oid);
       if (part.has_toasted_values) oids.push_back(part.toast_oid);
+      may_read_toast_ |= part.has_toasted_values;
     }
   }
   tables_ = pg::oid_array(oids);
@@ -100,10 +101,10 @@ Trial OwnerTrials::run_briefly(const pg::Prepared& statement) {
 
 Trial OwnerTrials::measure(const sql::Values& params) {
   const auto budget = selector_.limits.buffer_budget();
-  const auto values = selector_.bind(params);
-  auto& planned = mode_ == PlanMode::generic ? generic_ : custom_;
+
   const auto run_it = [&](const Run& run) {
-    const auto statement = statement_->for_run(run).with(values);
+    has_left_out_toast_ |= may_read_toast_ && run.unwrapped;
+    const auto statement = statement_->for_run(run, params);
     auto trial = run_briefly(statement);
     if (trial.finished() && trial.buffers > budget && trial.buffers <= budget + first_use_catalog_buffers)
       trial = run_briefly(statement);
@@ -112,17 +113,25 @@ Trial OwnerTrials::measure(const sql::Values& params) {
     trial.plan = statement.plan();
     return trial;
   };
-  auto trial = run_it(planned);
-  if (planned.unwrapped || !options_.on_trial || (trial.finished() && trial.buffers <= budget)) return trial;
+  // The wrapper only fetches values from TOAST, and where two plans cost about the same it may tip the choice.
+  const Run unwrapped{.unwrapped = true};
+  if (!may_read_toast_ || (mode_ == PlanMode::generic ? generic_ : custom_).unwrapped) return run_it(unwrapped);
+  auto trial = run_it({});
+  if (!options_.on_trial || (trial.finished() && trial.buffers <= budget)) return trial;
   // Nobody is told of a cost that only the wrapper's plan has.
   end_first_tries();
-  const Run unwrapped{.unwrapped = true};
-  return same_way(statement_->for_run(unwrapped).with(values).plan(), trial.plan) ? trial : run_it(unwrapped);
+  return same_way(statement_->for_run(unwrapped, params).plan(), trial.plan) ? trial : run_it(unwrapped);
 }
 
 std::optional<Trial> OwnerTrials::run(const sql::Values& params, PlanMode mode) {
   if (const auto known = options_.recall ? options_.recall(params, mode) : std::nullopt)
     return Trial{.end = Trial::End::far_over, .buffers = *known};
+  auto trial = run_unreported(params, mode);
+  if (trial && options_.on_trial) options_.on_trial(params, mode, *trial);
+  return trial;
+}
+
+std::optional<Trial> OwnerTrials::run_unreported(const sql::Values& params, PlanMode mode) {
   if (transaction_ && (mode != mode_ || unspent_ > most_unspent || pg::Clock::now() > began_ + longest_transaction))
     rest();
   Trial trial;
@@ -146,7 +155,7 @@ std::optional<Trial> OwnerTrials::run(const sql::Values& params, PlanMode mode) 
   trial.may_adopt_generic =
       trial.adopts_generic || (mode == PlanMode::custom && trial.finished() && generic_.plan &&
                                choice_->may_adopt(*generic_.plan, trial.plan, selector_.statement));
-  if (options_.on_trial) options_.on_trial(params, mode, trial);
+
   return trial;
 }
 

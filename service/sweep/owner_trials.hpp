@@ -42,6 +42,8 @@ class OwnerTrials {
 
   /// No value if the server refuses these values, as when `from` gives text that a parameter cannot take. Throws Error.
   std::optional<Trial> run(const sql::Values& params, PlanMode mode);
+  /// The same for a call that is made up. Nobody is told of it, so it raises no alarm.
+  std::optional<Trial> run_unreported(const sql::Values& params, PlanMode mode);
 
   /// Ends the transaction, so that the connection is free, and spends what it cost.
   void rest();
@@ -51,6 +53,9 @@ class OwnerTrials {
 
   /// The server's error for the last values that it refused, without any value that it quotes.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
+
+  /// Whether some call could not be made to fetch the values in TOAST that it returns.
+  [[nodiscard]] bool has_left_out_toast() const { return has_left_out_toast_; }
 
  private:
   void begin(const sql::Values& params, PlanMode mode);
@@ -73,6 +78,8 @@ class OwnerTrials {
   bool in_first_tries_ = false;  // The transaction has the short time limit.
   std::int64_t counted_ = 0;     // What `read_counters` would give, or a little more.
   std::int64_t unspent_ = 0;
+  bool may_read_toast_ = false;
+  bool has_left_out_toast_ = false;
   std::string refusal_;
   Settings owner_settings_;  // Empty unless the contract's settings name a parameter.
   Run generic_;

@@ -110,7 +110,7 @@ struct StepWalker {
 
 std::optional<PlanCost> cost_of_plan(const sql::Plan& plan, const Schema& schema, const Selector& selector,
                                      const std::string& owner_alias, Linear own, const StepFacts& facts) {
-  if (!schema.reading_functions.empty()) return std::nullopt;
+  if (!schema.only_scans_read()) return std::nullopt;
   StepWalker walker{plan, schema, selector, owner_alias, own, facts};
   auto cost = walker.of(0);
   if (cost) cost->buffers.fixed += walker.dead_rows;

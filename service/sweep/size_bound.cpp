@@ -9,10 +9,39 @@
 #include "rules/wording.hpp"
 
 namespace scanbound::sweep {
+namespace {
+
+Linear at_least(Linear one, Linear other) {
+  return {std::max(one.fixed, other.fixed), std::max(one.for_each_row, other.for_each_row)};
+}
+
+// A list of constants on the next key costs a descent for each. One from a row may be of any length, and one on a later
+// key may have the whole stretch read for each member.
+bool has_only_plain_lists(const KeyUses& uses) {
+  const auto is_written = [](const sql::Expression& list) {
+    return !list.has(sql::Form::column) && !list.has(sql::Form::subplan) &&
+           (list.bare().form == sql::Form::array || list.bare().form == sql::Form::constant ||
+            (list.bare().form == sql::Form::parameter && list.bare().number > 0));
+  };
+  for (const auto& [place, use] : std::views::enumerate(uses.keys)) {
+    if (use.listed && (std::cmp_greater_equal(place, uses.pinned) || !is_written(use.operand))) return false;
+  }
+  return true;
+}
+
+std::int64_t rows_read_from(const sql::Plan& plan, const Schema& schema, const TableOutline& table) {
+  std::int64_t most = 0;
+  for (const auto& node : plan.nodes) {
+    if (schema.table_of(node) == &table) most = std::max(most, node.rows + node.rows_filtered);
+  }
+  return most;
+}
+
+}  // namespace
 
 bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const TableOutline& table) {
   std::set<std::string> parts;
-  return schema.reading_functions.empty() && std::ranges::all_of(plan.nodes, [&](const sql::PlanNode& node) {
+  return schema.only_scans_read() && std::ranges::all_of(plan.nodes, [&](const sql::PlanNode& node) {
            const bool may_repeat = !node.join_type.empty() || node.relationship == "SubPlan" || node.is_opaque() ||
                                    node.type == "Recursive Union";
            return !may_repeat &&
@@ -20,29 +49,32 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
          });
 }
 
-SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size,
-                     std::int64_t descents)
+SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size)
     : schema_(best.schema),
       selector_(selector),
       keys_(keys),
-      own_cost_{census_overhead + deepest_descent * std::max<std::int64_t>(0, descents - 1), 1},
-      bounds_none_(!reads_one_table_once(best.plan, schema_, *keys.table)) {
+      bounds_none_(!reads_one_table_once(best.plan, schema_, *keys.table)),
+      most_rows_(selector.statement.blocks.front().limit ? unbounded - 1 : selector.limits.rows) {
   std::vector<std::size_t> scans;
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     if (!best.plan.nodes[i].relation.empty()) scans.push_back(i);
   }
-  if (!prunes_to_one(best.plan, scans, schema_))
-    own_cost_.fixed += deepest_descent * (std::ssize(keys.table->parts) - 1);
-  const auto room = selector.limits.buffer_budget() - own_cost_.fixed;
+  if (!prunes_to_one(best.plan, scans, schema_)) parts_read_ = std::ssize(keys.table->parts);
   for (const auto& [name, part] : keys.table->parts) {
     table_pages_ += part.pages;
     // An index-only scan of a large table may turn to another page of the visibility map for each row.
-    if (part.pages > 4 * (block_size - 24)) own_cost_.for_each_row = 2;
+    if (part.pages > 4 * (block_size - 24)) for_each_row_ = 2;
   }
-  cost_ = own_cost_;
-  table_fits_ = table_pages_ <= room;
-  most_rows_ = std::clamp<std::int64_t>(room / own_cost_.for_each_row, 0,
-                                        selector.statement.blocks.front().limit ? unbounded - 1 : selector.limits.rows);
+  allow_for_descents(1, 0);
+  table_fits_ = table_pages_ <= selector.limits.buffer_budget() - own_cost_.fixed;
+}
+
+void SizeBound::allow_for_descents(std::int64_t at_first, std::int64_t for_each_row) {
+  own_cost_ = at_least(own_cost_, {census_overhead + deepest_descent * (at_first * parts_read_ - 1),
+                                   for_each_row_ + deepest_descent * for_each_row});
+  cost_ = at_least(cost_, own_cost_);
+  most_rows_ = std::clamp<std::int64_t>((selector_.limits.buffer_budget() - own_cost_.fixed) / own_cost_.for_each_row,
+                                        0, most_rows_);
 }
 
 void SizeBound::expect_one_join(std::string owner_alias, StepFacts facts) {
@@ -55,7 +87,9 @@ const IndexOutline* SizeBound::index_of_stretch(const sql::Plan& plan, std::size
   const auto* reader = index_node_of(plan, scan);
   const auto* index = reader != nullptr ? keys_.table->index_named(reader->index) : nullptr;
   if (index == nullptr) return nullptr;
-  const auto uses = KeyUses(index->key_texts(), *reader).keys;
+  const KeyUses all_uses(index->key_texts(), *reader);
+  if (!has_only_plain_lists(all_uses)) return nullptr;
+  const auto& uses = all_uses.keys;
   const auto fixed =
       std::ranges::find_if(uses, [&](const KeyUse& use) { return !use.fixed && !(takes_lists_ && use.listed); }) -
       uses.begin();
@@ -84,7 +118,14 @@ void SizeBound::allow_for_scan(const sql::Plan& plan, std::size_t scan) {
   }
   const auto* index = index_of_stretch(plan, scan);
   bounds_none_ = index == nullptr;
-  if (!bounds_none_ && !std::ranges::contains(indexes_, index)) indexes_.push_back(index);
+  if (bounds_none_) return;
+  if (!std::ranges::contains(indexes_, index)) indexes_.push_back(index);
+  if (takes_lists_) return;
+  // From PostgreSQL 18 on, a test of a later key may have the scan descend anew for each value of the keys between.
+  const bool skips =
+      schema_.server_version >= 180000 && KeyUses(index->key_texts(), *index_node_of(plan, scan)).filters_inside();
+  const auto values = selector_.bind(sql::Values(selector_.arity()));
+  allow_for_descents(scan_growth(plan, scan, schema_, {values, selector_.range}, false).descents, skips ? 1 : 0);
 }
 
 void SizeBound::allow_for_join(const sql::Plan& plan) {
@@ -98,7 +139,7 @@ void SizeBound::allow_for_join(const sql::Plan& plan) {
   };
   keep_within(cost->buffers, selector_.limits.buffer_budget());
   if (!is_limited) keep_within(*cost->rows, selector_.limits.rows);
-  cost_ = {std::max(cost_.fixed, cost->buffers.fixed), std::max(cost_.for_each_row, cost->buffers.for_each_row)};
+  cost_ = at_least(cost_, cost->buffers);
 }
 
 void SizeBound::allow_for(const sql::Plan& plan, const Work& work) {
@@ -107,6 +148,7 @@ void SizeBound::allow_for(const sql::Plan& plan, const Work& work) {
   const bool keeps_every_row =
       std::ranges::all_of(plan.nodes, [](auto& node) { return node.join_type.empty() || node.join_type == "Left"; });
   const bool stops = work.growth == Growth::constant && !work.has_guessed_count &&
+                     rows_read_from(plan, schema_, *keys_.table) <= work.ranged_rows + 1 &&
                      (is_join ? work.ranged_rows > 0 && keeps_every_row : work.lookups == 0);
   most_read_ = stops ? std::max(most_read_, work.ranged_rows) : unbounded;
   has_plan_ = true;

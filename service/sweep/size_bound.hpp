@@ -14,9 +14,7 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
 /// and 4 of the argument in owner_sweeper.hpp. Only its StepFacts do any I/O.
 class SizeBound {
  public:
-  /// `descents` are those of one owner's scan: more than one where it has a list.
-  SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size,
-            std::int64_t descents = 1);
+  SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size);
 
   /// Takes in a plan that owners may get who are not probed.
   void allow_for(const sql::Plan& plan, const Work& work);
@@ -51,6 +49,7 @@ class SizeBound {
 
  private:
   [[nodiscard]] const IndexOutline* index_of_stretch(const sql::Plan& plan, std::size_t scan) const;
+  void allow_for_descents(std::int64_t at_first, std::int64_t for_each_row);
   void allow_for_scan(const sql::Plan& plan, std::size_t scan);
   void allow_for_join(const sql::Plan& plan);
 
@@ -63,10 +62,12 @@ class SizeBound {
   bool takes_lists_ = false;
   Linear own_cost_;  // Of the owner's scan.
   Linear cost_;      // Of every plan that it has been shown.
+  std::int64_t for_each_row_ = 1;
+  std::int64_t parts_read_ = 1;
   std::int64_t table_pages_ = 0;
   bool bounds_none_;
   bool table_fits_ = false;  // A scan of all of it is within budget.
-  std::int64_t most_rows_ = 0;
+  std::int64_t most_rows_;
   std::int64_t most_read_ = unbounded;
   std::vector<const IndexOutline*> indexes_;
 };

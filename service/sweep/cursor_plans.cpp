@@ -1,0 +1,148 @@
+// The plans that a cursor's value can lead to, whoever the owner is: part of step 5 of the argument in
+// owner_sweeper.hpp.
+
+#include <fmt/format.h>
+#include <ranges>
+
+#include "embedded/queries.hpp"
+#include "measure/key_use.hpp"
+#include "measure/scan_growth.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+
+namespace scanbound::sweep {
+
+// For each index that gives all owners' rows in the cursor's order: that key, and which rows the statement can read in
+// it. Before it may stand keys that the statement compares with constants.
+std::set<std::pair<std::string, std::string>> OwnerSweep::find_rival_orders() const {
+  const auto terms = all_terms_of(best_.plan, *scan_);
+  const auto is_cursor = [&](const std::string& key) {
+    return std::ranges::any_of(
+        terms, [&](auto& term) { return term.key == key && cursors_.contains(term.parameter.value_or(0)); });
+  };
+  const auto& scan = best_.plan.nodes[*scan_];
+  const auto conditions_on = [&](const std::string& key, sql::Comparison comparison) {
+    std::string conditions;
+    for (const auto& text : {index_node_of(best_.plan, *scan_)->index_condition, scan.filter, keys_->index.predicate}) {
+      for (const auto& test : sql::conjuncts(text)) {
+        const auto compared = sql::as_key_condition(test);
+        if (compared && compared->comparison == comparison && sql::find_key({key}, compared->keys.front()) &&
+            !sql::varies(compared->value, scan) && !compared->value.has(sql::Form::column))
+          conditions += fmt::format(" AND {} {}", key, compared->rest);
+      }
+    }
+    return conditions;
+  };
+  std::set<std::pair<std::string, std::string>> orders;
+  for (const auto& index : table_->indexes) {
+    auto rows = index.predicate.empty() ? "true" : index.predicate;
+    for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
+      if (is_cursor(key)) orders.emplace(key, rows + conditions_on(key, sql::Comparison::inequality));
+      const auto equalities = conditions_on(key, sql::Comparison::equal);
+      if (equalities.empty()) break;
+      rows += equalities;
+    }
+  }
+  return orders;
+}
+
+// An application asks for its first page with a cursor that lies before every row, or with NULL. No row gives either.
+void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others) {
+  if (cursor_keys_.empty() || cursor_moves_a_window()) return;
+  auto far = page;
+  auto null = page;
+  for (const auto& [key, side] : cursor_keys_) {
+    null = with_key(selector_, null, key, std::nullopt);
+    const auto column = table_->columns.find(sql::column_of(key).value_or(""));
+    if (column == table_->columns.end()) continue;
+    const auto value = column->second.is_text ? sql::Value(side == sql::Test::upper_bound ? "zzzzzzzz" : "")
+                                              : sql::far_value(column->second.type, side);
+    if (value) far = with_key(selector_, far, key, value);
+  }
+  const bool takes_null = sql::parse_expression(best_.plan.nodes[*scan_].filter).has([](const sql::Expression& part) {
+    return (part.is("is null") || part.is("is not null")) && part.operands.front().bare().form == sql::Form::parameter;
+  });
+  for (const auto& call : {far, takes_null ? null : page}) {
+    if (call == page || !first_pages_.insert(call).second) continue;
+    const auto plan = require_within_budget(call, "a first page, from a cursor before every row,");
+    if (plan && stands_for_others) bound_->allow_for(*plan, work_in(*plan, call));
+  }
+}
+
+// Whether the plan only walks an index that gives all owners' rows in the cursor's order.
+bool OwnerSweep::walks_a_rival(const sql::Plan& plan) const {
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    if (plan.nodes[i].relation.empty()) continue;
+    const auto* reader = index_node_of(plan, i);
+    const auto* index = reader != nullptr ? table_->index_named(reader->index) : nullptr;
+    if (index == nullptr || table_->parts.size() > 1 || !index->btree) return false;
+    const KeyUses uses(index->key_texts(), *reader);
+    if (uses.pinned == uses.keys.size() || std::ranges::any_of(uses.keys, &KeyUse::listed) ||
+        std::ranges::none_of(rival_orders_, [&](auto& order) { return order.first == index->keys[uses.pinned].text; }))
+      return false;
+  }
+  return true;
+}
+
+// The planner knows a cursor only by where it falls in the statistics. So these are tried from end to end, for an owner
+// whom it does not know and for the commonest. A rival index is left to `try_outermost_pages`. Any other plan that
+// leaves the stretch has every page probed.
+void OwnerSweep::try_cursors_across_the_table(const Census& census) {
+  if (cursor_keys_.empty() || census.largest.empty() || !may_be_proven() ||
+      !reads_one_table_once(best_.plan, best_.schema, *table_))
+    return;
+  auto owners = ranges_of(census.largest.back().key) | std::views::take(1) | std::ranges::to<std::vector>();
+  for (const auto& key : owner_sources()) add_extremes(owners, key);
+  if (owners.size() > 1 && keys_->keys.size() == 1 && !absent_values(*owner_sources().begin()).keys.empty())
+    owners.erase(owners.begin());
+  std::vector<sql::Values> calls;
+  for (const auto& key : std::views::keys(cursor_keys_)) {
+    for (const auto& [relation, column] : statistics_of(*table_, key)) {
+      trials_.rest();
+      for (const auto& row :
+           pg::observe(app_.link, embedded::queries::cursor_values, {std::to_string(relation), column}).all()) {
+        for (const auto& owner : owners) calls.push_back(with_key(selector_, owner, key, row.maybe_text("value")));
+      }
+    }
+  }
+  const auto strays = calls.size() <= most_made_up_calls ? strays_among(calls) : std::nullopt;
+  cursor_may_stray_ = !strays || !std::ranges::all_of(*strays, [&](auto& plan) { return walks_a_rival(plan); });
+  if (cursor_may_stray_) bound_->give_up();
+}
+
+// Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
+void OwnerSweep::try_outermost_pages() {
+  if (cursors_.empty() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
+  for (const auto& [key, predicate] : rival_orders_) {
+    if (cursor_moves_a_window())
+      return tally_.not_shown(fmt::format(
+          "wherever the planner expects few rows between two values of {}, it may leave the owner's index", key));
+    for (const auto* direction : {"", " DESC"}) {
+      if (!try_pages_from_an_end(fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
+        return tally_.not_shown(
+            fmt::format("a cursor near an end of {} may leave the owner's index, and only some were tried", key));
+    }
+  }
+}
+
+// The planner expects more rows with each, so it goes on until an owner whom it does not know stays on its stretch.
+bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::string& order) {
+  constexpr std::int64_t at_first = 16;
+  std::size_t done = 0;
+  for (const auto count : {at_first, most_pages_probed}) {
+    trials_.rest();
+    const auto pages = keys_->ranges_in_order(app_, selector_, condition, order, count);
+    spend_(std::ssize(pages));
+    for (const auto& page : pages | std::views::drop(std::exchange(done, pages.size()))) {
+      const auto is_named = [&](const auto& each) { return std::get<0>(each) && named_.contains({std::get<1>(each)}); };
+      if (std::ranges::contains(page, sql::Value()) || std::ranges::any_of(std::views::zip(sources_, page), is_named))
+        continue;
+      const auto trial = probe(page, false);
+      if (!trial || bound_->stays_on_stretch(trial->plan)) return true;
+    }
+    if (std::ssize(pages) < count) return true;
+  }
+  return false;
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,106 @@
+// The owners who have only dead rows: step 6 of the argument in owner_sweeper.hpp. Such an owner gets the plan of one
+// with no rows, and pays beside that for the dead entries in each stretch that this plan reads.
+
+#include <fmt/format.h>
+#include <ranges>
+
+#include "measure/scan_growth.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/owner_sweeper.hpp"
+
+namespace scanbound::sweep {
+
+// No row is left that could give the owner's key. But a whole number can be found by halving the stretch.
+void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) {
+  if (!options_.names_vanished_owners || !takes_one_key()) return;
+  trials_.rest();
+  if (const auto key = vanished_owner(app_, keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
+}
+
+void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice) {
+  if (counted_.insert(keys.index.sql_name).second && !census.gaps.empty() &&
+      census.gaps.front().buffers > sweep_.budget)
+    name_vanished_owner(keys, census.gaps.front());
+  const sql::Values nulls(selector_.statement.parameter_count);
+  auto& [stretches, most] = dead_stretches_[scan];
+  stretches =
+      std::max(stretches, seen_->most_loops(keys.index.sql_name) *
+                              scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents);
+  most = std::max(most, census.most_wasted() + deepest_descent);
+  for (const auto& gap : census.gaps) {
+    if (gap.buffers > sweep_.budget) {
+      tally_.add_gap(gap);
+    } else if (gap.buffers + lookup_buffers + deepest_descent +
+                   (pays_twice ? std::max<std::int64_t>(0, gap.leaves_now) : 0) >
+               sweep_.budget) {
+      tally_.not_shown("a stretch with no live row is close to the budget, and its owners cannot be probed");
+    }
+  }
+}
+
+void OwnerSweep::add_up_dead_stretches() {
+  std::int64_t stretches = 0;
+  std::int64_t buffers = 0;
+  for (const auto& [count, each] : std::views::values(dead_stretches_)) {
+    stretches += count;
+    buffers += count * each;
+  }
+  if (stretches > 1 && buffers > sweep_.budget && sweep_.suspects.empty())
+    tally_.not_shown(
+        "a call reads several stretches, and for an owner with only dead rows they may add up to more than the budget");
+}
+
+// The index is one that an owner with no rows has read, and that no census has counted so far.
+void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buffers) {
+  const auto& table = *read.column->table;
+  if (const auto dead = step_facts().dead_rows(table);
+      dead && buffers + read.loops * dead->each_time + dead->once <= sweep_.budget)
+    return;
+  trials_.rest();
+  auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app_, *read.index) : std::nullopt;
+  if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app_, table, *read.index);
+  if (const auto* census = keys ? census_of(*keys) : nullptr)
+    return note_gaps(*keys, *census, read.column->scan, false);
+  tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table.sql_name));
+}
+
+// The scan finds its rows by one of the owner's keys, and filters them by another. So a combination that no row has
+// passes over all the rows of the first.
+void OwnerSweep::try_large_values_of_one_key(const OwnerRead& read, const sql::Values& params, std::int64_t buffers) {
+  const auto* why = "a plan finds an owner by only one of its keys, and not all of that key's large values were tried";
+  trials_.rest();
+  const auto* census =
+      read.leads_a_btree() ? census_of(OwnerKeys::first_of(app_, *read.column->table, *read.index)) : nullptr;
+  const auto is_small = [&](std::int64_t rows) { return buffers + census_overhead + 2 * rows <= sweep_.budget; };
+  if (census == nullptr || !is_small(census->largest_left_out)) return tally_.not_shown(why);
+  auto absent = params;
+  for (const auto& key : owner_sources()) {
+    for (const auto& value : absent_values(key).keys) absent = with_key(selector_, absent, key, value);
+  }
+  for (const auto& [place, value] : std::views::enumerate(census->largest)) {
+    if (is_small(value.rows)) break;
+    if (std::cmp_greater(place, most_made_up_calls)) return tally_.not_shown(why);
+    for (const auto& call : std::set{params, absent})
+      require_within_budget(with_key(selector_, call, read.column->from, value.key.front()),
+                            "a combination of values with no rows");
+  }
+}
+
+void OwnerSweep::doubt_absent_owners() {
+  std::set<const IndexOutline*> searched;
+  std::set<const IndexOutline*> tried_by_one_key;
+  for (const auto& [params, plan] : absent_plans_) {
+    seen_->add_for_absent_owner(plan);
+    for (const auto& read : seen_->reads_by_an_owner(plan)) {
+      if (may_be_proven() && !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
+        search_for_dead_owners(read, plan.nodes.front().buffers);
+      if (may_be_proven() && read.filters_by_another_key && tried_by_one_key.insert(read.index).second)
+        try_large_values_of_one_key(read, params, plan.nodes.front().buffers);
+    }
+  }
+  if (const auto table = absent_plans_.empty() ? std::nullopt : seen_->table_open_to_absent_owners())
+    tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", *table));
+  add_up_dead_stretches();
+}
+
+}  // namespace scanbound::sweep

@@ -1,0 +1,125 @@
+#include "sweep/seen_plans.hpp"
+
+#include <ranges>
+
+#include "measure/scan_growth.hpp"
+#include "sql/index_condition.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+bool names_key(const std::string& condition, const std::string& key) {
+  const auto wanted = sql::parse_expression(key);
+  return sql::parse_expression(condition).has([&](const sql::Expression& part) { return sql::same(part, wanted); });
+}
+
+}  // namespace
+
+bool OwnerRead::leads_a_btree() const {
+  return index->btree && index->whole_table && sql::find_key(index->key_texts(), column->key) == 0;
+}
+
+SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan,
+                     std::vector<OtherColumn> other_columns)
+    : schema_(best.schema), budget_(selector.limits.buffer_budget()), columns_(std::move(other_columns)) {
+  for (const auto& [name, from] : selector.params) {
+    if (std::ranges::contains(selector.range, sql::column_of(*from).value_or(*from)))
+      columns_.push_back({schema_.table_of(best.plan.nodes[scan]), *from, *from, scan});
+  }
+}
+
+SeenPlans::Way SeenPlans::way_of(const sql::PlanNode& scan) const {
+  return {&schema_.table_of(scan)->parts.at(scan.schema + "." + scan.relation), scan.index};
+}
+
+bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) const {
+  const auto& node = plan.nodes[scan];
+  const auto is_owner_key_in = [&](const std::string& condition) {
+    return !condition.empty() && std::ranges::any_of(columns_, [&](const OtherColumn& column) {
+      return column.table == schema_.table_of(node) && names_key(condition, column.key);
+    });
+  };
+  const auto confines = [&](const sql::Term& term) {
+    return term.indexed && (is_owner_key_in(term.key) || sql::tables_used(term.value, node).other);
+  };
+  return is_owner_key_in(node.filter) && std::ranges::none_of(all_terms_of(plan, scan), confines) &&
+         (node.type != "Seq Scan" || way_of(node).first->pages > budget_);
+}
+
+void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
+  if (!first_) first_ = plan;
+  differ_ = differ_ || !same_way(*first_, plan);
+  std::map<std::pair<std::string, std::string>, std::int64_t> loops;  // By index and partition.
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    const auto& node = plan.nodes[i];
+    const auto* table = schema_.table_of(node);
+    if (table == nullptr) continue;
+    if (passes_other_owners(plan, i)) {
+      passing_[way_of(node)] |= is_for_anyone;
+    } else {
+      direct_.insert(way_of(node).first);
+    }
+    const auto* reader = index_node_of(plan, i);
+    if (const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr) {
+      auto& most = most_loops_[index->sql_name];
+      most = std::max(most, loops[{index->sql_name, node.relation}] += node.loops);
+    }
+  }
+}
+
+void SeenPlans::add_for_absent_owner(const sql::Plan& plan) {
+  for (const auto& node : plan.nodes) {
+    if (schema_.table_of(node) != nullptr) of_absent_owners_.insert(way_of(node));
+  }
+}
+
+std::int64_t SeenPlans::most_loops(const std::string& index) const {
+  return most_loops_.contains(index) ? std::max<std::int64_t>(1, most_loops_.at(index)) : 1;
+}
+
+std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const {
+  std::vector<OwnerRead> reads;
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    const auto& reader = plan.nodes[i];
+    if (reader.index.empty() || reader.loops == 0) continue;
+    auto scan = i;
+    while (plan.nodes[scan].relation.empty()) scan = *plan.nodes[scan].parent;
+    const auto* table = schema_.table_of(plan.nodes[scan]);
+    const auto* index = table != nullptr ? table->index_named(reader.index) : nullptr;
+    const OtherColumn* first = nullptr;
+    for (const auto& key : index != nullptr ? index->key_texts() : std::vector<std::string>()) {
+      for (const auto& column : columns_) {
+        if (first == nullptr && column.table == table && sql::find_key({key}, column.key) &&
+            names_key(reader.index_condition, column.key))
+          first = &column;
+      }
+    }
+    if (first == nullptr) continue;
+    const bool filters = std::ranges::any_of(columns_, [&](const OtherColumn& column) {
+      return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
+    });
+    reads.push_back({first, index, reader.loops, filters && !(index->unique && index->keys.size() == 1)});
+  }
+  return reads;
+}
+
+std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
+  for (const auto& [way, is_for_anyone] : passing_) {
+    if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first))) return way.first->sql_name;
+  }
+  // No owner is left in it who could show its plan.
+  for (const auto& column : columns_) {
+    const auto& keys = column.table->partition_columns;
+    if (!keys.empty() && !std::ranges::contains(keys, "") &&
+        !std::ranges::contains(keys, sql::column_of(column.key).value_or("")))
+      continue;
+    for (const auto& [name, part] : column.table->parts) {
+      const bool was_seen = direct_.contains(&part) ||
+                            std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });
+      if (!was_seen && part.pages > budget_ && part.dead_rows >= part.live_rows) return part.sql_name;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace scanbound::sweep

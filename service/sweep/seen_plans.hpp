@@ -1,0 +1,54 @@
+#pragma once
+
+#include "measure/owner_uses.hpp"
+
+namespace scanbound::sweep {
+
+/// A scan that finds its rows by a key that an owner's parameter is compared with.
+struct OwnerRead {
+  const OtherColumn* column = nullptr;
+  const IndexOutline* index = nullptr;
+  std::int64_t loops = 0;
+  bool filters_by_another_key = false;  ///< Of the same owner.
+
+  [[nodiscard]] bool leads_a_btree() const;
+};
+
+/// What the plans of a statement's probes tell of the calls that were not made. It does no I/O.
+class SeenPlans {
+ public:
+  SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan, std::vector<OtherColumn> other_columns);
+
+  /// `is_for_anyone` says that an owner with no rows may get the plan, even if the planner expects fewer rows of it.
+  void add(const sql::Plan& plan, bool is_for_anyone);
+  /// Notes a plan that was within budget for an owner with no rows, so with none of its scans cut short.
+  void add_for_absent_owner(const sql::Plan& plan);
+
+  [[nodiscard]] bool differ() const { return differ_; }
+  /// How often one call has scanned an index; at least 1.
+  [[nodiscard]] std::int64_t most_loops(const std::string& index) const;
+  /// Those that ran.
+  [[nodiscard]] std::vector<OwnerRead> reads_by_an_owner(const sql::Plan& plan) const;
+
+  /// One owner with no rows does not speak for those in another partition, or inside an index's predicate. This is a
+  /// table that such an owner may have read to its end.
+  [[nodiscard]] std::optional<std::string> table_open_to_absent_owners() const;
+
+ private:
+  using Way = std::pair<const TablePart*, std::string>;  // With the index, if any.
+
+  [[nodiscard]] bool passes_other_owners(const sql::Plan& plan, std::size_t scan) const;
+  [[nodiscard]] Way way_of(const sql::PlanNode& scan) const;
+
+  const Schema& schema_;
+  std::int64_t budget_;
+  std::vector<OtherColumn> columns_;  // The owner's own keys too.
+  std::optional<sql::Plan> first_;
+  bool differ_ = false;
+  std::map<std::string, std::int64_t> most_loops_;
+  std::map<Way, bool> passing_;        // The scans that pass other owners' rows, and whether anyone may get them.
+  std::set<const TablePart*> direct_;  // Some call has read these otherwise.
+  std::set<Way> of_absent_owners_;
+};
+
+}  // namespace scanbound::sweep
