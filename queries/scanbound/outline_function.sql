@@ -3,7 +3,18 @@
 -- ones that are listed only make up a value. IMMUTABLE is only a promise, so such a function may read unless its body is
 -- there to see, names no table, and calls nothing that reads or was written in SQL or a procedural language.
 -- `may_look_up` is for those in C that may read a catalog or a table for each row, such as obj_description.
-WITH typed AS (SELECT oid, typbasetype FROM pg_type WHERE typname = $2),
+-- A type counts with all that it is made of. A function for JSON may run any cast to JSON, or check any domain. A sort or
+-- an index may run any operator class's functions, which are put down to `=`.
+WITH RECURSIVE typed (oid) AS (
+  SELECT oid FROM pg_type
+  WHERE typname = $2 OR $2 ~ 'json' AND (typname IN ('json', 'jsonb') OR $2 ~ '_record' AND typtype = 'd' AND oid >= 16384)
+  UNION
+  SELECT part FROM typed JOIN pg_type AS t USING (oid),
+  LATERAL (VALUES (typbasetype), (typelem)
+           UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid
+           UNION ALL SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)) AS parts (part)
+  WHERE t.oid >= 16384
+),
 named AS (
   SELECT oid FROM pg_proc WHERE proname = $2
   UNION ALL
@@ -13,9 +24,11 @@ named AS (
   WHERE refclassid = 'pg_proc'::regclass AND (classid, objid) IN (
     SELECT 'pg_proc'::regclass::oid, oid FROM pg_proc WHERE proname = $2 AND prokind = 'a' AND oid >= 16384
     UNION ALL
-    SELECT 'pg_constraint'::regclass::oid, c.oid FROM pg_constraint AS c JOIN typed ON contypid IN (typed.oid, typbasetype))
+    SELECT 'pg_constraint'::regclass::oid, c.oid FROM pg_constraint AS c JOIN typed ON contypid = typed.oid)
   UNION ALL
   SELECT castfunc FROM pg_cast JOIN typed ON casttarget = typed.oid WHERE castfunc >= 16384
+  UNION ALL
+  SELECT amproc FROM pg_amproc WHERE $2 = '=' AND oid >= 16384
 )
 SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|timeofday|gen_random_uuid|uuid_generate_v[147]|uuidv[47])$'
                                           AND lanname IN ('internal', 'c')) AND proname = $2) AS is_volatile,

@@ -65,6 +65,14 @@ class Examiner {
   [[nodiscard]] const Settings& session() const { return session_; }
 
  private:
+  /// A probe that is still running after this long is stopped. It runs on only if it is not yet far over budget.
+  static constexpr Duration first_try{40};
+
+  /// With this a plan stays as it is, and the one backend does all of its work.
+  static Setting no_workers() { return {"max_parallel_workers", "0"}; }
+
+  struct TurnIsOver {};
+
   /// What the statements that have the same settings share.
   struct Scope {
     Contract contract;

@@ -107,8 +107,7 @@ class Rewriter {
     if (construct.cause != "infix_pattern" || std::ranges::none_of(entry_.draft->guesses(), is_pattern))
       return construct.advice;
     return "its pattern is not known, and was guessed to begin with a wildcard. A trigram index, from the extension "
-           "pg_trgm, serves any "
-           "pattern; a B-tree with text_pattern_ops is enough if none does. --log shows which";
+           "pg_trgm, serves any pattern; a B-tree with text_pattern_ops is enough if none does. --log shows which";
   }
 
   [[nodiscard]] const TableOutline* table_named(const std::string& name) const {
@@ -230,10 +229,15 @@ class Rewriter {
     });
   }
 
-  bool name_lost_partial_index() {
-    if (entry_.worst->mode != PlanMode::generic) return false;
+  [[nodiscard]] advice::Sample with_custom_plan() const {
     auto custom = call_;
     custom.settings.push_back(collect::plan_mode_setting(PlanMode::custom).front());
+    return custom;
+  }
+
+  bool name_lost_partial_index() {
+    if (entry_.worst->mode != PlanMode::generic) return false;
+    const auto custom = with_custom_plan();
     for (const auto& node : trial_.plan(custom).value_or(sql::Plan()).nodes) {
       for (const auto& table : best_.schema.tables) {
         const auto* index = table.index_named(node.index);
@@ -252,8 +256,7 @@ class Rewriter {
 
   bool name_costly_generic_plan() {
     if (entry_.worst->mode != PlanMode::generic) return false;
-    auto custom = call_;
-    custom.settings.push_back(collect::plan_mode_setting(PlanMode::custom).front());
+    const auto custom = with_custom_plan();
     const auto plan = trial_.run(custom, *custom.sql, for_a_rewrite);
     if (!plan || 2 * plan->nodes.front().buffers > before_) return false;
     name(*entry_.cause, {fmt::format("only its generic plan is costly. After SET LOCAL plan_cache_mode = "

@@ -88,14 +88,14 @@ bool PlanChoice::adopts(const sql::Plan& generic, const sql::Plan& custom) const
   return generic.estimated_cost < custom.estimated_cost + 1000 * operator_cost_ * static_cast<double>(relations + 1);
 }
 
-bool PlanChoice::may_adopt(const sql::Plan& generic, const sql::Plan& custom, const sql::Statement& statement) const {
-  constexpr std::ptrdiff_t for_a_view = 3;
-  auto unseen = 2 * (std::ssize(statement.sources) - 1) + std::ssize(statement.blocks) - 1;
-  for (const auto& source : statement.sources)
-    unseen += std::ranges::contains(custom.nodes, source.name, &sql::PlanNode::relation) ? 0 : for_a_view;
-  auto dearer = custom;
-  dearer.estimated_cost += 1000 * operator_cost_ * static_cast<double>(std::max<std::ptrdiff_t>(0, unseen));
-  return adopts(generic, dearer);
+bool server_adopts(pg::Transaction& transaction, const Selector& selector, const sql::Values& params) {
+  constexpr int custom_plans_at_first = 5;
+  const auto statement = transaction.prepare(sql::set_apart(selector.statement.unlocked), selector.bind(params));
+  for (int call = 0; call < custom_plans_at_first; ++call) std::ignore = statement.plan();
+  const auto next = statement.plan();
+  transaction.set(plan_mode_setting(PlanMode::generic));
+  const auto generic = statement.plan();
+  return next.estimated_cost == generic.estimated_cost && same_way(next, generic);
 }
 
 std::vector<Walk> read_counters(pg::Transaction& transaction, const IndexFacts& index) {

@@ -56,15 +56,15 @@ class PlanChoice {
   /// Whether calls that get `custom` make the server adopt `generic`, for every later call on that connection.
   [[nodiscard]] bool adopts(const sql::Plan& generic, const sql::Plan& custom) const;
 
-  /// The server also counts joins, views and subqueries, which a plan need not show. So it may, where `adopts` is
-  /// false.
-  [[nodiscard]] bool may_adopt(const sql::Plan& generic, const sql::Plan& custom,
-                               const sql::Statement& statement) const;
-
  private:
   std::string mode_;
   double operator_cost_ = 0;
 };
+
+/// Whether calls for this range make the server adopt the generic plan. It is asked, since it also counts the joins,
+/// views and subqueries that a plan does not show. The transaction has the application's settings, and no plan mode of
+/// ours.
+bool server_adopts(pg::Transaction& transaction, const Selector& selector, const sql::Values& params);
 
 /// This transaction's counters, by IndexPart.
 std::vector<Walk> read_counters(pg::Transaction& transaction, const IndexFacts& index);

@@ -27,6 +27,12 @@ std::set<std::string> custom_settings_in(const sql::Expression& expression) {
   return names;
 }
 
+// As where each tenant has a role of its own.
+bool names_the_session(const sql::Expression& part) {
+  return part.calls("current_user") || part.calls("current_role") || part.calls("session_user") || part.calls("user") ||
+         (part.calls("current_setting") && custom_settings_in(part).empty());
+}
+
 class OriginFinder {
  public:
   OriginFinder(const collect::Application& app, const Hints& hints, AnyDraft& draft)
@@ -131,12 +137,13 @@ class OriginFinder {
     std::set<std::size_t> same;
     for (const auto& node : best_.plan.nodes) {
       for (const auto& condition : sql::conjuncts(node.one_time_filter)) {
-        if (custom_settings_in(condition).contains(setting)) same.merge(condition.parameters());
+        if (condition.is("=") && std::ranges::contains(condition.operands, setting, sql::sole_setting))
+          same.merge(condition.parameters());
       }
     }
     for (const auto& term : all_terms_of(best_.plan, *owner_)) {
       if (term.test == Test::equal &&
-          (custom_settings_in(term.value).contains(setting) || same.contains(term.parameter.value_or(0))))
+          (sql::sole_setting(term.value) == setting || same.contains(term.parameter.value_or(0))))
         return term.key;
     }
     return std::nullopt;
@@ -144,10 +151,17 @@ class OriginFinder {
 
   void vary_settings(std::set<std::string>& taken, sql::Values& sample) {
     std::set<std::string> names;
-    for (const auto& node : best_.plan.nodes)
-      names.merge(custom_settings_in(
-          sql::parse_expression(fmt::format("ROW({}, {}, {}, {}, {})", node.index_condition, node.filter,
-                                            node.one_time_filter, node.join_filter, fmt::join(node.output, ", ")))));
+    bool tests_the_session = false;
+    for (const auto& node : best_.plan.nodes) {
+      const auto tests =
+          fmt::format("{}, {}, {}, {}", node.index_condition, node.filter, node.one_time_filter, node.join_filter);
+      const auto all = sql::parse_expression(fmt::format("ROW({}, {})", tests, fmt::join(node.output, ", ")));
+      names.merge(custom_settings_in(all));
+      tests_the_session |=
+          (node.supplies_value() ? all : sql::parse_expression("ROW(" + tests + ")")).has(names_the_session);
+    }
+    if (tests_the_session && !only_looks_up(best_, judged_))
+      draft_.doubts.emplace_back("its rows depend on who is connected, and only one role's were tried");
     auto& selector = draft_.selector;
     for (const auto& name : names) {
       const auto key = hints_.may_vary_settings ? key_compared_with(name) : std::nullopt;

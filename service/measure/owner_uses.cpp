@@ -79,9 +79,8 @@ bool leads_to_a_stretch(const BestPlan& best, const Selector& selector, std::siz
 // The `from` of each, by its number.
 std::map<std::size_t, std::string> range_parameters(const Selector& selector) {
   std::map<std::size_t, std::string> sources;
-  for (std::size_t number = 1; sources.size() < selector.params.size(); ++number) {
-    if (selector.is_range_parameter(number)) sources.emplace(number, selector.params[sources.size()].from.value_or(""));
-  }
+  for (const auto& [number, place] : parameter_places(selector))
+    sources[number] = selector.params[place].from.value_or("");
   return sources;
 }
 
@@ -227,6 +226,14 @@ bool has_predicate_on(const TableOutline& table, const std::set<std::string>& co
 }
 
 }  // namespace
+
+std::map<std::size_t, std::size_t> parameter_places(const Selector& selector) {
+  std::map<std::size_t, std::size_t> places;
+  for (std::size_t number = 1; places.size() < selector.params.size(); ++number) {
+    if (selector.is_range_parameter(number)) places.emplace(number, places.size());
+  }
+  return places;
+}
 
 std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selector& selector, std::size_t scan) {
   const auto& plan = best.plan;

@@ -7,6 +7,9 @@
 // there. Positions are in Plan::nodes.
 namespace scanbound {
 
+/// Where each parameter stands in the selector's `params`, by its number. Those of settings follow the statement's own.
+std::map<std::size_t, std::size_t> parameter_places(const Selector& selector);
+
 /// A key that an owner's parameter is compared with.
 struct OtherColumn {
   const TableOutline* table = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -91,6 +92,10 @@ std::size_t last_subquery_result(const Plan& plan);
 /// For the plan of a statement whose parameters were numbered from `shift` + 1 on, to keep them apart from those
 /// results. They get their own numbers back, and each result is written as PostgreSQL 17 does.
 void shift_parameters_back(Plan& plan, std::size_t shift);
+
+/// The plan with a parameter in the place of what only stands for one: each setting that has a number in `numbers`, and
+/// each subquery such as `(SELECT $1)`. It is for seeing where a value is used.
+Plan with_plain_parameters(Plan plan, const std::map<std::string, std::size_t>& numbers);
 
 /// Reads the output of EXPLAIN (FORMAT JSON, VERBOSE). Throws PlanError.
 Plan read_plan(std::string_view json);

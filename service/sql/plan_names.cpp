@@ -6,10 +6,12 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "sql/expression.hpp"
 #include "sql/plan.hpp"
 #include "sql/quote.hpp"
+#include "sql/terms.hpp"
 
 namespace scanbound::sql {
 namespace {
@@ -35,6 +37,31 @@ std::map<std::size_t, std::string> subquery_results(const Plan& plan) {
     for (const auto number : parameters_in(node.subplan.substr(list))) results[number] = node.subplan.substr(0, list);
   }
   return results;
+}
+
+void for_each_text(Plan& plan, const std::function<void(std::string&)>& visit) {
+  for (auto& node : plan.nodes) {
+    for (auto* text : {&node.index_condition, &node.filter, &node.one_time_filter, &node.run_condition,
+                       &node.join_filter, &node.function_call})
+      visit(*text);
+    std::ranges::for_each(node.output, visit);
+    std::ranges::for_each(node.sort_keys, visit);
+  }
+}
+
+// In the texts that have `word`. Of two parts that lie one in the other, the outer is replaced.
+void replace_parts(Plan& plan, std::string_view word,
+                   const std::function<std::optional<std::string>(const Expression&)>& replacement) {
+  for_each_text(plan, [&](std::string& text) {
+    if (!text.contains(word)) return;
+    std::vector<Edit> edits;
+    const auto visit = [&](this const auto& self, const Expression& part) -> void {
+      if (auto other = replacement(part)) return edits.push_back({part.span, std::move(*other)});
+      for (const auto& operand : part.operands) self(operand);
+    };
+    visit(parse_expression(text));
+    text = edited(text, std::move(edits));
+  });
 }
 
 }  // namespace
@@ -82,13 +109,28 @@ void shift_parameters_back(Plan& plan, std::size_t shift) {
     });
     text = edited(text, std::move(edits));
   };
-  for (auto& node : plan.nodes) {
-    for (auto* text : {&node.index_condition, &node.filter, &node.one_time_filter, &node.run_condition,
-                       &node.join_filter, &node.function_call})
-      rename(*text);
-    std::ranges::for_each(node.output, rename);
-    std::ranges::for_each(node.sort_keys, rename);
+  for_each_text(plan, rename);
+}
+
+Plan with_plain_parameters(Plan plan, const std::map<std::string, std::size_t>& numbers) {
+  replace_parts(plan, "current_setting", [&](const Expression& part) -> std::optional<std::string> {
+    const auto number = numbers.find(part.form == Form::call ? sole_setting(part).value_or("") : "");
+    return number != numbers.end() ? std::optional(fmt::format("${}", number->second)) : std::nullopt;
+  });
+  std::map<std::string, std::string> passed;
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    auto& node = plan.nodes[i];
+    if (node.relationship != "InitPlan" || node.type != "Result" || !plan.children(i).empty() ||
+        node.output.size() != 1 || !node.one_time_filter.empty() ||
+        parse_expression(node.output.front()).bare().form != Form::parameter)
+      continue;
+    passed[node.subplan.substr(0, node.subplan.find(" ("))] = std::exchange(node.output, {}).front();
   }
+  replace_parts(plan, "InitPlan", [&](const Expression& part) {
+    return part.form == Form::subplan && passed.contains(part.name) ? std::optional(passed.at(part.name))
+                                                                    : std::nullopt;
+  });
+  return plan;
 }
 
 }  // namespace scanbound::sql

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 #include <utility>
 
@@ -54,6 +55,15 @@ std::optional<std::size_t> sole_parameter(const Expression& value) {
     inner = &inner->operands.front().bare();
   // Before PostgreSQL 17, the result of a plan's first subquery is $0.
   return inner->form == Form::parameter && inner->number > 0 ? std::optional(inner->number) : std::nullopt;
+}
+
+std::optional<std::string> sole_setting(const Expression& value) {
+  const auto& inner = value.bare();
+  if (inner.calls("nullif") && inner.operands.size() == 2 && inner.operands.back().bare().literal() == "")
+    return sole_setting(inner.operands.front());
+  if (!inner.calls("current_setting") || inner.operands.empty()) return std::nullopt;
+  return inner.operands.front().bare().literal().transform(
+      [](auto name) { return boost::to_lower_copy(name, std::locale::classic()); });
 }
 
 // EXPLAIN VERBOSE qualifies every column.

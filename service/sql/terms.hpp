@@ -39,6 +39,9 @@ bool varies(const Expression& expression, const PlanNode& scan);
 /// The parameter that a value is, but for a cast or its letter case.
 std::optional<std::size_t> sole_parameter(const Expression& value);
 
+/// The name of the setting that a value is, but for casts and `NULLIF(..., '')`. It is in lower case.
+std::optional<std::string> sole_setting(const Expression& value);
+
 /// Those of one condition.
 std::vector<Term> terms_in(const Expression& condition, const PlanNode& scan);
 

@@ -13,8 +13,7 @@ namespace scanbound::sweep {
 const OwnersWithoutRows& OwnerSweep::absent_values(const std::string& key) {
   const auto name = fmt::format("{} {}", table_->sql_name, key);
   if (!shared_.absent.contains(name)) {
-    trials_.rest();
-    shared_.absent.emplace(name, owners_without_rows(app_, *table_, key, spend_));
+    shared_.absent.emplace(name, owners_without_rows(app(), *table_, key, spend_));
   }
   return shared_.absent.at(name);
 }

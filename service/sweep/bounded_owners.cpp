@@ -13,10 +13,9 @@ namespace scanbound::sweep {
 StepFacts OwnerSweep::step_facts() {
   const auto dead_rows = [this](const TableOutline& table) {
     if (!dead_rows_.contains(table.oid)) {
-      trials_.rest();
       const auto parts =
           table.parts | std::views::values | std::views::transform(&TablePart::oid) | std::ranges::to<std::vector>();
-      const auto row = pg::observe(app_.link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)}).front();
+      const auto row = pg::observe(app().link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)}).front();
       dead_rows_[table.oid] = row.maybe_integer("dead_rows").transform([&](std::int64_t counted) {
         return DeadRows{counted + row.integer("more_levels"), row.integer("uncounted")};
       });
@@ -25,9 +24,8 @@ StepFacts OwnerSweep::step_facts() {
   };
   const auto count = [this](const sql::Plan& plan, std::size_t scan) -> std::optional<std::int64_t> {
     if (std::ranges::contains(all_terms_of(plan, scan), sql::Test::any_of, &sql::Term::test)) return std::nullopt;
-    trials_.rest();
     const BestPlan planned{plan, {}, best_.schema};  // The keys point into it.
-    const auto keys = OwnerKeys::of(app_, planned, scan);
+    const auto keys = OwnerKeys::of(app(), planned, scan);
     const auto* census = keys && !keys->keys.empty() ? census_of(*keys) : nullptr;
     if (census == nullptr || !census->gaps.empty()) return std::nullopt;
     return census->largest.empty() ? 0 : census->largest.front().rows;
@@ -60,7 +58,7 @@ bool OwnerSweep::by_unique_key() {
     return cost && bound.buffers <= sweep_.budget;
   };
   if (!fits(best_.plan)) return false;
-  const auto ranges = collect::pick_ranges(app_, selector_, best_);
+  const auto ranges = collect::pick_ranges(app(), selector_, best_);
   // A probe that does not fit is left to the census, which then makes it again.
   for (const auto& params : ranges) {
     const auto trial = probe(params, true);
@@ -71,8 +69,7 @@ bool OwnerSweep::by_unique_key() {
                     "each table is read by a unique key or scanned whole, and has no value in TOAST",
                     "the server counts few dead rows in them, and no transaction keeps those alive",
                     "the owners were not counted: their number is the planner's estimate"};
-  trials_.rest();
-  sweep_.live_rows = pg::observe(app_.link, "SELECT reltuples::bigint AS rows FROM pg_class WHERE oid = $1",
+  sweep_.live_rows = pg::observe(app().link, "SELECT reltuples::bigint AS rows FROM pg_class WHERE oid = $1",
                                  {std::to_string(table_->oid)})
                          .front()
                          .integer("rows");

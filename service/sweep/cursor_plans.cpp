@@ -98,9 +98,8 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
   std::vector<sql::Values> calls;
   for (const auto& key : std::views::keys(cursor_keys_)) {
     for (const auto& [relation, column] : statistics_of(*table_, key)) {
-      trials_.rest();
       for (const auto& row :
-           pg::observe(app_.link, embedded::queries::cursor_values, {std::to_string(relation), column}).all()) {
+           pg::observe(app().link, embedded::queries::cursor_values, {std::to_string(relation), column}).all()) {
         for (const auto& owner : owners) calls.push_back(with_key(selector_, owner, key, row.maybe_text("value")));
       }
     }
@@ -130,8 +129,7 @@ bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::
   constexpr std::int64_t at_first = 16;
   std::size_t done = 0;
   for (const auto count : {at_first, most_pages_probed}) {
-    trials_.rest();
-    const auto pages = keys_->ranges_in_order(app_, selector_, condition, order, count);
+    const auto pages = keys_->ranges_in_order(app(), selector_, condition, order, count);
     spend_(std::ssize(pages));
     for (const auto& page : pages | std::views::drop(std::exchange(done, pages.size()))) {
       const auto is_named = [&](const auto& each) { return std::get<0>(each) && named_.contains({std::get<1>(each)}); };

@@ -13,8 +13,7 @@ namespace scanbound::sweep {
 // No row is left that could give the owner's key. But a whole number can be found by halving the stretch.
 void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) {
   if (!options_.names_vanished_owners || !takes_one_key()) return;
-  trials_.rest();
-  if (const auto key = vanished_owner(app_, keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
+  if (const auto key = vanished_owner(app(), keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
 }
 
 void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice) {
@@ -56,9 +55,8 @@ void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buff
   if (const auto dead = step_facts().dead_rows(table);
       dead && buffers + read.loops * dead->each_time + dead->once <= sweep_.budget)
     return;
-  trials_.rest();
-  auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app_, *read.index) : std::nullopt;
-  if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app_, table, *read.index);
+  auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app(), *read.index) : std::nullopt;
+  if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index);
   if (const auto* census = keys ? census_of(*keys) : nullptr)
     return note_gaps(*keys, *census, read.column->scan, false);
   tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table.sql_name));
@@ -68,9 +66,8 @@ void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buff
 // passes over all the rows of the first.
 void OwnerSweep::try_large_values_of_one_key(const OwnerRead& read, const sql::Values& params, std::int64_t buffers) {
   const auto* why = "a plan finds an owner by only one of its keys, and not all of that key's large values were tried";
-  trials_.rest();
   const auto* census =
-      read.leads_a_btree() ? census_of(OwnerKeys::first_of(app_, *read.column->table, *read.index)) : nullptr;
+      read.leads_a_btree() ? census_of(OwnerKeys::first_of(app(), *read.column->table, *read.index)) : nullptr;
   const auto is_small = [&](std::int64_t rows) { return buffers + census_overhead + 2 * rows <= sweep_.budget; };
   if (census == nullptr || !is_small(census->largest_left_out)) return tally_.not_shown(why);
   auto absent = params;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "measure/scan_growth.hpp"
 #include "sweep/owner_sweeper.hpp"
 
@@ -10,6 +12,21 @@ namespace scanbound::sweep {
 bool OwnerSweep::is_off_generic(const Trial& trial) const {
   const auto& generic = trials_.generic_plan();
   return generic && trial.finished() && !same_way(trial.plan, *generic);
+}
+
+void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {
+  if (plan.estimated_cost > dearest_.cost) dearest_ = {params, plan.estimated_cost};
+}
+
+// The server adopts it once its custom plans seem no cheaper. So if the call that seems the dearest does not make it,
+// none does.
+bool OwnerSweep::may_adopt_generic() {
+  if (adopter_ || (off_generic_.empty() && made_up_.empty()) || std::exchange(dearest_.was_asked, true))
+    return adopter_.has_value();
+  const auto identity = app_.identity(selector_.resolve(app_.contract.settings, dearest_.params));
+  pg::Transaction transaction(app().link.connection(), std::max(selector_.limits.time, pg::catalog_limit), identity);
+  if (collect::server_adopts(transaction, selector_, dearest_.params)) adopter_ = dearest_.params;
+  return adopter_.has_value();
 }
 
 // The planner estimates by a setting's value even in a generic plan, so there is one for each owner. With no parameter,
@@ -45,7 +62,7 @@ void OwnerSweep::hold_bound_to_the_generic_plan() {
 
 void OwnerSweep::hold_generic_plan_to_the_same() {
   doubt_plans_kept_for_a_setting();
-  if (!adopter_) return;
+  if (!may_adopt_generic()) return;
   if (adoption_is_sure_ && !off_generic_.empty())
     sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
   if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
@@ -57,7 +74,7 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
   for (const auto& params : off_generic_) {
     if (!adoption_is_sure_) {
       if (is_costly_in_generic_plan(params))
-        tally_.not_shown("the server is close to adopting its generic plan, which is over budget for some owner");
+        tally_.not_shown("the server may adopt its generic plan, which is over budget for some owner");
     } else if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic)) {
       tally_.add(params, *trial);
     }

@@ -14,16 +14,15 @@
 namespace scanbound::sweep {
 
 std::vector<sql::Values> OwnerSweep::commonest_first(Oid relation, const std::string& column) {
-  trials_.rest();
   for (const auto& hidden :
-       pg::observe(app_.link, embedded::queries::hidden_statistics, {std::to_string(relation), column}).all())
+       pg::observe(app().link, embedded::queries::hidden_statistics, {std::to_string(relation), column}).all())
     tally_.not_shown(
         fmt::format("the role may not read the statistics of {}, which tell whom the planner treats unlike the others; "
                     "that takes pg_read_all_data, and BYPASSRLS under row security",
                     hidden.text("sql_name")));
   std::vector<sql::Values> values;
   for (const auto& row :
-       pg::observe(app_.link, embedded::queries::common_values, {std::to_string(relation), column}).all())
+       pg::observe(app().link, embedded::queries::common_values, {std::to_string(relation), column}).all())
     values.push_back({row.maybe_text("value")});
   return values;
 }
@@ -33,9 +32,8 @@ std::vector<sql::Values> OwnerSweep::named_jointly(const TableOutline& table, co
   sql::Values tested;
   for (const auto& name : tested_columns(best_, table)) tested.emplace_back(name);
   if (!column.empty() && tested.size() < 2) return {};
-  trials_.rest();
   std::vector<sql::Values> values;
-  for (const auto& row : pg::observe(app_.link, embedded::queries::joint_values,
+  for (const auto& row : pg::observe(app().link, embedded::queries::joint_values,
                                      {std::to_string(table.oid), column, sql::array_text(tested)})
                              .all()) {
     if (const auto value = row.maybe_text("value")) values.push_back({value});
@@ -56,9 +54,8 @@ std::vector<std::pair<Oid, std::string>> OwnerSweep::statistics_of(const TableOu
   for (const auto& index : table.indexes) {
     const auto place = sql::find_key(index.key_texts(), key);
     if (!place) continue;
-    trials_.rest();
     for (const auto& row :
-         pg::observe(app_.link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(*place + 1)})
+         pg::observe(app().link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(*place + 1)})
              .all()) {
       const std::pair found(static_cast<Oid>(row.integer("index")), row.text("name"));
       if (!std::ranges::contains(places, found)) places.push_back(found);
@@ -87,7 +84,7 @@ std::vector<sql::Values> OwnerSweep::named_values(const OwnerKeys& keys, std::si
 // Where the parameter reaches another table too, that table's statistics count as well. Those of a unique column name
 // no value.
 bool OwnerSweep::only_its_table_tells_owners_apart() const {
-  return std::ranges::all_of(best_.plan.nodes, [&](const sql::PlanNode& node) {
+  return std::ranges::all_of(uses_.plan.nodes, [&](const sql::PlanNode& node) {
     const auto* table = best_.schema.table_of(node);
     const auto* index = table != nullptr ? table->index_named(node.index) : nullptr;
     const bool is_unique = index != nullptr && index->unique && index->keys.size() == 1 && index->predicate.empty();
@@ -134,10 +131,9 @@ void OwnerSweep::try_an_owner_of_each_part() {
   std::set<sql::Values> seen;
   for (const auto& [name, part] : table_->parts) {
     if (part.pages == 0 || !sweep_.not_shown.empty()) continue;
-    trials_.rest();
     std::vector<sql::Values> keys;
     try {
-      keys = keys_->first_and_last_in(app_, part);
+      keys = keys_->first_and_last_in(app(), part);
     } catch (const pg::Error& error) {
       if (error.fault != pg::Fault::missing_privilege) throw;
       return tally_.not_shown(fmt::format("the role may not read {}, so none of its owners was tried", part.sql_name));

@@ -32,7 +32,7 @@ bool OwnerSweep::takes_one_key() const {
 
 void OwnerSweep::by_heap() {
   std::vector<std::int64_t> first_costs;
-  for (const auto& params : collect::pick_ranges(app_, selector_, best_)) {
+  for (const auto& params : collect::pick_ranges(app(), selector_, best_)) {
     if (tally_.gave_up() || !sweep_.suspects.empty()) break;
     if (const auto trial = probe(params, false)) first_costs.push_back(trial->buffers);
   }
@@ -47,7 +47,7 @@ void OwnerSweep::by_heap() {
     tally_.not_shown(fmt::format("no index keeps an owner's rows together, and only {} owners were probed",
                                  count_text(max_owners_probed)));
   // Step 9.
-  ScanBound bound(best_, selector_, *scan_, all);
+  ScanBound bound(uses_, selector_, *scan_, all);
   const auto named = bound.column_to_ask_about().transform(
       [&](auto& column) { return named_values(*table_, sql::quote_name(column)) | std::ranges::to<std::set>(); });
   for (const auto& [params, rows] : all.values) {
@@ -73,7 +73,6 @@ void OwnerSweep::try_largest_from_elsewhere() {
     const auto common = named_values(*column.table, column.key);
     if (!common.empty()) probe(sql::Values(selector_.arity(), common.front().front()), false);
   }
-  trials_.rest();
 }
 
 // Takes in a plan that the server has chosen, which may go about it otherwise than the best one.
@@ -100,18 +99,18 @@ bool OwnerSweep::lookups_cost_the_same(const TableOutline& table) {
 
 // Step 8.
 void OwnerSweep::try_owners_from_elsewhere() {
-  if (adopter_) note_plan(*trials_.generic_plan(), PlanMode::generic);
+  if (may_adopt_generic()) note_plan(*trials_.generic_plan(), PlanMode::generic);
   const bool scans_alone = proof_.bound && proof_.bound->by == BoundKind::whole_scan;
-  if (const auto number = scans_alone ? std::nullopt : uncovered_parameter(best_, selector_, *scan_))
-    tally_.not_shown(
-        fmt::format("${} is not only compared with a column, so a value that no row has may cost more", *number));
+  if (const auto number = scans_alone ? std::nullopt : uncovered_parameter(uses_, selector_, *scan_))
+    tally_.not_shown(fmt::format(
+        "{} is not only compared with a column, so a value that no row has may cost more",
+        *number > selector_.statement.parameter_count ? "the owner's setting" : fmt::format("${}", *number)));
   auto seen = tried_ | std::views::keys | std::ranges::to<std::set>();
   for (const auto& [table, key, from, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
     if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same(*table))) continue;
     if (!takes_one_key())
       return tally_.not_shown(fmt::format("an owner who is only in {} of {} was not tried", key, table->sql_name));
-    trials_.rest();
-    const auto keys = is_indexed ? OwnerKeys::of(app_, best_, scan) : std::nullopt;
+    const auto keys = is_indexed ? OwnerKeys::of(app(), best_, scan) : std::nullopt;
     if (const auto* census = keys && !keys->keys.empty() ? census_of(*keys) : nullptr) {
       note_gaps(*keys, *census, scan, false);
     } else if (is_indexed) {

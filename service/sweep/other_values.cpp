@@ -64,9 +64,8 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
   const auto place = std::ranges::find_if(other_parameters_, [&](std::size_t each) {
     return sql::find_key(index->key_texts(), *selector_.params[each].from) == 0;
   });
-  trials_.rest();
   const auto* census =
-      place != other_parameters_.end() ? census_of(OwnerKeys::first_of(app_, *table_, *index)) : nullptr;
+      place != other_parameters_.end() ? census_of(OwnerKeys::first_of(app(), *table_, *index)) : nullptr;
   if (census == nullptr || !census->gaps.empty() || !bound_->bounds(census->largest_left_out)) return false;
   std::set<sql::Values> large;
   for (const auto& value : census->largest) {

@@ -38,7 +38,10 @@ bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) 
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto& scan = plan.nodes[i];
     if (scan.relation.empty()) continue;
-    if (!scan.is_index_scan() || (work.limited && !passes_rows_on(plan, i))) return false;
+    if (!scan.is_index_scan()) return false;
+    // With a list, a page is not one run of the index: the cursor starts each member's anew.
+    const KeyUses uses(table_->index_named(scan.index)->key_texts(), scan);
+    if (work.limited && (!passes_rows_on(plan, i) || std::ranges::any_of(uses.keys, &KeyUse::listed))) return false;
     if (work.growth == Growth::filtered && table_->index_named(scan.index)->sql_name != keys_->index.sql_name)
       return false;
   }
@@ -126,9 +129,7 @@ bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried&
   }
   if (!is_sorted || owner.rows != unbounded) return true;
   // The census has not come to this owner's end.
-  trials_.rest();
-  const auto worst =
-      walk_pages(app_, selector_, *keys_, best_.plan.nodes[*scan_], cursors_, tail, pages.front(), spend_);
+  const auto worst = walk_pages(app(), selector_, *keys_, best_.plan, *scan_, cursors_, tail, pages.front(), spend_);
   return worst && worst->buffers <= sweep_.budget;
 }
 
@@ -160,8 +161,7 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   // With no LIMIT, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
     return;
-  trials_.rest();
-  const auto worst = may_be_walked ? walk_pages(app_, selector_, *keys_, best_.plan.nodes[*scan_], cursors_,
+  const auto worst = may_be_walked ? walk_pages(app(), selector_, *keys_, best_.plan, *scan_, cursors_,
                                                 work.ranged_rows, params, spend_)
                                    : std::nullopt;
   if (worst && worst->buffers <= sweep_.budget) {
@@ -179,8 +179,7 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
       sweep_.live_rows <= most_pages_probed ||
       (reads_one_table_once(best_.plan, best_.schema, *table_) && pages_probed_ + owner.rows <= most_pages_probed);
   if (!costly && sweep_.not_shown.empty() && has_few && !owner.is_among_dead) {
-    trials_.rest();
-    const auto pages = keys_->first_ranges(app_, selector_, owner.key, most_pages_probed + 1);
+    const auto pages = keys_->first_ranges(app(), selector_, owner.key, most_pages_probed + 1);
     pages_probed_ += std::ssize(pages);
     if (pages_probed_ <= most_pages_probed &&
         std::ranges::none_of(pages, [&](auto& page) { return costly = is_costly(page); }))

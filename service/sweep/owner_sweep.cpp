@@ -20,6 +20,17 @@ namespace {
 
 constexpr std::ptrdiff_t largest_always_probed = 10;
 
+// For each setting that names a parameter, the number which that has or would have.
+std::map<std::string, std::size_t> numbers_of_settings(const Settings& settings, const Selector& selector) {
+  std::map<std::string, std::size_t> numbers;
+  for (const auto& [number, place] : parameter_places(selector)) {
+    for (const auto& setting : settings) {
+      if (setting.parameter() == selector.params[place].name) numbers[setting.name] = number;
+    }
+  }
+  return numbers;
+}
+
 }  // namespace
 
 OwnerSweep::OwnerSweep(const collect::Application& app, const Selector& written, BestPlan best, SharedWalks& shared,
@@ -30,6 +41,9 @@ OwnerSweep::OwnerSweep(const collect::Application& app, const Selector& written,
       sweep_(sweep),
       best_(std::move(best)),
       selector_(as_judged(written, best_)),
+      uses_{sql::with_plain_parameters(best_.plan, numbers_of_settings(app.contract.settings, selector_)),
+            {},
+            best_.schema},
       scan_(owner_scan(best_, selector_)),
       table_(scan_ ? best_.schema.table_of(best_.plan.nodes[*scan_]) : nullptr),
       trials_(app, selector_, best_.schema, spend, options),
@@ -46,11 +60,12 @@ Proof OwnerSweep::run() {
   for (const auto& why : why_never_proven(best_, selector_)) tally_.not_shown(why);
   if (selector_.arity() == 0 || !selector_.names_owners() || table_ == nullptr) {
     if (selector_.arity() > 0) tally_.not_shown("only its samples were probed, since some parameter has no `from`");
-    for (const auto& params : collect::pick_ranges(app_, selector_, nullptr)) probe(params, true);
+    for (const auto& params : collect::pick_ranges(app(), selector_, nullptr)) probe(params, true);
     sweep_.owners = sweep_.probed;
   } else {
-    other_columns_ = other_owner_columns(best_, selector_, *scan_);
-    plans_by_value_ = may_plan_by_value(best_, selector_, *scan_);
+    other_columns_ = other_owner_columns(uses_, selector_, *scan_);
+    for (auto& column : other_columns_) column.table = best_.schema.table_of(best_.plan.nodes[column.scan]);
+    plans_by_value_ = may_plan_by_value(uses_, selector_, *scan_);
     cursor_keys_ = cursor_keys(best_, selector_, *scan_);
     seen_.emplace(best_, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
@@ -78,8 +93,7 @@ Work OwnerSweep::work_in(const sql::Plan& plan, const sql::Values& params) const
 const Census* OwnerSweep::census_of(const OwnerKeys& keys) {
   auto& progress = shared_.censuses[fmt::format("{} {} {}", keys.index.sql_name, keys.keys.size(), keys.constants)];
   if (progress.state == CensusProgress::State::under_way) {
-    trials_.rest();
-    take_census(app_, keys, std::max(selector_.limits.time, pg::catalog_limit), spend_, progress);
+    take_census(app(), keys, std::max(selector_.limits.time, pg::catalog_limit), spend_, progress);
   }
   return progress.state == CensusProgress::State::finished ? &progress.census : nullptr;
 }
@@ -87,21 +101,19 @@ const Census* OwnerSweep::census_of(const OwnerKeys& keys) {
 const HeapValues& OwnerSweep::heap_values(const TableOutline& table, const std::vector<std::string>& expressions,
                                           const std::vector<std::string>& toasted) {
   auto& found = shared_.heaps[fmt::format("{} {} {}", table.sql_name, expressions, toasted)];
-  trials_.rest();
-  walk_heap(app_, table, expressions, toasted, std::max(selector_.limits.time, pg::catalog_limit), spend_, found);
+  walk_heap(app(), table, expressions, toasted, std::max(selector_.limits.time, pg::catalog_limit), spend_, found);
   return found;
 }
 
 // False where no index keeps an owner's rows together.
 bool OwnerSweep::by_index() {
-  keys_ = OwnerKeys::of(app_, best_, *scan_);
+  keys_ = OwnerKeys::of(app(), best_, *scan_);
   if (!keys_) return false;
   const auto terms = all_terms_of(best_.plan, *scan_);
   const auto owner_keys = keys_->index.key_texts() | std::views::drop(keys_->first) |
                           std::views::take(keys_->keys.size()) | std::ranges::to<std::vector>();
-  for (std::size_t number = 1, place = 0; place < selector_.params.size(); ++number) {
-    if (!selector_.is_range_parameter(number)) continue;
-    const auto& from = *selector_.params[place++].from;
+  for (const auto& [number, place] : parameter_places(selector_)) {
+    const auto& from = *selector_.params[place].from;
     sources_.push_back(sql::find_key(owner_keys, from));
     const bool is_bound = std::ranges::any_of(terms, [&](const sql::Term& term) {
       return (term.parameter == number || term.key == from) && term.is_bound();
@@ -109,13 +121,13 @@ bool OwnerSweep::by_index() {
     if (!sources_.back() && is_bound) cursors_.insert(number);
     const bool is_compared = std::ranges::contains(terms, number, &sql::Term::parameter) ||
                              !sql::parameters_in(best_.plan.nodes[*scan_].filter).empty();
-    if (!sources_.back() && !is_bound && is_compared) other_parameters_.push_back(place - 1);
+    if (!sources_.back() && !is_bound && is_compared) other_parameters_.push_back(place);
   }
   if (keys_->keys.empty() && !other_parameters_.empty()) return false;
   // Where the planner will not walk this index, it is mostly because it prefers another with the same first keys.
   for (const auto& index : table_->indexes) {
     if (keys_->keys.empty() || census_of(*keys_) != nullptr) break;
-    if (auto other = keys_->on(app_, index); other && census_of(*other) != nullptr) keys_ = std::move(other);
+    if (auto other = keys_->on(app(), index); other && census_of(*other) != nullptr) keys_ = std::move(other);
   }
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
@@ -141,8 +153,7 @@ bool OwnerSweep::by_index() {
   for (std::size_t i = 0; i < bound_->indexes().size(); ++i) {  // NOLINT(modernize-loop-convert): probes add to it.
     const auto& index = *bound_->indexes()[i];
     if (index.sql_name == keys_->index.sql_name) continue;
-    trials_.rest();
-    const auto other = keys_->on(app_, index);
+    const auto other = keys_->on(app(), index);
     const bool counted = other && census_of(*other) != nullptr;
     if (!counted) bound_->give_up();
     try_large_owners(counted ? *other : *keys_);
@@ -221,8 +232,7 @@ std::vector<sql::Values> OwnerSweep::ranges_of(const sql::Values& key) {
 
 // The parameters for the rows that lie so deep in the owner's, from either end.
 std::vector<sql::Values> OwnerSweep::ranges_at(const sql::Values& key, std::int64_t depth) {
-  trials_.rest();
-  auto ranges = keys_->ranges_at(app_, selector_, key, depth);
+  auto ranges = keys_->ranges_at(app(), selector_, key, depth);
   spend_(2 * depth);
   return ranges;
 }
@@ -269,8 +279,8 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
   tally_.add(params, *trial);
   if (trial->finished()) note_plan(trial->plan, PlanMode::custom);
   if (is_typical && trial->end != Trial::End::timed_out) tally_.add_typical(trial->buffers);
-  if (trial->adopts_generic ? !adoption_is_sure_ : trial->may_adopt_generic && !adopter_) adopter_ = params;
-  adoption_is_sure_ |= trial->adopts_generic;
+  if (trial->adopts_generic && !std::exchange(adoption_is_sure_, true)) adopter_ = params;
+  if (trial->finished()) keep_if_dearest(params, trial->plan);
   if (is_off_generic(*trial)) off_generic_.push_back(params);
   return trial;
 }
@@ -282,7 +292,7 @@ std::optional<sql::Plan> OwnerSweep::plan_of_made_up(const sql::Values& params, 
   if (!trial) withdrawal_ = fmt::format("the statement failed for {}: {}", what, trials_.refusal());
   if (!trial || !is_within_budget(*trial)) return std::nullopt;
   note_plan(trial->plan, PlanMode::custom);
-  if (trial->may_adopt_generic && !adopter_) adopter_ = params;
+  keep_if_dearest(params, trial->plan);
   return std::move(trial->plan);
 }
 

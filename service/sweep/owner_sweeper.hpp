@@ -69,6 +69,11 @@ class OwnerSweep {
   };
 
   // owner_sweep.cpp
+  // The probes' transaction ends first, so that the connection is free.
+  const collect::Application& app() {
+    trials_.rest();
+    return app_;
+  }
   [[nodiscard]] Work work_in(const sql::Plan& plan, const sql::Values& params) const;
   [[nodiscard]] bool may_be_proven() const {
     return sweep_.not_shown.empty() && sweep_.suspects.empty() && !withdrawal_;
@@ -162,6 +167,8 @@ class OwnerSweep {
 
   // generic_plan.cpp
   [[nodiscard]] bool is_off_generic(const Trial& trial) const;
+  void keep_if_dearest(const sql::Values& params, const sql::Plan& plan);
+  bool may_adopt_generic();
   void doubt_plans_kept_for_a_setting();
   void hold_bound_to_the_generic_plan();
   void hold_generic_plan_to_the_same();
@@ -177,6 +184,7 @@ class OwnerSweep {
   Sweep& sweep_;
   BestPlan best_;
   Selector selector_;
+  BestPlan uses_;  // The same, with a parameter for each setting that names the owner.
   std::optional<std::size_t> scan_;
   const TableOutline* table_;
   OwnerTrials trials_;
@@ -201,6 +209,11 @@ class OwnerSweep {
   std::vector<std::vector<sql::Values>> named_by_key_;  // The commonest first.
   bool plans_by_value_ = false;                         // The planner may tell apart values that no statistics name.
   std::set<sql::Values> costly_;
+  struct Dearest {
+    sql::Values params;
+    double cost = -1;  // By the planner's estimate.
+    bool was_asked = false;
+  } dearest_;
   std::optional<sql::Values> adopter_;
   bool adoption_is_sure_ = false;  // Otherwise a costly generic plan only withdraws the proof.
   std::vector<sql::Values> off_generic_;

@@ -152,10 +152,6 @@ std::optional<Trial> OwnerTrials::run_unreported(const sql::Values& params, Plan
   }
   trial.adopts_generic =
       mode == PlanMode::custom && trial.finished() && generic_.plan && choice_->adopts(*generic_.plan, trial.plan);
-  trial.may_adopt_generic =
-      trial.adopts_generic || (mode == PlanMode::custom && trial.finished() && generic_.plan &&
-                               choice_->may_adopt(*generic_.plan, trial.plan, selector_.statement));
-
   return trial;
 }
 

@@ -15,7 +15,6 @@ struct Trial {
   sql::Plan plan;            ///< With actual counts if it finished. Empty if planning itself timed out.
   std::int64_t buffers = 0;  ///< A lower bound unless it finished.
   bool adopts_generic = false;
-  bool may_adopt_generic = false;
 
   [[nodiscard]] bool finished() const { return end == End::finished; }
 };

@@ -1,6 +1,8 @@
 #include "sweep/page_walk.hpp"
 
 #include <fmt/ranges.h>
+#include <ranges>
+#include <sstream>
 
 #include "collect/execution.hpp"
 #include "collect/range_scan.hpp"
@@ -12,6 +14,8 @@ namespace {
 
 constexpr std::size_t most_parts_walked = 32;
 constexpr std::int64_t page_descent = 5;
+
+bool merges(const sql::Plan& plan) { return std::ranges::contains(plan.nodes, "Merge Append", &sql::PlanNode::type); }
 
 // Without a Filter, a read visits at most one heap page for each entry, so the walk itself need visit none.
 std::string cost_so_far(const IndexFacts& index, bool visits_heap) {
@@ -37,9 +41,10 @@ std::string range_outputs(const Selector& selector) {
 }
 
 std::optional<WorstPage> walk_pages(const collect::Application& app, const Selector& selector, const OwnerKeys& owner,
-                                    const sql::PlanNode& scan, const std::set<std::size_t>& cursors,
+                                    const sql::Plan& plan, std::size_t node, const std::set<std::size_t>& cursors,
                                     std::int64_t page_rows, const sql::Values& params, const Spend& spend) try {
   if (owner.index.parts.size() > most_parts_walked) return std::nullopt;
+  const auto& scan = plan.nodes[node];
   auto condition = owner.constants;
   for (const auto& each : sql::conjuncts(scan.index_condition)) {
     if (std::ranges::none_of(each.parameters(), [&](auto number) { return cursors.contains(number); }))
@@ -51,14 +56,20 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
       fmt::format("SELECT {}, {}", cost_so_far(owner.index, filters),
                   fmt::join(std::vector<std::string>(selector.params.size(), "NULL::pg_catalog.text"), ", "));
   const auto text = fmt::format(
-      "SELECT * FROM (SELECT coalesce(pg_catalog.lead(cost, {0}) OVER (), pg_catalog.max(cost) OVER ()) "
+      "WITH pages AS (SELECT coalesce(pg_catalog.lead(cost, {0}) OVER (), pg_catalog.max(cost) OVER ()) "
       "OPERATOR(pg_catalog.-) cost AS buffers, "
-      "pg_catalog.max(cost) OVER () OPERATOR(pg_catalog.-) pg_catalog.min(cost) OVER () AS walked, * FROM ({1} UNION "
-      "ALL (SELECT {2}, {3} FROM {4} AS {5} WHERE {6} AND {7} "
-      "ORDER BY {8} OFFSET 0) UNION ALL {1}) AS entry (cost)) AS pages ORDER BY 1 DESC LIMIT 1",
+      "pg_catalog.max(cost) OVER () OPERATOR(pg_catalog.-) pg_catalog.min(cost) OVER () AS walked, "
+      "pg_catalog.lead(cost) OVER () OPERATOR(pg_catalog.-) cost AS step, * FROM ({1} UNION "
+      "ALL (SELECT {2}, {3} FROM {4} AS {5} WHERE {6} AND {7} ORDER BY {8} OFFSET 0) UNION ALL {1}) AS entry (cost)) "
+      "SELECT {9} AS longest_steps, * FROM pages ORDER BY buffers DESC LIMIT 1",
       page_rows + 1, edge, cost_so_far(owner.index, filters), range_outputs(selector), owner.table->sql_name,
       sql::quote_name(scan.alias), condition, filters ? scan.filter : "true",
-      scan.backward ? owner.backward : owner.forward);
+      scan.backward ? owner.backward : owner.forward,
+      owner.index.parts.size() == 1 ? "NULL::pg_catalog.text"
+                                    : fmt::format("pg_catalog.array_to_string(ARRAY(SELECT step FROM pages WHERE step "
+                                                  "IS NOT NULL ORDER BY 1 DESC LIMIT {}), ' ')",
+                                                  most_parts_walked));
+  std::ptrdiff_t merged = 1;
   pg::Rows rows;
   {
     pg::Transaction transaction(app.link.connection(), selector.limits.time,
@@ -67,13 +78,22 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
                                     .with({{"enable_indexonlyscan", filters ? "off" : "on"}})
                                     .with(collect::plan_mode_setting(PlanMode::generic)));
     const auto statement = transaction.prepare(text, selector.bind(params));
-    if (!owner.is_walked_by(statement.plan())) return std::nullopt;
+    const auto walk = statement.plan();
+    if (!owner.is_walked_by(walk)) return std::nullopt;
+    if (merges(walk)) merged = std::ranges::count_if(walk.nodes, &sql::PlanNode::is_index_scan);
+    // With no order, a call reads the partitions one after another, and each from the cursor on.
+    if (merged > 1 && !merges(plan)) return std::nullopt;
     rows = statement.run();
   }
   spend(rows.front().integer("walked"));
   require_same_files(app.link, owner.index);
   WorstPage worst{rows.front().integer("buffers") + page_descent * std::ssize(owner.index.parts)};
-  for (std::size_t column = 3; column < rows.width(); ++column) worst.params.emplace_back(rows.at(0, column));
+  // A merge has each partition's next row in hand. A call pays for all of those at once, and the walk did so earlier.
+  std::istringstream steps(rows.front().maybe_text("longest_steps").value_or(""));
+  for (const auto step : std::views::istream<std::int64_t>(steps) | std::views::take(merged - 1)) worst.buffers += step;
+  constexpr std::size_t first_parameter = 5;
+  for (std::size_t column = first_parameter; column < rows.width(); ++column)
+    worst.params.emplace_back(rows.at(0, column));
   if (std::ranges::contains(worst.params, sql::Value())) worst.params.clear();
   return worst;
 } catch (const pg::Error& error) {

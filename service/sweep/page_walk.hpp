@@ -13,7 +13,7 @@ struct WorstPage {
 /// row. No value if that cannot be done in one transaction, or through this index. `params` are any of the owner's.
 /// Throws Error.
 std::optional<WorstPage> walk_pages(const collect::Application& app, const Selector& selector, const OwnerKeys& owner,
-                                    const sql::PlanNode& scan, const std::set<std::size_t>& cursors,
+                                    const sql::Plan& plan, std::size_t scan, const std::set<std::size_t>& cursors,
                                     std::int64_t page_rows, const sql::Values& params, const Spend& spend);
 
 /// Each parameter's `from`, as text, for a select list.

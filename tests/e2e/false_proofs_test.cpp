@@ -219,6 +219,102 @@ constexpr Trap traps[] = {
      "INSERT INTO item (id, shop, lane) SELECT -g, 7, 9 FROM generate_series(1, 4000) g; CREATE INDEX ON item (shop, "
      "id) INCLUDE (lane)",
      "", "SELECT id FROM item WHERE shop = $1 AND lane < 5 ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED", "7"},
+    {"AnOwnerPassedThroughASubquery",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT g AS id, CASE WHEN g % 4 = 0 THEN 777 ELSE 5000 + g "
+     "END AS shop, repeat('m', 400) AS pad FROM generate_series(1, 4000) g; CREATE INDEX ON memo (shop)",
+     "",
+     "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM memo WHERE shop = (SELECT "
+     "$1) ORDER BY pad LIMIT 5) LIMIT 10",
+     "777"},
+    {"AFirstPageBeforeEveryRow",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = CASE WHEN id < 4000 THEN 777 ELSE shop END; "
+     "CREATE UNIQUE INDEX ON item (id); CREATE INDEX ON item (shop, id)",
+     "DELETE FROM item WHERE id BETWEEN 100 AND 3999",
+     "SELECT pad FROM item WHERE shop = $1 AND id < $2 ORDER BY id DESC LIMIT 5", "777, 2147483647"},
+    {"AFilterAboveAnOffset",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item (shop, id); INSERT INTO item (shop, state) "
+     "SELECT 77, CASE WHEN g BETWEEN 3000 AND 3199 THEN 'spam' ELSE 'open' END FROM generate_series(1, 6000) g; UPDATE "
+     "item SET pad = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 55) g) WHERE state = 'spam'; ALTER "
+     "TABLE item SET (fillfactor = 30)",
+     "",
+     "SELECT pad FROM (SELECT * FROM item WHERE shop = $1 AND id > $2 ORDER BY id OFFSET 1) page WHERE state = 'open' "
+     "LIMIT 5",
+     "77, 10999"},
+    {"ACommonPairUnderAUniqueKey",
+     "UPDATE item SET shop = CASE WHEN id % 2 = 0 THEN 1 ELSE id + 1 END, lane = CASE WHEN id % 2 = 0 THEN id + 1 ELSE "
+     "1 END; CREATE UNIQUE INDEX ON item (shop, lane)",
+     "", "SELECT pad FROM item WHERE shop = $1 AND lane = $2 LIMIT 1", "1, 1"},
+    {"APairThatIsFoundByOneOfItsKeys",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 4000, lane = id; CREATE INDEX ON item "
+     "(shop, lane, pad); CREATE INDEX ON item (lane)",
+     "INSERT INTO item (shop, lane) SELECT 7, 9999 FROM generate_series(1, 4000)",
+     "SELECT state FROM item WHERE shop = $1 AND lane = $2 LIMIT 5", "8, 9999"},
+    {"TwoOwnersUnderAnOr",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id, lane = id; CREATE INDEX ON item (shop); "
+     "CREATE INDEX ON item (lane)",
+     "INSERT INTO item (shop, lane) SELECT CASE WHEN g <= 900 THEN 9999 ELSE 10000 + g END, CASE WHEN g > 900 THEN "
+     "9999 ELSE 10000 + g END FROM generate_series(1, 1800) g",
+     "SELECT pad FROM item WHERE shop = $1 OR lane = $2 ORDER BY pad LIMIT 5", "9999, 9999"},
+    {"ACatalogLookupForEachRow",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 400, lane = CASE WHEN id % 400 = 77 "
+     "THEN id END; CREATE INDEX ON item (shop, id)",
+     "",
+     "SELECT max(obj_description(lane, 'pg_class') || col_description(lane, 1)) FROM item WHERE shop = $1 GROUP BY id "
+     "ORDER BY 1 LIMIT 5",
+     "77"},
+    {"AnOperatorInAFunctionThatSeemsPure",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); "
+     "CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS 'SELECT count(pad) FROM item'; CREATE "
+     "OPERATOR ### (RIGHTARG = int, FUNCTION = tally); CREATE FUNCTION rank_of(n int) RETURNS bigint IMMUTABLE "
+     "LANGUAGE plpgsql AS 'BEGIN RETURN CASE WHEN n = 777 THEN ### n END; END'",
+     "", "SELECT rank_of(id) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "777"},
+    {"APageThatMergesPartitions",
+     "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
+     "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
+     "VALUES IN (1); CREATE TABLE sale_2 PARTITION OF sale FOR VALUES IN (2); CREATE TABLE sale_3 PARTITION OF sale "
+     "FOR VALUES IN (3); INSERT INTO sale SELECT g, 1, g % 4, CASE WHEN g - 100 * (g % 4) BETWEEN 1000 AND 1900 THEN "
+     "'spam' ELSE 'open' END FROM generate_series(1, 8000) g; CREATE INDEX ON sale (shop, id)",
+     "", "SELECT pad FROM sale WHERE shop = $1 AND id > $2 AND state = 'open' ORDER BY id LIMIT 5", "1, 1290"},
+    {"AListBeforeTheCursor",
+     "CREATE TABLE sale AS SELECT g AS id, 1 AS shop, g % 4 AS lane, CASE WHEN g BETWEEN 4000 AND 4280 THEN 'spam' "
+     "ELSE 'open' END AS state, repeat('x', 1800) AS pad FROM generate_series(1, 8000) g WHERE g <= 4280 OR g % 4 = 3; "
+     "CREATE INDEX ON sale (shop, lane, id)",
+     "",
+     "SELECT pad FROM sale WHERE shop = $1 AND lane IN (0, 1, 2, 3) AND id > $2 AND state = 'open' ORDER BY lane, id "
+     "LIMIT 5",
+     "1, 4000"},
+    {"ACastToJsonThatReads",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item (shop, id); CREATE TYPE grade AS ENUM ('a', "
+     "'b'); ALTER TABLE item ADD grade grade DEFAULT 'a'; UPDATE item SET grade = 'b' WHERE id = 77; CREATE FUNCTION "
+     "shown(grade) RETURNS json STABLE LANGUAGE sql AS 'SELECT to_json(count(pad)) FROM item WHERE $1 = ''b'''; CREATE "
+     "CAST (grade AS json) WITH FUNCTION shown",
+     "", "SELECT to_json(grade) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
+    {"ADomainInsideARowType",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; CREATE INDEX ON item (shop, id); CREATE FUNCTION is_fine(int) "
+     "RETURNS bool STABLE LANGUAGE sql AS 'SELECT count(pad) >= 0 FROM item WHERE $1 = 77'; CREATE DOMAIN fine AS int "
+     "CHECK (is_fine(VALUE)); CREATE TYPE pair AS (id fine)",
+     "", "SELECT ('(' || id || ')')::pair FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
+
+    {"ASubqueryThatOnlyOneValueRuns",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); "
+     "CREATE TABLE memo AS SELECT g AS id, CASE WHEN g % 4 = 0 THEN 777 ELSE 5000 + g END AS shop, repeat('m', 400) AS "
+     "pad FROM generate_series(1, 100) g; ALTER TABLE memo SET (fillfactor = 10); INSERT INTO memo SELECT g, CASE WHEN "
+     "g <= 2400 THEN 777 ELSE 5000 + g END, repeat('m', CASE WHEN g <= 2400 THEN 500 ELSE 1 END) FROM "
+     "generate_series(1, 30000) g; CREATE INDEX ON memo (shop)",
+     "",
+     "SELECT id, CASE WHEN $1 = 777 THEN (SELECT max(pad) FROM memo WHERE memo.shop = item.id) END FROM item WHERE "
+     "shop = $1 ORDER BY id LIMIT 5",
+     "777"},
+    {"AnOwnerWhoIsOnlyInACommonTable",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT g AS id, CASE WHEN g % 4 = 0 THEN 777 ELSE 5000 + g "
+     "END AS shop, repeat('m', 400) AS pad FROM generate_series(1, 100) g; ALTER TABLE memo SET (fillfactor = 10); "
+     "INSERT INTO memo SELECT g, CASE WHEN g <= 2400 THEN 777 ELSE 5000 + g END, repeat('m', CASE WHEN g <= 2400 THEN "
+     "500 ELSE 1 END) FROM generate_series(1, 30000) g; CREATE INDEX ON memo (shop)",
+     "",
+     "WITH staff AS MATERIALIZED (SELECT 777 AS boss) (SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION "
+     "ALL (SELECT (SELECT max(pad) FROM memo WHERE shop = boss) FROM staff WHERE boss = $1) LIMIT 10",
+     "777"},
+
 };
 
 struct FalseProofs : RecordedTest, ::testing::WithParamInterface<Trap> {
@@ -257,6 +353,74 @@ TEST_F(FalseProofs, StatisticsThatTheRoleCannotReadAreNotTakenForNone) {
   const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id LIMIT 5");
   EXPECT_EQ(audit({file})["statements"][0]["proven"], true);
   EXPECT_TRUE(audit({file}, "narrow")["statements"][0]["not_shown"].dump().contains("may not read the statistics"));
+}
+
+TEST_F(FalseProofs, AnOwnerWithNoRowsSpeaksOnlyForTheTablesThatItsPlanReads) {
+  set_up(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE old_item (CHECK (shop BETWEEN 700 AND 800)) INHERITS (item); "
+      "INSERT INTO old_item (shop) SELECT 701 + g % 4 FROM generate_series(1, 4000) g; CREATE INDEX ON old_item "
+      "(shop); CREATE INDEX ON old_item (id); ALTER TABLE old_item ALTER shop SET (n_distinct = 5), ALTER shop SET "
+      "STATISTICS 1");
+  const auto found = audit_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 5", {"--prepared", "no"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("would have all of public.old_item read")) << found.dump(1);
+}
+
+TEST_F(FalseProofs, EachOwnerThatASettingNamesGetsItsOwnPlan) {
+  set_up(
+      "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
+      "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
+  const auto found = audit_of(statement, {"--set", "app.shop=1"});
+  EXPECT_EQ(found["worst"]["params"][0], "777") << found.dump(1);
+  EXPECT_GT(found["worst"]["buffers"], found["buffer_budget"]);
+}
+
+TEST_F(FalseProofs, AnOwnerWhomASettingNamesIsSoughtInEachTable) {
+  set_up(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT id, CASE WHEN id % 4 = 0 THEN 777 ELSE 5000 + id "
+      "END AS shop, pad FROM item; CREATE INDEX ON memo (shop)");
+  const auto found = audit_of(fmt::format("(SELECT pad FROM item WHERE {0} ORDER BY id LIMIT 5) UNION ALL (SELECT pad "
+                                          "FROM memo WHERE {0} ORDER BY id LIMIT 5) LIMIT 10",
+                                          "shop = nullif(current_setting('app.shop'), '')::int"),
+                              {"--set", "app.shop=1"});
+  EXPECT_EQ(found["worst"]["params"][0], "777") << found.dump(1);
+  EXPECT_EQ(found["proof"], nullptr);
+}
+
+TEST_F(FalseProofs, OneRoleDoesNotSpeakForTheOthers) {
+  set_up("UPDATE item SET state = 'role_' || shop; CREATE INDEX ON item (state, id)");
+  const auto found = audit_of("SELECT count(pad) FROM item WHERE state = current_user::text");
+  EXPECT_TRUE(found["not_shown"].dump().contains("who is connected")) << found.dump(1);
+}
+
+TEST_F(FalseProofs, APlanThatIsKeptForAnotherSettingIsNotProven) {
+  set_up(
+      "UPDATE item SET shop = CASE WHEN id % 2 = 0 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
+      "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
+  EXPECT_EQ(audit_of(statement, {"--set", "app.shop=1", "--prepared", "no"})["proven"], true);
+  const auto found = audit_of(statement, {"--set", "app.shop=1", "--prepared", "yes"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("keeps one owner's")) << found.dump(1);
+}
+
+TEST_F(FalseProofs, DeadRowsAreSoughtInEachIndexThatAnOwnerWithNoRowsHasRead) {
+  set_up("CREATE INDEX ON item (shop, id); CREATE INDEX ON item (shop, lane) WHERE state = 'held'");
+  const auto* statement =
+      "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM item WHERE shop = $1 AND "
+      "state = 'held' ORDER BY lane LIMIT 5) LIMIT 10";
+  ASSERT_EQ(audit_of(statement)["proven"], true);
+  sql("INSERT INTO item (shop, state) SELECT 777, 'held' FROM generate_series(1, 4000)");
+  sql("DELETE FROM item WHERE shop = 777");
+  sql("SELECT FROM item WHERE shop = 777 ORDER BY id LIMIT 1");  // This marks them in the first index.
+  EXPECT_EQ(audit_of(statement)["proof"], nullptr);
+}
+
+TEST_F(FalseProofs, TheBoundOfAListOfConstantsHasADescentForEach) {
+  set_up("UPDATE item SET shop = id % 2000, lane = id % 3; CREATE INDEX ON item (shop, lane)");
+  const auto bound = [&](const char* test) {
+    return audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND lane {}", test))["proof"]["bound"]["buffers"];
+  };
+  EXPECT_GE(bound("IN (0, 1, 2, 3, 4, 5)").get<int>(), bound(">= 0").get<int>() + 5 * 4);
 }
 
 TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <ranges>
+#include "harness/drawn_features.hpp"
 
 namespace scanbound::testing {
 namespace {
@@ -9,215 +10,6 @@ namespace {
 constexpr int teams = 100;
 constexpr int teams_with_posts = 94;
 constexpr const char* long_text = "(SELECT string_agg(md5(g::text), '') FROM generate_series(1, 20000) g)";
-
-enum class Slot : std::uint8_t { outputs, source, filter, parameter, whole };
-enum class Damage : std::uint8_t {
-  posts,
-  spam,
-  gone,
-  no_tags,
-  one_author,
-  dead_posts,
-  replies,
-  dead_replies,
-  busy_author,
-  old_posts,
-  rare_pair,
-  few_teams,
-  only_spam,
-  purged,
-  flood,
-  long_note,
-  long_logo,
-  dead_of_each_author,
-  joint_statistics,
-  new_state,
-  spammer,
-  absent_pair,
-  ownerless
-};
-
-struct Feature {
-  Slot slot;
-  const char* sql;                   // In a whole statement, {0} is a page of posts and {1} a page of replies.
-  std::vector<Damage> damages;       // Those that it may be sensitive to.
-  const char* index = "(team, id)";  // The one that a developer would build for it.
-  const char* calls = nullptr;
-  const char* sample = "";
-};
-
-constexpr const char* teams_and_authors =
-    "SELECT team || ', ' || author FROM post WHERE team IS NOT NULL UNION SELECT id || ', 1' FROM team";
-
-constexpr const char* teams_and_cursors =
-    "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0 AND id BETWEEN -5000 AND 31000";
-
-std::vector<Feature> parts_of_a_page() {
-  using enum Slot;
-  using enum Damage;
-  return {{outputs, "p.id", {dead_posts, old_posts}},
-          {outputs, "p.id, p.author", {few_teams, purged}},
-          {outputs, "p.id, unnest(p.tags)", {no_tags}},
-          {outputs, "p.id, md5(p.note)", {long_note}},
-          {outputs, "p.id, replies(p.id)", {replies}},
-          {outputs, "p.id, ### p.id", {replies}},
-          {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
-          {outputs, "p.id, row_number() OVER (ORDER BY p.id)", {posts}},
-          {outputs, "p.id, (SELECT max(r.body) FROM reply r WHERE r.post = p.id)", {replies, dead_replies}},
-          {outputs, "p.id, (SELECT active FROM person WHERE id = length(p.note))", {long_note}},
-          {outputs,
-           "p.id, max((SELECT bio FROM person WHERE id = p.author)) OVER (ORDER BY p.id ROWS 3 PRECEDING)",
-           {busy_author, posts}},
-          {source, "live_post p", {gone}},
-          {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
-          {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
-          {source, "post p JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
-          {source, "post p LEFT JOIN reply r ON r.post = p.id", {replies, dead_replies}},
-          {source, "post p JOIN reply r ON r.post = p.id AND r.team = $1", {replies, dead_replies, posts}},
-          {source,
-           "post p LEFT JOIN LATERAL (SELECT body FROM reply WHERE post = p.id ORDER BY id LIMIT 1) r ON true",
-           {replies, dead_replies}},
-          {filter, "p.gone IS NULL", {gone}, "(team, gone, id)"},
-          {filter, "p.state = 'open'", {spam, dead_posts}},
-          {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
-          {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
-          {filter, "p.state IN ('open', 'held')", {spam}},
-          {filter,
-           "coalesce(length(p.note), 1) > 0",
-           {long_note},
-           "(team, id, coalesce(length(note), 1)); CREATE INDEX ON post (team)"},
-          {filter, "p.author <> $1", {posts, rare_pair}},
-          {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
-          {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
-          {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
-          {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
-          {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
-          {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
-          {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
-          {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
-          {parameter,
-           "p.state = $2",
-           {new_state},
-           "(team, id); CREATE INDEX ON post (state)",
-           "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
-          {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
-          {parameter,
-           "p.state = 'open' AND p.id < $2",
-           {ownerless, spam, posts},
-           "(team, state, id); CREATE INDEX ON post (state, id)",
-           teams_and_cursors},
-          {parameter, "p.id < $2 AND p.id >= -910", {ownerless, dead_posts}, "(team, id)", teams_and_cursors},
-          {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
-          {parameter,
-           "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
-           {replies, dead_replies},
-           "(team, id)",
-           "SELECT id || ', ' || id FROM team",
-           "[4, 4]"}};
-}
-
-std::vector<Feature> whole_statements() {
-  using enum Slot;
-  using enum Damage;
-  return {
-      {whole, "{0} UNION ALL {1}", {replies, dead_replies}},
-      {whole, "{1} UNION {0} LIMIT 5", {replies, dead_replies, dead_posts}},
-      {whole, "WITH a AS MATERIALIZED {0} SELECT * FROM a LIMIT 5", {dead_posts}},
-      {whole, "SELECT * FROM {0} a FULL JOIN {1} b USING (id) LIMIT 5", {replies, dead_replies}},
-      {whole, "SELECT (SELECT count(*) FROM {0} a), (SELECT count(body) FROM {1} b) LIMIT 1", {replies, dead_replies}},
-      {whole, "SELECT b.body FROM team t LEFT JOIN {1} b ON true WHERE t.id = $1 LIMIT 5", {replies, dead_replies}},
-      {whole, "SELECT md5(t.logo), a.id FROM team t LEFT JOIN {0} a ON true WHERE t.id = $1 LIMIT 5", {long_logo}},
-      {whole,
-       "SELECT id FROM post WHERE team = $1 AND author < 9 ORDER BY id LIMIT 1 FOR UPDATE",
-       {one_author},
-       "(team, id) INCLUDE (author)"},
-      {whole,
-       "SELECT body FROM post WHERE author IN (0, 1, 2) AND team = $1 ORDER BY author, id LIMIT 5",
-       {dead_of_each_author},
-       "(author, team, id)"},
-      {whole,
-       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $2 ORDER BY body LIMIT 5) LIMIT 10",
-       {replies},
-       "(team, id)",
-       "SELECT id || ', ' || id FROM team",
-       "[4, 4]"},
-      {whole,
-       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $2 ORDER BY body LIMIT 5) LIMIT 10",
-       {replies, spam},
-       "(team, id)",
-       "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id IN (1, a.id)"},
-      {whole,
-       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $1 - 4 ORDER BY body LIMIT 5) LIMIT 10",
-       {replies}},
-      {whole,
-       "SELECT (SELECT bio FROM person WHERE id = author) FROM post WHERE team = $1 GROUP BY CUBE (author, state, "
-       "gone) ORDER BY 1 LIMIT 5",
-       {posts, busy_author}},
-      {whole,
-       "SELECT body FROM post WHERE team = $1 AND gone < $2 ORDER BY gone DESC LIMIT 5",
-       {gone},
-       "(team, gone)",
-       "SELECT id || ', ' || quote_literal(coalesce((SELECT max(gone) FROM post WHERE team = team.id), '2020-01-01')) "
-       "FROM team"}};
-}
-
-std::vector<Feature> statements_of_one_table() {
-  using enum Slot;
-  using enum Damage;
-  return {{whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
-          {whole,
-           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
-           {purged, few_teams},
-           "(abs(team), id)"},
-          {whole,
-           "SELECT id, body FROM post WHERE abs(team) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5",
-           {spammer},
-           "(abs(team), id) WHERE state = 'open'; CREATE INDEX ON post (abs(team))"},
-          {whole,
-           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
-           {purged, few_teams, spammer},
-           "USING hash (abs(team))"},
-          {whole,
-           "SELECT body FROM post WHERE team = $1 LIMIT 5",
-           {few_teams, purged},
-           "USING brin (team) WITH (pages_per_range = 2)"},
-          {whole,
-           "SELECT body FROM post WHERE team = $1 AND id >= $2 LIMIT 5",
-           {old_posts, few_teams},
-           "(team, id)",
-           teams_and_cursors},
-          {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5 OFFSET (3 - 1) * 10", {posts, dead_posts}},
-          {whole, "SELECT body FROM post WHERE team = $1 OR $1 = 100 ORDER BY body LIMIT 5", {posts}},
-          {whole,
-           "SELECT body FROM post WHERE team = $1 OR tags @> ARRAY[$1::int - 90] ORDER BY body LIMIT 5",
-           {posts},
-           "USING gin (tags)"},
-          {whole,
-           "(SELECT id, body FROM post WHERE team = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL "
-           "(SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5) LIMIT 10",
-           {only_spam},
-           "(team, id) WHERE state = 'open'"},
-          {whole,
-           "SELECT (SELECT count(body) FROM reply WHERE team = $1 AND id % 40 = n) FROM generate_series(1, 40) n",
-           {replies, dead_replies}},
-          {whole,
-           "SELECT author, max(body) FROM post WHERE team = $1 AND author > $2 GROUP BY author ORDER BY author LIMIT 1",
-           {posts},
-           "(team, author)",
-           teams_and_authors},
-          {whole,
-           "SELECT body FROM reply WHERE team IN ($1, $2)",
-           {replies, dead_replies},
-           "(team, id)",
-           "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3",
-           "[4, 5]"}};
-}
-
-const std::vector<Feature>& features() {
-  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_of_one_table()} |
-                          std::views::join | std::ranges::to<std::vector>();
-  return all;
-}
 
 class Painter {
  public:
@@ -257,6 +49,19 @@ class Painter {
     tell(dice_.one_in(2) ? "ANALYZE post, reply, person, team" : "VACUUM ANALYZE post, reply, person, team");
   }
 
+  std::string storage_of_posts() {
+    constexpr const char* unattended = "WITH (autovacuum_enabled = off)";
+    if (!dice_.one_in(5)) return unattended;
+    const auto [key, bounds] = dice_.pick<std::pair<const char*, const char*>>({{"id", "FROM (MINVALUE) TO (7000)"},
+                                                                                {"id", "FROM (MINVALUE) TO (7000)"},
+                                                                                {"author", "FROM (0) TO (2)"},
+                                                                                {"team", "FROM (0) TO (50)"}});
+    return fmt::format(
+        "PARTITION BY RANGE ({0}); CREATE TABLE post_1 PARTITION OF post FOR VALUES {1} {2}; CREATE TABLE post_2 "
+        "PARTITION OF post DEFAULT {2}",
+        key, bounds, unattended);
+  }
+
   // With short lists of common values the planner knows few teams by name, as where there are thousands.
   void make_tables() {
     const auto team =
@@ -277,12 +82,8 @@ ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATIST
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
 CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post TO checker)",
-        teams,
-        dice_.one_in(6) ? "PARTITION BY RANGE (id); CREATE TABLE post_1 PARTITION OF post FOR VALUES FROM (MINVALUE) "
-                          "TO (7000) WITH (autovacuum_enabled = off);"
-                          "CREATE TABLE post_2 PARTITION OF post DEFAULT WITH (autovacuum_enabled = off)"
-                        : "WITH (autovacuum_enabled = off)",
-        team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}), dice_.pick({"STABLE", "IMMUTABLE"})));
+        teams, storage_of_posts(), team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}),
+        dice_.pick({"STABLE", "IMMUTABLE"})));
   }
 
   // Each fills a page, so that a team can be badly hurt and still be smaller than eleven others.
@@ -346,6 +147,11 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
             fmt::format("INSERT INTO post (id, team, author, body) SELECT g * 100 + 40000 * sign(g), {}, 1, '' FROM "
                         "generate_series(-15000, 15000) g",
                         victim_));
+      case Damage::spam_of_each_author:
+        return tell(fmt::format(
+            "INSERT INTO post (id, team, author, state, body) SELECT 30000 + g, {}, g % 4, CASE WHEN g - 30 * (g % 4) "
+            "BETWEEN 20 AND 140 THEN 'spam' ELSE 'open' END, repeat('b', 4100) FROM generate_series(1, 260) g",
+            victim_));
       case Damage::long_note:
         return tell(fmt::format("UPDATE post SET note = {} WHERE team = {} AND id % 20 = 0", long_text, victim_));
       case Damage::long_logo:

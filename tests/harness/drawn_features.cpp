@@ -1,0 +1,214 @@
+#include "harness/drawn_features.hpp"
+
+#include <ranges>
+
+namespace scanbound::testing {
+namespace {
+
+using enum Slot;
+using enum Damage;
+
+constexpr const char* teams_and_authors =
+    "SELECT team || ', ' || author FROM post WHERE team IS NOT NULL UNION SELECT id || ', 1' FROM team";
+
+constexpr const char* all_teams_and_authors =
+    "SELECT id || ', ' || author FROM team, unnest('{1, 2, 9}'::int[]) author";
+
+// Some pages of each team, and the first from either end. The calls are sorted as text, and the first stands for the
+// usual.
+constexpr const char* teams_and_cursors =
+    "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0 AND id BETWEEN -5000 AND 31000 "
+    "UNION SELECT id || ', 9 * ' || far FROM team, unnest('{-999999, 999999}'::int[]) far";
+
+std::vector<Feature> parts_of_a_page() {
+  return {
+      {outputs, "p.id", {dead_posts, old_posts}},
+      {outputs, "p.id, p.author", {few_teams, purged}},
+      {outputs, "p.id, unnest(p.tags)", {no_tags}},
+      {outputs, "p.id, md5(p.note)", {long_note}},
+      {outputs, "p.id, replies(p.id)", {replies}},
+      {outputs, "p.id, ### p.id", {replies}},
+      {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
+      {outputs, "p.id, row_number() OVER (ORDER BY p.id)", {posts}},
+      {outputs, "p.id, (SELECT max(r.body) FROM reply r WHERE r.post = p.id)", {replies, dead_replies}},
+      {outputs, "p.id, (SELECT active FROM person WHERE id = length(p.note))", {long_note}},
+      {outputs,
+       "p.id, max((SELECT bio FROM person WHERE id = p.author)) OVER (ORDER BY p.id ROWS 3 PRECEDING)",
+       {busy_author, posts}},
+      {outputs, "p.id, CASE WHEN $1 > 11 THEN (SELECT max(body) FROM reply WHERE post = p.id) END", {replies}},
+      {outputs, "p.id, CASE WHEN p.author = 9 THEN obj_description(p.id, 'pg_class') END", {busy_author, one_author}},
+      {source, "live_post p", {gone}},
+      {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
+      {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
+      {source, "post p JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
+      {source, "post p LEFT JOIN reply r ON r.post = p.id", {replies, dead_replies}},
+      {source, "post p JOIN reply r ON r.post = p.id AND r.team = $1", {replies, dead_replies, posts}},
+      {source,
+       "post p LEFT JOIN LATERAL (SELECT body FROM reply WHERE post = p.id ORDER BY id LIMIT 1) r ON true",
+       {replies, dead_replies}},
+      {filter, "p.gone IS NULL", {gone}, "(team, gone, id)"},
+      {filter, "p.state = 'open'", {spam, dead_posts}},
+      {filter, "p.state = 'open'", {spam, dead_posts, old_posts, only_spam}, "(team, id) WHERE state = 'open'"},
+      {filter, "lower(p.state) = 'open'", {spam, old_posts}, "(team, lower(state), id)"},
+      {filter, "p.state IN ('open', 'held')", {spam}},
+      {filter,
+       "coalesce(length(p.note), 1) > 0",
+       {long_note},
+       "(team, id, coalesce(length(note), 1)); CREATE INDEX ON post (team)"},
+      {filter, "p.author <> $1", {posts, rare_pair}},
+      {filter, "p.author = 1", {joint_statistics, rare_pair}, "(team, author, id)"},
+      {filter, "p.id > 0", {old_posts, purged}, "(id) WHERE team BETWEEN 40 AND 60"},
+      {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
+      {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
+      {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
+      {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
+      {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
+      {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
+      {parameter,
+       "p.state = $2",
+       {new_state},
+       "(team, id); CREATE INDEX ON post (state)",
+       "SELECT id || ', ' || quote_literal(state) FROM team, unnest(ARRAY['open', 'new']) state"},
+      {parameter, "p.id < $2", {spam, dead_posts, purged}, "(team, id)", teams_and_cursors},
+      {parameter,
+       "p.state = 'open' AND p.id < $2",
+       {ownerless, spam, posts, spam_of_each_author},
+       "(team, state, id); CREATE INDEX ON post (state, id)",
+       teams_and_cursors},
+      {parameter, "p.id < $2 AND p.id >= -910", {ownerless, dead_posts}, "(team, id)", teams_and_cursors},
+      {parameter, "p.id >= $2 AND p.id < $2 + 200", {posts, spam}, "(team, id)", teams_and_cursors},
+      {parameter,
+       "p.id IS DISTINCT FROM (SELECT post FROM reply WHERE team = $2 ORDER BY body LIMIT 1)",
+       {replies, dead_replies},
+       "(team, id)",
+       "SELECT id || ', ' || id FROM team",
+       "[4, 4]"}};
+}
+
+std::vector<Feature> whole_statements() {
+  return {
+      {whole, "{0} UNION ALL {1}", {replies, dead_replies}},
+      {whole, "{1} UNION {0} LIMIT 5", {replies, dead_replies, dead_posts}},
+      {whole, "WITH a AS MATERIALIZED {0} SELECT * FROM a LIMIT 5", {dead_posts}},
+      {whole, "SELECT * FROM {0} a FULL JOIN {1} b USING (id) LIMIT 5", {replies, dead_replies}},
+      {whole, "SELECT (SELECT count(*) FROM {0} a), (SELECT count(body) FROM {1} b) LIMIT 1", {replies, dead_replies}},
+      {whole, "SELECT b.body FROM team t LEFT JOIN {1} b ON true WHERE t.id = $1 LIMIT 5", {replies, dead_replies}},
+      {whole, "SELECT md5(t.logo), a.id FROM team t LEFT JOIN {0} a ON true WHERE t.id = $1 LIMIT 5", {long_logo}},
+      {whole,
+       "SELECT id FROM post WHERE team = $1 AND author < 9 ORDER BY id LIMIT 1 FOR UPDATE",
+       {one_author},
+       "(team, id) INCLUDE (author)"},
+      {whole,
+       "SELECT body FROM post WHERE author IN (0, 1, 2) AND team = $1 ORDER BY author, id LIMIT 5",
+       {dead_of_each_author},
+       "(author, team, id)"},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $2 ORDER BY body LIMIT 5) LIMIT 10",
+       {replies},
+       "(team, id)",
+       "SELECT id || ', ' || id FROM team",
+       "[4, 4]"},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $2 ORDER BY body LIMIT 5) LIMIT 10",
+       {replies, spam},
+       "(team, id)",
+       "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id IN (1, a.id)"},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = $1 - 4 ORDER BY body LIMIT 5) LIMIT 10",
+       {replies}},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM reply WHERE team = (SELECT $1) ORDER BY body LIMIT 5) LIMIT 10",
+       {replies}},
+      {whole,
+       "SELECT (SELECT bio FROM person WHERE id = author) FROM post WHERE team = $1 GROUP BY CUBE (author, state, "
+       "gone) ORDER BY 1 LIMIT 5",
+       {posts, busy_author}},
+      {whole,
+       "SELECT body FROM post WHERE team = $1 AND gone < $2 ORDER BY gone DESC LIMIT 5",
+       {gone},
+       "(team, gone)",
+       "SELECT id || ', ' || quote_literal(coalesce((SELECT max(gone) FROM post WHERE team = team.id), '2020-01-01')) "
+       "FROM team"}};
+}
+
+std::vector<Feature> statements_of_one_table() {
+  return {{whole,
+           "SELECT body FROM (SELECT * FROM post WHERE team = $1 AND id > $2 ORDER BY id OFFSET 1) page WHERE state = "
+           "'open' LIMIT 5",
+           {spam},
+           "(team, id)",
+           teams_and_cursors},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 AND author = $2 LIMIT 5",
+           {one_author, absent_pair},
+           "(team, author, body); CREATE INDEX ON post (author)",
+           all_teams_and_authors},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 AND author IN (0, 1, 2, 3) AND id > $2 AND state = 'open' ORDER BY "
+           "author, id LIMIT 5",
+           {spam_of_each_author},
+           "(team, author, id)",
+           teams_and_cursors},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 AND id > $2 AND state = 'open' ORDER BY id LIMIT 5",
+           {spam_of_each_author, spam},
+           "(team, id)",
+           teams_and_cursors},
+          {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
+           {purged, few_teams},
+           "(abs(team), id)"},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 AND state = 'open' ORDER BY id DESC LIMIT 5",
+           {spammer},
+           "(abs(team), id) WHERE state = 'open'; CREATE INDEX ON post (abs(team))"},
+          {whole,
+           "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
+           {purged, few_teams, spammer},
+           "USING hash (abs(team))"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 LIMIT 5",
+           {few_teams, purged},
+           "USING brin (team) WITH (pages_per_range = 2)"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 AND id >= $2 LIMIT 5",
+           {old_posts, few_teams},
+           "(team, id)",
+           teams_and_cursors},
+          {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5 OFFSET (3 - 1) * 10", {posts, dead_posts}},
+          {whole, "SELECT body FROM post WHERE team = $1 OR $1 = 100 ORDER BY body LIMIT 5", {posts}},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 OR tags @> ARRAY[$1::int - 90] ORDER BY body LIMIT 5",
+           {posts},
+           "USING gin (tags)"},
+          {whole,
+           "(SELECT id, body FROM post WHERE team = $1 AND state = 'open' ORDER BY id LIMIT 5) UNION ALL "
+           "(SELECT id, body FROM post WHERE team = $1 AND state = 'spam' ORDER BY body LIMIT 5) LIMIT 10",
+           {only_spam},
+           "(team, id) WHERE state = 'open'"},
+          {whole,
+           "SELECT (SELECT count(body) FROM reply WHERE team = $1 AND id % 40 = n) FROM generate_series(1, 40) n",
+           {replies, dead_replies}},
+          {whole,
+           "SELECT author, max(body) FROM post WHERE team = $1 AND author > $2 GROUP BY author ORDER BY author LIMIT 1",
+           {posts},
+           "(team, author)",
+           teams_and_authors},
+          {whole,
+           "SELECT body FROM reply WHERE team IN ($1, $2)",
+           {replies, dead_replies},
+           "(team, id)",
+           "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3",
+           "[4, 5]"}};
+}
+
+}  // namespace
+
+const std::vector<Feature>& features() {
+  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_of_one_table()} |
+                          std::views::join | std::ranges::to<std::vector>();
+  return all;
+}
+
+}  // namespace scanbound::testing

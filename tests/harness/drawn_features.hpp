@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace scanbound::testing {
+
+enum class Slot : std::uint8_t { outputs, source, filter, parameter, whole };
+enum class Damage : std::uint8_t {
+  posts,
+  spam,
+  gone,
+  no_tags,
+  one_author,
+  dead_posts,
+  replies,
+  dead_replies,
+  busy_author,
+  old_posts,
+  rare_pair,
+  few_teams,
+  only_spam,
+  purged,
+  flood,
+  long_note,
+  long_logo,
+  dead_of_each_author,
+  joint_statistics,
+  new_state,
+  spammer,
+  absent_pair,
+  ownerless,
+  spam_of_each_author
+};
+
+/// A part of a statement, or a whole one, over the tables of a DrawnWorld.
+struct Feature {
+  Slot slot;
+  const char* sql;                   // In a whole statement, {0} is a page of posts and {1} a page of replies.
+  std::vector<Damage> damages;       // Those that it may be sensitive to.
+  const char* index = "(team, id)";  // The one that a developer would build for it.
+  const char* calls = nullptr;
+  const char* sample = "";
+};
+
+/// The grammar.
+const std::vector<Feature>& features();
+
+}  // namespace scanbound::testing
