@@ -127,8 +127,10 @@ Plan with_plain_parameters(Plan plan, const std::map<std::string, std::size_t>& 
     passed[node.subplan.substr(0, node.subplan.find(" ("))] = std::exchange(node.output, {}).front();
   }
   replace_parts(plan, "InitPlan", [&](const Expression& part) {
-    return part.form == Form::subplan && passed.contains(part.name) ? std::optional(passed.at(part.name))
-                                                                    : std::nullopt;
+    const bool is_result =
+        part.form == Form::other && part.operands.size() == 1 && part.operands.front().form == Form::subplan;
+    const auto value = passed.find(is_result ? part.operands.front().name : "");
+    return value != passed.end() ? std::optional(value->second) : std::nullopt;
   });
   return plan;
 }

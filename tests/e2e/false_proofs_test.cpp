@@ -403,16 +403,16 @@ TEST_F(FalseProofs, APlanThatIsKeptForAnotherSettingIsNotProven) {
   EXPECT_TRUE(found["not_shown"].dump().contains("keeps one owner's")) << found.dump(1);
 }
 
-TEST_F(FalseProofs, DeadRowsAreSoughtInEachIndexThatAnOwnerWithNoRowsHasRead) {
-  set_up("CREATE INDEX ON item (shop, id); CREATE INDEX ON item (shop, lane) WHERE state = 'held'");
-  const auto* statement =
-      "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM item WHERE shop = $1 AND "
-      "state = 'held' ORDER BY lane LIMIT 5) LIMIT 10";
-  ASSERT_EQ(audit_of(statement)["proven"], true);
-  sql("INSERT INTO item (shop, state) SELECT 777, 'held' FROM generate_series(1, 4000)");
-  sql("DELETE FROM item WHERE shop = 777");
-  sql("SELECT FROM item WHERE shop = 777 ORDER BY id LIMIT 1");  // This marks them in the first index.
-  EXPECT_EQ(audit_of(statement)["proof"], nullptr);
+TEST_F(FalseProofs, DeadRowsAreSoughtInTheIndexThatAnOwnerWithNoRowsHasRead) {
+  set_up("UPDATE item SET shop = id % 2000; CREATE INDEX ON item (shop, id); CREATE INDEX ON item USING hash (shop)");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5";
+  send("INSERT INTO item (shop) SELECT 7777 FROM generate_series(1, 4000); DELETE FROM item WHERE shop = 7777", 1,
+       "postgres");
+  eventually([&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'item'") == "4000"; });
+  // This marks them in the B-tree, and only there.
+  sql("SELECT id FROM item WHERE shop > 7000 ORDER BY shop, id LIMIT 1");
+  const auto found = audit_of(statement);
+  EXPECT_TRUE(found["not_shown"].dump().contains("only dead rows")) << found.dump(1);
 }
 
 TEST_F(FalseProofs, TheBoundOfAListOfConstantsHasADescentForEach) {

@@ -141,7 +141,7 @@ std::vector<Feature> statements_of_one_table() {
           {whole,
            "SELECT body FROM post WHERE team = $1 AND author = $2 LIMIT 5",
            {one_author, absent_pair},
-           "(team, author, body); CREATE INDEX ON post (author)",
+           "(team, author, left(body, 400)); CREATE INDEX ON post (author)",
            all_teams_and_authors},
           {whole,
            "SELECT body FROM post WHERE team = $1 AND author IN (0, 1, 2, 3) AND id > $2 AND state = 'open' ORDER BY "
