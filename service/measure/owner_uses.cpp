@@ -122,9 +122,9 @@ std::vector<sql::Expression> tests_in(const sql::PlanNode& node) {
   return tests;
 }
 
-std::vector<sql::Expression> outputs_with(const sql::PlanNode& node, std::size_t number) {
+std::vector<sql::Expression> with_parameter(const std::vector<std::string>& texts, std::size_t number) {
   std::vector<sql::Expression> outputs;
-  for (const auto& text : node.output) {
+  for (const auto& text : texts) {
     if (!text.contains('$')) continue;
     if (auto output = sql::parse_expression(text); output.parameters().contains(number))
       outputs.push_back(std::move(output));
@@ -133,8 +133,9 @@ std::vector<sql::Expression> outputs_with(const sql::PlanNode& node, std::size_t
 }
 
 // Whether a value can decide what the plan is otherwise than through the planner's statistics. No plan shows a LIMIT's
-// count, or the rows of a VALUES list.
-bool shapes_the_plan(const BestPlan& best, const Selector& selector, std::size_t number) {
+// count, or the rows of a VALUES list. What is only returned for the rows of the scan `except` does not count.
+bool shapes_the_plan(const BestPlan& best, const Selector& selector, std::size_t number,
+                     std::optional<std::size_t> except = {}) {
   bool is_unseen = false;
   selector.statement.reading_tree->for_each_query([&](const sql::Query& query) {
     auto hidden = query.verb == sql::Verb::values ? query.others : std::vector<sql::Expression>();
@@ -143,9 +144,14 @@ bool shapes_the_plan(const BestPlan& best, const Selector& selector, std::size_t
                  (query.verb != sql::Verb::values ||
                   std::ranges::contains(best.plan.nodes, "Values Scan", &sql::PlanNode::type));
   });
-  return is_unseen || std::ranges::any_of(best.plan.nodes, [&](const sql::PlanNode& node) {
-           const auto in_output = [&](auto& output) { return has_row_value(output) && folds(output, number); };
-           return std::ranges::any_of(outputs_with(node, number), in_output) ||
+  const auto& plan = best.plan;
+  const auto in_output = [&](const sql::Expression& output) { return has_row_value(output) && folds(output, number); };
+  return is_unseen || std::ranges::any_of(std::views::iota(std::size_t{0}, plan.nodes.size()), [&](std::size_t i) {
+           const auto& node = plan.nodes[i];
+           const bool is_only_returned = except && node.type != "Aggregate" && node.type != "WindowAgg" &&
+                                         common_ancestor(plan, *except, i) == i && needs_its_rows(plan, *except, i);
+           return std::ranges::any_of(with_parameter(node.sort_keys, number), in_output) ||
+                  (!is_only_returned && std::ranges::any_of(with_parameter(node.output, number), in_output)) ||
                   (node.function_call.empty() &&
                    std::ranges::any_of(tests_in(node), [&](auto& test) { return folds(test, number); }));
          });
@@ -178,7 +184,7 @@ bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, st
   const auto is_passed_on = [&](std::size_t above) {
     return !plan.nodes[above].join_type.empty() || plan.nodes[above].supplies_value();
   };
-  if (!is_own && !outputs_with(node, number).empty() &&
+  if (!is_own && !with_parameter(node.output, number).empty() &&
       (node.supplies_value() || std::ranges::any_of(plan.consumers(i), is_passed_on)))
     return false;
   if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") return true;
@@ -282,7 +288,7 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
   std::map<std::string, std::size_t> loose;
   std::set<std::string> required;
   for (const auto& [number, from] : owner_parameters(selector)) {
-    if (shapes_the_plan(best, selector, number)) return number;
+    if (shapes_the_plan(best, selector, number, scan)) return number;
     for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
       if (!is_accounted_for(plan, scan, i, number)) return number;
     }

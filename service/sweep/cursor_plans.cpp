@@ -105,7 +105,11 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
     }
   }
   const auto strays = calls.size() <= most_made_up_calls ? strays_among(calls) : std::nullopt;
-  cursor_may_stray_ = !strays || !std::ranges::all_of(*strays, [&](auto& plan) { return walks_a_rival(plan); });
+  // Those two owners do not speak for the partitions of others.
+  const bool lie_apart = table_->parts.size() > 1 && (keys_->has_any_of(table_->partition_columns) ||
+                                                      std::ranges::contains(table_->partition_columns, ""));
+  cursor_may_stray_ = (lie_apart && !rival_orders_.empty()) || !strays ||
+                      !std::ranges::all_of(*strays, [&](auto& plan) { return walks_a_rival(plan); });
   if (cursor_may_stray_) bound_->give_up();
 }
 

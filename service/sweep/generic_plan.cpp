@@ -53,6 +53,7 @@ void OwnerSweep::hold_bound_to_the_generic_plan() {
     bound_->allow_for(generic, work_in(generic, *adopter_));
     if (indexes.size() > known && indexes.back()->sql_name != keys_->index.sql_name) bound_->give_up();
     try_large_owners(*keys_);
+    if (lacks_other_values_ && !try_every_other_value()) try_commonest_values();
   }
   if (bound_ && !cursors_.empty() && !is_as_walked(generic, *adopter_) && std::ranges::any_of(tried_, [&](auto& each) {
         return each.second.rows_walked > 0 || (each.second.is_paged && pages_probed_ == 0);

@@ -144,6 +144,7 @@ void OwnerSweep::try_an_owner_of_each_part() {
     for (const auto& params : ranges_of(keys.front()) | std::views::take(1)) {
       const auto trial = probe(params, false);
       if (trial && trial->finished()) bound_->allow_for(trial->plan, work_in(trial->plan, params));
+      try_first_page(params, true);
     }
   }
 }

@@ -1,6 +1,7 @@
 // The parameters that are compared with a column outside the owner's key: step 13 of the argument in owner_sweeper.hpp.
 
 #include <ranges>
+#include <utility>
 
 #include "measure/key_use.hpp"
 #include "sql/index_condition.hpp"
@@ -9,9 +10,35 @@
 
 namespace scanbound::sweep {
 
-void OwnerSweep::doubt_other_values() {
-  lacks_other_values_ = true;
-  tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
+// Where the owners and the one other parameter have few values, each owner is tried with each, and with one that no row
+// has. False where they are too many.
+bool OwnerSweep::try_every_other_value() {
+  if (!cursors_.empty() || other_parameters_.size() > 1 || keys_->keys.size() != 1 || !may_be_proven() ||
+      sweep_.owners > most_pages_probed / 2 || owner_sources().empty())
+    return false;
+  const auto& key = *selector_.params[other_parameters_.front()].from;
+  const auto& rows = heap_values(*table_, sources_of_parameters(), {});
+  auto values = absent_values(key).keys | std::ranges::to<std::set>();
+  if (!rows.complete || values.empty()) return false;
+  for (const auto& call : std::views::keys(rows.values)) values.insert(call[other_parameters_.front()]);
+  for (const auto& value : named_values(*table_, key)) values.insert(value.front());
+  const auto owner_key = *owner_sources().begin();
+  auto owners = absent_values(owner_key).keys | std::ranges::to<std::set>();
+  for (const auto& owner : census_of(*keys_)->largest) owners.insert(owner.key.front());
+  for (const auto& owner : named_) owners.insert(owner.front());
+  if (std::cmp_greater(owners.size() * values.size(), most_pages_probed)) return false;
+  bound_->give_up();
+  try_large_owners(*keys_);
+  for (const auto& [owner, value] : std::views::cartesian_product(owners, values)) {
+    const auto call =
+        with_key(selector_, with_key(selector_, sql::Values(selector_.arity()), owner_key, owner), key, value);
+    if (rows.values.contains(call)) {
+      probe(call, false);
+    } else {
+      require_within_budget(call, "a value that its owner has in no row");
+    }
+  }
+  return true;
 }
 
 // Each call, also with the values of `key` for which the planner expects the fewest rows and the most.
@@ -86,6 +113,8 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
 void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   if (other_parameters_.empty() || !sweep_.not_shown.empty() || !sweep_.suspects.empty() || census.largest.empty())
     return;
+  // Each partition has extremes of its own.
+  if (table_->parts.size() > 1) return void(lacks_other_values_ = true);
   std::vector<sql::Values> calls;
   for (const auto* owner : {&census.largest.front(), &census.largest.back()})
     std::ranges::move(ranges_of(owner->key) | std::views::take(1), std::back_inserter(calls));
@@ -97,11 +126,11 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   for (const auto place : other_parameters_) {
     const auto& key = *selector_.params[place].from;
     add_extremes(calls, key);
-    if (absent_values(key).keys.empty() || calls.size() > most_made_up_calls) return doubt_other_values();
+    if (absent_values(key).keys.empty() || calls.size() > most_made_up_calls) return void(lacks_other_values_ = true);
   }
   const auto strays = strays_among(calls);
   if (!strays || !std::ranges::all_of(*strays, [&](auto& plan) { return only_small_values_stray(plan, calls); }))
-    doubt_other_values();
+    lacks_other_values_ = true;
 }
 
 // No proof comes of this. The likeliest to be hurt are the calls with the most rows, and those with a value that has
@@ -109,6 +138,7 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
 void OwnerSweep::try_commonest_values() {
   constexpr std::size_t most_tried = 20;
   constexpr std::size_t most_unnamed = 3;
+  tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
   if (!cursors_.empty() || tally_.gave_up()) return;
   using Counted = std::pair<sql::Values, std::int64_t>;
   const auto& all = heap_values(*table_, sources_of_parameters(), {}).values;

@@ -1,6 +1,7 @@
 #include "sweep/owner_keys.hpp"
 
 #include <fmt/ranges.h>
+#include <ranges>
 
 #include "collect/catalog.hpp"
 #include "collect/failure.hpp"
@@ -91,9 +92,11 @@ OwnerKeys OwnerKeys::first_of(const collect::Application& app, const TableOutlin
 
 bool OwnerKeys::are_first_in(const IndexOutline& other) const {
   const auto count = first + keys.size();
-  const auto texts = other.key_texts();
-  return other.btree && other.whole_table && other.predicate == index.predicate && texts.size() >= count &&
-         std::equal(texts.begin(), texts.begin() + static_cast<std::ptrdiff_t>(count), index.key_texts().begin());
+  const auto own = std::ranges::find(table->indexes, index.sql_name, &IndexOutline::sql_name);
+  const auto as_compared = [](const KeyOutline& key) { return std::tie(key.text, key.collation); };
+  return other.btree && other.whole_table && other.predicate == index.predicate && own != table->indexes.end() &&
+         std::ranges::equal(other.keys | std::views::take(count), own->keys | std::views::take(count), {}, as_compared,
+                            as_compared);
 }
 
 std::optional<OwnerKeys> OwnerKeys::on(const collect::Application& app, const IndexOutline& other) const {

@@ -28,9 +28,10 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   const auto& parts = table_->parts;
   keys_ = OwnerKeys::of(app(), best_, *scan_);
   if (!keys_ || may_plan_by_value(best_, selector_, *scan_) || keys_->keys.size() != 1 ||
-      keys_->keys.front().column.empty() || parts.size() != 1 || parts.begin()->second.has_toasted_values ||
-      !KeyUses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_)).keys[keys_->first].listed)
+      keys_->keys.front().column.empty() || parts.size() != 1 || parts.begin()->second.has_toasted_values)
     return std::nullopt;
+  const KeyUses uses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_));
+  if (!uses.keys[keys_->first].listed || uses.filters_inside()) return std::nullopt;
   const auto* census = census_of(*keys_);
   if (census == nullptr || census->largest.empty() || !census->gaps.empty() ||
       census->largest.front().rows == unbounded)
@@ -48,8 +49,12 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   if (!sweep_.not_shown.empty()) return std::nullopt;
   commonest.insert(commonest.end(), largest.begin(), largest.end());
   Proof proof{.bounded = census->owners};
-  for (const auto& keys : {commonest, largest, largest | std::views::reverse | std::ranges::to<std::vector>()}) {
-    const auto params = list_of(keys, length, is_array);
+  const auto smallest = largest | std::views::reverse | std::ranges::to<std::vector>();
+  // The planner adds up its estimates for the members, even where they are all the same.
+  for (const auto& params :
+       std::set{list_of(commonest, length, is_array), list_of({commonest.front()}, length, is_array),
+                list_of(largest, length, is_array), list_of(smallest, length, is_array),
+                list_of(smallest, is_array ? 1 : length, is_array)}) {
     for (const auto mode : selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom}) {
       const auto trial = trials_.run(params, mode);
       if (!trial || !trial->finished()) return std::nullopt;

@@ -144,7 +144,7 @@ void OwnerSweep::doubt_walks() {
 }
 
 void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
-  if (!other_parameters_.empty()) doubt_other_values();
+  lacks_other_values_ |= !other_parameters_.empty();
   if (cursors_.empty()) return;
   // A NULL cursor empties the plan, where any other would have the Filter pass over all of the owner's rows.
   if (!cursor_starts_scan() &&

@@ -162,7 +162,7 @@ bool OwnerSweep::by_index() {
 
   doubt_walks();
   try_outermost_pages();
-  if (lacks_other_values_) try_commonest_values();
+  if (lacks_other_values_ && !try_every_other_value()) try_commonest_values();
   return true;
 }
 

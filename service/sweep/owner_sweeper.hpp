@@ -28,7 +28,7 @@
 // 11. Each probe is held to the bound. That is then challenged with the smallest owners that it covers, and a few
 // others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
-//     planner leaves those only as it expects more rows, so the list of the commonest owners speaks for every list.
+//     planner leaves those only as it expects more rows, so one that repeats the commonest owner speaks for all.
 // 13. A parameter outside the owner's key may lead the planner to another index. So the largest owner and the smallest
 //     are tried with its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or
 //     read that of the value, in an index whose large values all get a plan that stays.
@@ -108,7 +108,7 @@ class OwnerSweep {
   void try_an_owner_of_each_part();
 
   // other_values.cpp
-  void doubt_other_values();
+  bool try_every_other_value();
   [[nodiscard]] std::set<std::string> owner_sources() const;
   void add_extremes(std::vector<sql::Values>& calls, const std::string& key);
   std::optional<std::vector<sql::Plan>> strays_among(const std::vector<sql::Values>& calls);

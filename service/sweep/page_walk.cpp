@@ -30,6 +30,14 @@ std::string cost_so_far(const IndexFacts& index, bool visits_heap) {
   return fmt::format("({})", fmt::join(counters, " OPERATOR(pg_catalog.+) "));
 }
 
+// A comparison of rows is NULL where a part of either is, so a scan crosses such entries and they fill no page.
+std::string has_null_in_a_part(const std::string& names) {
+  return fmt::format(
+      "EXISTS (SELECT FROM pages WHERE pg_catalog.num_nulls({0}) OPERATOR(pg_catalog.>) 0 AND "
+      "pg_catalog.num_nonnulls({0}) OPERATOR(pg_catalog.>) 0)",
+      names);
+}
+
 }  // namespace
 
 std::string range_outputs(const Selector& selector) {
@@ -45,30 +53,38 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
                                     std::int64_t page_rows, const sql::Values& params, const Spend& spend) try {
   if (owner.index.parts.size() > most_parts_walked) return std::nullopt;
   const auto& scan = plan.nodes[node];
+  bool has_row_cursor = false;
   auto condition = owner.constants;
   for (const auto& each : sql::conjuncts(scan.index_condition)) {
-    if (std::ranges::none_of(each.parameters(), [&](auto number) { return cursors.contains(number); }))
+    if (std::ranges::none_of(each.parameters(), [&](auto number) { return cursors.contains(number); })) {
       condition += fmt::format(" AND ({})", each.text());
+    } else {
+      has_row_cursor |= each.has(sql::Form::row);
+    }
   }
   const bool filters = !scan.filter.empty();
   // A row with no cursor stands before the first and after the last, so that the stretches at both ends count too.
   const auto edge =
       fmt::format("SELECT {}, {}", cost_so_far(owner.index, filters),
                   fmt::join(std::vector<std::string>(selector.params.size(), "NULL::pg_catalog.text"), ", "));
+  const auto names =
+      fmt::format("scanbound_{}", fmt::join(std::views::iota(std::size_t{0}, selector.params.size()), ", scanbound_"));
   const auto text = fmt::format(
       "WITH pages AS (SELECT coalesce(pg_catalog.lead(cost, {0}) OVER (), pg_catalog.max(cost) OVER ()) "
       "OPERATOR(pg_catalog.-) cost AS buffers, "
       "pg_catalog.max(cost) OVER () OPERATOR(pg_catalog.-) pg_catalog.min(cost) OVER () AS walked, "
       "pg_catalog.lead(cost) OVER () OPERATOR(pg_catalog.-) cost AS step, * FROM ({1} UNION "
-      "ALL (SELECT {2}, {3} FROM {4} AS {5} WHERE {6} AND {7} ORDER BY {8} OFFSET 0) UNION ALL {1}) AS entry (cost)) "
-      "SELECT {9} AS longest_steps, * FROM pages ORDER BY buffers DESC LIMIT 1",
+      "ALL (SELECT {2}, {3} FROM {4} AS {5} WHERE {6} AND {7} ORDER BY {8} OFFSET 0) UNION ALL {1}) AS entry (cost, "
+      "{11})) "
+      "SELECT {9} AS longest_steps, {10} AS has_null, * FROM pages ORDER BY buffers DESC LIMIT 1",
       page_rows + 1, edge, cost_so_far(owner.index, filters), range_outputs(selector), owner.table->sql_name,
       sql::quote_name(scan.alias), condition, filters ? scan.filter : "true",
       scan.backward ? owner.backward : owner.forward,
       owner.index.parts.size() == 1 ? "NULL::pg_catalog.text"
                                     : fmt::format("pg_catalog.array_to_string(ARRAY(SELECT step FROM pages WHERE step "
                                                   "IS NOT NULL ORDER BY 1 DESC LIMIT {}), ' ')",
-                                                  most_parts_walked));
+                                                  most_parts_walked),
+      has_row_cursor ? has_null_in_a_part(names) : "false", names);
   std::ptrdiff_t merged = 1;
   pg::Rows rows;
   {
@@ -87,11 +103,12 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
   }
   spend(rows.front().integer("walked"));
   require_same_files(app.link, owner.index);
+  if (rows.front().flag("has_null")) return std::nullopt;
   WorstPage worst{rows.front().integer("buffers") + page_descent * std::ssize(owner.index.parts)};
   // A merge has each partition's next row in hand. A call pays for all of those at once, and the walk did so earlier.
   std::istringstream steps(rows.front().maybe_text("longest_steps").value_or(""));
   for (const auto step : std::views::istream<std::int64_t>(steps) | std::views::take(merged - 1)) worst.buffers += step;
-  constexpr std::size_t first_parameter = 5;
+  constexpr std::size_t first_parameter = 6;
   for (std::size_t column = first_parameter; column < rows.width(); ++column)
     worst.params.emplace_back(rows.at(0, column));
   if (std::ranges::contains(worst.params, sql::Value())) worst.params.clear();

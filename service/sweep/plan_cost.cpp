@@ -1,4 +1,7 @@
 #include "sweep/plan_cost.hpp"
+
+#include <fmt/ranges.h>
+
 #include "measure/scan_growth.hpp"
 #include "sweep/census.hpp"
 
@@ -15,6 +18,31 @@ std::optional<Linear> product(std::optional<Linear> one, std::optional<Linear> o
 }
 
 Linear sum(Linear one, Linear other) { return {one.fixed + other.fixed, one.for_each_row + other.for_each_row}; }
+
+// One on the left of an IN runs again for each row of the one on the right. Before PostgreSQL 17, a plan does not show
+// that side at all.
+bool may_lie_in_another(const sql::Plan& plan, std::size_t i, const std::vector<std::size_t>& subqueries) {
+  const auto& node = plan.nodes[i];
+  const auto texts = fmt::format("{} {} {}", node.index_condition, node.filter, fmt::join(node.output, " "));
+  std::set<std::string> shown;
+  sql::parse_expression(fmt::format("ROW({}, {}, {})", node.index_condition, node.filter, fmt::join(node.output, ", ")))
+      .for_each([&](const sql::Expression& part) {
+        if (part.form == sql::Form::subplan) shown.insert(part.name);
+      });
+  const auto repeats = [&](std::size_t each) { return plan.nodes[each].relationship == "SubPlan"; };
+  const auto is_hidden = [&](std::size_t each) { return repeats(each) && !shown.contains(plan.nodes[each].subplan); };
+  return std::ranges::count_if(subqueries, repeats) > 1 &&
+         (texts.contains("(ANY ") || texts.contains("(ALL ") || std::ranges::any_of(subqueries, is_hidden));
+}
+
+// In the probe that gave this plan, if one did.
+bool ran_more_than_once_a_row(const sql::Plan& plan, std::size_t i, const std::vector<std::size_t>& inputs,
+                              std::size_t subquery) {
+  const auto& node = plan.nodes[i];
+  auto rows = node.rows + node.rows_filtered;
+  for (const auto input : inputs) rows = std::max(rows, plan.nodes[input].rows);
+  return plan.nodes[subquery].loops > rows + 2 * node.loops;  // A plan shows the rows of a loop rounded.
+}
 
 struct StepWalker {
   const sql::Plan& plan;
@@ -37,7 +65,8 @@ struct StepWalker {
     if (is_own) return PlanCost{own, Linear{0, 1}};
     const sql::Values nulls(selector.statement.parameter_count);
     // A bitmap scan marks no dead row.
-    if (scan.is_index_scan() && scan_growth(plan, i, schema, {nulls, selector.range}, false).lookups == 1) {
+    if (scan.is_index_scan() && !std::ranges::contains(sql::terms_of(scan), sql::Test::any_of, &sql::Term::test) &&
+        scan_growth(plan, i, schema, {nulls, selector.range}, false).lookups == 1) {
       const auto dead = facts.dead_rows(*table);
       if (!dead) return std::nullopt;
       dead_rows += dead->once;
@@ -90,7 +119,7 @@ struct StepWalker {
     for (const auto child : plan.children(i))
       (plan.nodes[child].subplan.empty() ? inputs : subqueries).push_back(child);
     auto cost = of_step(i, inputs);
-    if (!cost) return cost;
+    if (!cost || (subqueries.size() > 1 && may_lie_in_another(plan, i, subqueries))) return std::nullopt;
     const bool knows_rows = cost->rows && node.join_type.empty() && node.type != "Seq Scan" &&
                             node.type != "Bitmap Heap Scan" && node.type != "WindowAgg";
     for (const auto subquery : subqueries) {
@@ -98,7 +127,7 @@ struct StepWalker {
                          : knows_rows                                    ? sum(*cost->rows, {1})
                                                                          : std::optional<Linear>();
       const auto buffers = product(loops, of(subquery).transform([](const PlanCost& each) { return each.buffers; }));
-      if (!buffers) return std::nullopt;
+      if (!buffers || ran_more_than_once_a_row(plan, i, inputs, subquery)) return std::nullopt;
       cost->buffers = sum(cost->buffers, *buffers);
     }
     if (node.strategy == "Plain") cost->rows = Linear{1};

@@ -268,6 +268,23 @@ constexpr Trap traps[] = {
      "OPERATOR ### (RIGHTARG = int, FUNCTION = tally); CREATE FUNCTION rank_of(n int) RETURNS bigint IMMUTABLE "
      "LANGUAGE plpgsql AS 'BEGIN RETURN CASE WHEN n = 777 THEN ### n END; END'",
      "", "SELECT rank_of(id) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "777"},
+    {"AListThatRepeatsAnOwner",
+     "UPDATE item SET shop = CASE WHEN id > 7930 THEN 7777 ELSE id % 4000 END; CREATE UNIQUE INDEX ON item (id); "
+     "CREATE INDEX ON item (shop)",
+     "", "SELECT pad FROM item WHERE shop IN ($1, $2, $3) ORDER BY id LIMIT 100", "7777, 7777, 7777"},
+    {"NullsInALaterPartOfTheCursor",
+     "CREATE TABLE event AS SELECT 1 AS shop, g / 10 AS lane, g AS turn FROM generate_series(1, 8000) g; INSERT INTO "
+     "event SELECT 1, 400, NULL FROM generate_series(1, 40000); ALTER TABLE event ADD id serial; CREATE INDEX ON event "
+     "(shop, lane, turn, id)",
+     "", "SELECT id FROM event WHERE shop = $1 AND (lane, turn) > ($2, $3) ORDER BY lane, turn LIMIT 5",
+     "1, 400, 4008"},
+    {"ASubqueryOnTheLeftOfAnother",
+     "ALTER TABLE item ALTER shop SET STATISTICS 1; UPDATE item SET shop = id / 10, lane = CASE WHEN id / 10 = 77 THEN "
+     "id END; CREATE INDEX ON item (shop, id); CREATE TABLE buyer AS SELECT g AS id, repeat('b', 100) AS name FROM "
+     "generate_series(0, 20000) g; ALTER TABLE buyer ADD PRIMARY KEY (id); CREATE TABLE tag AS SELECT 't' || g AS name "
+     "FROM generate_series(1, 150) g",
+     "", "SELECT (SELECT name FROM buyer WHERE buyer.id = lane) > ANY (SELECT name FROM tag) FROM item WHERE shop = $1",
+     "77"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -431,6 +448,16 @@ TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {
   sql("INSERT INTO item (shop, lane) SELECT 777, g / 1200 FROM generate_series(0, 3599) g");
   sql("DELETE FROM item WHERE shop = 777");
   EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("may add up")) << audit_of(statement).dump(1);
+}
+
+TEST_F(FalseProofs, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
+  set_up(
+      "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "
+      "item_shop_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 AND state = $2 ORDER BY id LIMIT 5";
+  EXPECT_EQ(audit_of(statement)["proven"], true) << audit_of(statement).dump(1);
+  sql("INSERT INTO item (shop, state) SELECT 777, 's1' FROM generate_series(1, 4000)");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("in no row")) << audit_of(statement).dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {

@@ -37,6 +37,9 @@ std::vector<Feature> parts_of_a_page() {
        {busy_author, posts}},
       {outputs, "p.id, CASE WHEN $1 > 11 THEN (SELECT max(body) FROM reply WHERE post = p.id) END", {replies}},
       {outputs, "p.id, CASE WHEN p.author = 9 THEN obj_description(p.id, 'pg_class') END", {busy_author, one_author}},
+      {outputs,
+       "p.id, (SELECT bio FROM person WHERE id = nullif(p.author, 1) + 300) < ANY (SELECT id::text FROM team)",
+       {one_author, posts}},
       {source, "live_post p", {gone}},
       {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
       {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
@@ -154,6 +157,11 @@ std::vector<Feature> statements_of_one_table() {
            {spam_of_each_author, spam},
            "(team, id)",
            teams_and_cursors},
+          {whole,
+           "SELECT id FROM post WHERE team = $1 AND (author, gone) > ($2, $3) ORDER BY author, gone LIMIT 5",
+           {flood, gone},
+           "(team, author, gone, id)",
+           "SELECT id || ', 1, ' || quote_literal('2020-01-01') FROM team"},
           {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
           {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
@@ -199,7 +207,7 @@ std::vector<Feature> statements_of_one_table() {
            "SELECT body FROM reply WHERE team IN ($1, $2)",
            {replies, dead_replies},
            "(team, id)",
-           "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3",
+           "SELECT a.id || ', ' || b.id FROM team a, team b WHERE b.id < 3 OR b.id = a.id",
            "[4, 5]"}};
 }
 
