@@ -16,10 +16,12 @@ SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
              AND NOT EXISTS (SELECT FROM pg_prepared_xacts)
              AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)
             THEN sum(floor(pg_stat_get_dead_tuples(oid) * (1 + leaves_for_a_page / 291.0)))::bigint END AS dead_rows,
-       sum((relpages - relallvisible) * (1 + leaves_for_a_page))::bigint AS uncounted,
+       sum(relpages - relallvisible)::bigint AS uncounted_pages,
+       sum(least((relpages - relallvisible) * leaves_for_a_page, index_pages))::bigint AS uncounted_leaves,
        greatest(0, max(levels) - 4)::bigint AS more_levels
 FROM pg_class AS c,
 LATERAL (SELECT coalesce(max(ceil(291 / greatest(1, i.reltuples / greatest(1, i.relpages - 1)))), 0),
-                max(1 + ceil(ln(greatest(1, i.relpages)) / ln(greatest(2, i.reltuples / greatest(1, i.relpages))))) FILTER (WHERE indisunique)
-         FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = c.oid) AS widest (leaves_for_a_page, levels)
+                max(1 + ceil(ln(greatest(1, i.relpages)) / ln(greatest(2, i.reltuples / greatest(1, i.relpages))))) FILTER (WHERE indisunique),
+                coalesce(max(i.relpages), 0)
+         FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = c.oid) AS widest (leaves_for_a_page, levels, index_pages)
 WHERE oid = ANY ($1::oid[])

@@ -1,8 +1,9 @@
 -- What a function named $2 may do, in the schema $1 or in any; or the functions behind an operator, an aggregate or
 -- a type of that name: its casts, and a domain's constraints. The volatile
 -- ones that are listed only make up a value. IMMUTABLE is only a promise, so such a function may read unless its body is
--- there to see, names no table, and calls nothing that reads or was written in SQL or a procedural language.
--- `may_look_up` is for those in C that may read a catalog or a table for each row, such as obj_description.
+-- there to see, names no table, and calls nothing that was written in SQL or a procedural language.
+-- That is only a guess, so `may_look_up` is true of all but those that are known to read nothing: the IMMUTABLE ones
+-- in C, and some STABLE ones.
 -- A type counts with all that it is made of. A function for JSON may run any cast to JSON, or check any domain. A sort or
 -- an index may run any operator class's functions, which are put down to `=`.
 WITH RECURSIVE typed (oid) AS (
@@ -36,16 +37,13 @@ SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|ti
          WHEN provolatile <> 'i' OR lanname NOT IN ('sql', 'plpgsql') THEN true
          ELSE body ~* '\m(from|table|execute)\M'
               OR EXISTS (SELECT FROM pg_proc AS other
-                         WHERE other.oid <> p.oid
-                           AND (other.oid >= 16384 AND other.prolang NOT IN (12, 13)
-                                OR other.provolatile = 'v' OR other.proname ~ '_to_xml|_description$')
+                         WHERE other.oid >= 16384 AND other.prolang NOT IN (12, 13) AND other.oid <> p.oid
                            AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
-              OR EXISTS (SELECT FROM pg_operator AS o JOIN pg_proc AS other ON other.oid = oprcode
-                         WHERE o.oid >= 16384 AND other.oid <> p.oid AND other.prolang NOT IN (12, 13) AND strpos(body, oprname) > 0)
          END OR proname ~ '^(table|schema|database)_to_xml') AS may_read,
-       bool_or(provolatile = 's' AND CASE WHEN p.oid >= 16384 THEN lanname = 'c' AND proname !~ 'unaccent|similarity'
-                                          ELSE proname ~ '^(pg_|has_|to_reg|format_type)|_description$' AND proname <> 'pg_column_size' END)
-         AS may_look_up
+       bool_or(CASE WHEN p.oid >= 16384 THEN lanname NOT IN ('internal', 'c') OR provolatile = 's' AND proname !~ 'unaccent|similarity'
+                    ELSE provolatile = 's' AND proname !~ ('time|json|ts(vector|query)|^(date|ts_|to_(char|date|number)|concat|quote_|convert)'
+                      '|^(now|age|extract|overlaps|format|length|money|numeric|text|array_to_string|generate_series'
+                      '|current_setting|current_user|session_user|pg_column_size|pg_typeof)$') END) AS may_look_up
 FROM named
 JOIN pg_proc AS p USING (oid)
 JOIN pg_language AS l ON l.oid = prolang

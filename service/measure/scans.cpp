@@ -8,6 +8,20 @@
 #include "sql/terms.hpp"
 
 namespace scanbound {
+namespace {
+
+// To sort by random(), it reads all rows each time.
+bool reads_at_random(const BestPlan& best, const Selector& selector) {
+  int draws = 0;
+  const auto& tree = *selector.statement.reading_tree;
+  tree.for_each_expression([&](const sql::Expression& part) { draws += part.calls("random") ? 1 : 0; });
+  for (const auto& key : tree.order) draws -= key.value.calls("random") ? 1 : 0;
+  return draws > 0 || std::ranges::any_of(best.plan.nodes, [](const sql::PlanNode& node) {
+           return node.type == "Sample Scan" || node.filter.contains("random(");
+         });
+}
+
+}  // namespace
 
 std::optional<std::size_t> owner_scan(const BestPlan& best, const Selector& selector) {
   const auto main = work_of(best, selector).main_scan;
@@ -60,6 +74,8 @@ std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& 
       std::ranges::contains(best.plan.nodes, "Index Only Scan", &sql::PlanNode::type))
     reasons.emplace_back(
         "it locks rows, and a probe that takes no lock may read only an index where the statement cannot");
+  if (reads_at_random(best, selector))
+    reasons.emplace_back("it picks rows at random, so one call says little of the next");
   return reasons;
 }
 

@@ -88,7 +88,7 @@ struct Schema {
   std::vector<TableOutline> tables;
   std::vector<std::string> reading_functions;   ///< Those that the plan calls, and that may read tables.
   std::vector<std::string> volatile_functions;  ///< Those that may do anything, even in a read-only transaction.
-  bool may_look_up = false;                     ///< Some other function may read for each row, as obj_description does.
+  bool may_look_up = false;                     ///< Some other function is not known to read nothing.
 
   /// Whether a plan's scans are all that visits buffers.
   [[nodiscard]] bool only_scans_read() const { return reading_functions.empty() && !may_look_up; }

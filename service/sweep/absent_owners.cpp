@@ -84,17 +84,37 @@ void OwnerSweep::try_purged_owners() {
   }
 }
 
+// Extended statistics give a combination an estimate of its own, which those of its values say nothing of.
+void OwnerSweep::try_joint_combinations(const std::set<std::string>& keys) {
+  std::map<std::string, std::map<std::string, sql::Value>> combinations;
+  for (const auto& key : keys) {
+    for (const auto& [item, value] : named_jointly(*table_, key)) combinations[item][key] = value;
+  }
+  for (std::size_t tried = 0; const auto& combination : std::views::values(combinations)) {
+    std::vector<sql::Values> calls{sweep_.costliest.front().owner.params};
+    for (const auto& [key, value] : combination) calls.front() = with_key(selector_, calls.front(), key, value);
+    for (const auto& key : keys) {
+      if (!combination.contains(key)) add_extremes(calls, key);
+    }
+    if ((tried += calls.size()) > most_made_up_calls)
+      return tally_.not_shown("extended statistics name too many combinations of values for each to be tried");
+    for (const auto& params : calls) try_absent_owner(params, "a combination that extended statistics name");
+  }
+}
+
 // The planner expects many rows of two common values, even if no row has both.
 // `sources` has the key that gives each parameter.
 void OwnerSweep::try_combinations_without_rows(std::vector<std::vector<sql::Values>> named,
                                                const std::set<sql::Values>& present,
                                                const std::vector<std::optional<std::size_t>>& sources) {
   if (!sweep_.not_shown.empty() || !sweep_.suspects.empty() || sweep_.costliest.empty()) return;
+  std::set<std::string> keys;
   // One that the statistics do not name is the rarest.
-  for (std::set<std::size_t> done; const auto& [parameter, source] : std::views::zip(selector_.params, sources)) {
-    if (!source || !done.insert(*source).second) continue;
+  for (const auto& [parameter, source] : std::views::zip(selector_.params, sources)) {
+    if (!source || !keys.insert(*parameter.from).second) continue;
     for (const auto& key : absent_values(*parameter.from).keys | std::views::take(1)) named[*source].push_back({key});
   }
+  try_joint_combinations(keys);
   const auto absent = commonest_absent(present, named);
   if (!absent) return tally_.not_shown("too many combinations of common values have no rows for each to be tried");
   for (const auto& key : *absent) {

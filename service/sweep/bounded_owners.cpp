@@ -17,7 +17,8 @@ StepFacts OwnerSweep::step_facts() {
           table.parts | std::views::values | std::views::transform(&TablePart::oid) | std::ranges::to<std::vector>();
       const auto row = pg::observe(app().link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)}).front();
       dead_rows_[table.oid] = row.maybe_integer("dead_rows").transform([&](std::int64_t counted) {
-        return DeadRows{counted + row.integer("more_levels"), row.integer("uncounted")};
+        return DeadRows{counted + row.integer("more_levels") + row.integer("uncounted_leaves"),
+                        row.integer("uncounted_pages")};
       });
     }
     return dead_rows_[table.oid];

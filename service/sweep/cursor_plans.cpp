@@ -53,11 +53,12 @@ void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others)
   auto null = page;
   for (const auto& [key, side] : cursor_keys_) {
     null = with_key(selector_, null, key, std::nullopt);
-    const auto column = table_->columns.find(sql::column_of(key).value_or(""));
-    if (column == table_->columns.end()) continue;
-    const auto value = column->second.is_text ? sql::Value(side == sql::Test::upper_bound ? "zzzzzzzz" : "")
-                                              : sql::far_value(column->second.type, side);
-    if (value) far = with_key(selector_, far, key, value);
+    if (!far_cursors_.contains(key)) far_cursors_[key] = before_every_row(type_of(app(), *table_, key), side);
+    if (far_cursors_[key]) {
+      far = with_key(selector_, far, key, far_cursors_[key]);
+    } else if (cursor_keys_.size() == 1) {
+      withdrawal_ = fmt::format("no value of {} could be made up for a first page", key);
+    }
   }
   const bool takes_null = sql::parse_expression(best_.plan.nodes[*scan_].filter).has([](const sql::Expression& part) {
     return (part.is("is null") || part.is("is not null")) && part.operands.front().bare().form == sql::Form::parameter;

@@ -27,16 +27,17 @@ std::vector<sql::Values> OwnerSweep::commonest_first(Oid relation, const std::st
   return values;
 }
 
-// By extended statistics. `column` is empty for an expression.
-std::vector<sql::Values> OwnerSweep::named_jointly(const TableOutline& table, const std::string& column) {
+// By extended statistics, each under the combination that it is part of.
+std::multimap<std::string, sql::Value> OwnerSweep::named_jointly(const TableOutline& table, const std::string& key) {
+  const auto column = sql::column_of(key).value_or("");
   sql::Values tested;
   for (const auto& name : tested_columns(best_, table)) tested.emplace_back(name);
   if (!column.empty() && tested.size() < 2) return {};
-  std::vector<sql::Values> values;
+  std::multimap<std::string, sql::Value> values;
   for (const auto& row : pg::observe(app().link, embedded::queries::joint_values,
                                      {std::to_string(table.oid), column, sql::array_text(tested)})
                              .all()) {
-    if (const auto value = row.maybe_text("value")) values.push_back({value});
+    if (const auto value = row.maybe_text("value")) values.emplace(row.text("item"), value);
     if (const auto unread = row.maybe_text("unread"))
       tally_.not_shown(
           fmt::format("the extended statistics {} may name owners whom the planner treats unlike the others; they are "
@@ -72,7 +73,7 @@ std::vector<sql::Values> OwnerSweep::named_values(const TableOutline& table, con
     std::ranges::copy_if(more, std::back_inserter(values), [&](auto& value) { return seen.insert(value).second; });
   };
   for (const auto& [relation, column] : statistics_of(table, key)) add(commonest_first(relation, column));
-  add(named_jointly(table, sql::column_of(key).value_or("")));
+  for (const auto& [item, value] : named_jointly(table, key)) add({{value}});
   return values;
 }
 
@@ -118,7 +119,10 @@ void OwnerSweep::try_each_class(const Census& census) {
   std::vector<std::set<sql::Values>> named;
   named.reserve(named_by_key_.size());
   for (const auto& values : named_by_key_) named.emplace_back(values.begin(), values.end());
-  if (try_extremes_of_the_keys(census) && only_looks_up(best_, selector_)) return;
+  const bool all_stay = try_extremes_of_the_keys(census);
+  if (all_stay && only_looks_up(best_, selector_)) return;
+  // Some classes may have no owner among those that the census has kept.
+  if (!all_stay && census.owners > std::ssize(census.largest)) bound_->give_up();
   const auto owners = one_of_each_class(census, named);
   for (const auto& owner : owners | std::views::take(most_classes)) try_owner(owner, false);
   if (owners.size() > most_classes)

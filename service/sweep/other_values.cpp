@@ -113,8 +113,12 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
 void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   if (other_parameters_.empty() || !sweep_.not_shown.empty() || !sweep_.suspects.empty() || census.largest.empty())
     return;
-  // Each partition has extremes of its own.
-  if (table_->parts.size() > 1) return void(lacks_other_values_ = true);
+  // Each partition has extremes of its own, and so has each owner in extended statistics.
+  const auto is_named_jointly = [&](std::size_t place) {
+    return !named_jointly(*table_, *selector_.params[place].from).empty();
+  };
+  if (table_->parts.size() > 1 || std::ranges::any_of(other_parameters_, is_named_jointly))
+    return void(lacks_other_values_ = true);
   std::vector<sql::Values> calls;
   for (const auto* owner : {&census.largest.front(), &census.largest.back()})
     std::ranges::move(ranges_of(owner->key) | std::views::take(1), std::back_inserter(calls));

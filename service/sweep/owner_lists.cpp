@@ -31,7 +31,9 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
       keys_->keys.front().column.empty() || parts.size() != 1 || parts.begin()->second.has_toasted_values)
     return std::nullopt;
   const KeyUses uses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_));
-  if (!uses.keys[keys_->first].listed || uses.filters_inside()) return std::nullopt;
+  if (!uses.keys[keys_->first].listed || std::ranges::count(uses.keys, true, &KeyUse::listed) > 1 ||
+      uses.filters_inside() || !named_jointly(*table_, keys_->index.key_texts()[keys_->first]).empty())
+    return std::nullopt;
   const auto* census = census_of(*keys_);
   if (census == nullptr || census->largest.empty() || !census->gaps.empty() ||
       census->largest.front().rows == unbounded)

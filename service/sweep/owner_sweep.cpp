@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "collect/ranges.hpp"
+#include "embedded/queries.hpp"
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
@@ -310,6 +311,12 @@ void OwnerSweep::doubt_what_probes_leave_out() {
   if (withdrawal_ && sweep_.suspects.empty()) tally_.not_shown(*withdrawal_);
   if (trials_.has_left_out_toast())
     tally_.not_shown("a probe that fetches its values from TOAST gets another plan, so those were not counted");
+  if (largest_scanned_ > sweep_.budget && may_be_proven() &&
+      pg::observe(app().link, embedded::queries::scans_start_anywhere, {std::to_string(largest_scanned_)})
+          .front()
+          .flag("anywhere"))
+    tally_.not_shown(
+        "a scan of a large table starts where the last one ended, so the next call may have further to go");
   if (may_read_ahead_) tally_.not_shown("its plan has parallel workers, which may read far ahead of a LIMIT");
 }
 

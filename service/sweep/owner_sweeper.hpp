@@ -101,7 +101,7 @@ class OwnerSweep {
   std::vector<std::pair<Oid, std::string>> statistics_of(const TableOutline& table, const std::string& key);
   std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
   std::vector<sql::Values> named_values(const TableOutline& table, const std::string& key);
-  std::vector<sql::Values> named_jointly(const TableOutline& table, const std::string& column);
+  std::multimap<std::string, sql::Value> named_jointly(const TableOutline& table, const std::string& key);
   [[nodiscard]] bool only_its_table_tells_owners_apart() const;
   void try_named_owners(const Census& census);
   void try_each_class(const Census& census);
@@ -142,6 +142,7 @@ class OwnerSweep {
   void try_owners_without_rows();
   bool try_extremes_of_the_keys(const Census& census);
   void try_purged_owners();
+  void try_joint_combinations(const std::set<std::string>& keys);
   void try_combinations_without_rows(std::vector<std::vector<sql::Values>> named, const std::set<sql::Values>& present,
                                      const std::vector<std::optional<std::size_t>>& sources);
   void doubt_lossy_indexes(const TableOutline& table, const std::string& key);
@@ -200,6 +201,7 @@ class OwnerSweep {
   std::map<std::string, sql::Test> cursor_keys_;
   std::set<std::pair<std::string, std::string>> rival_orders_;
   bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
+  std::map<std::string, sql::Value> far_cursors_;
   std::set<sql::Values> first_pages_;
   std::int64_t pages_probed_ = 0;
   bool has_tried_tail_ = false;
@@ -223,6 +225,7 @@ class OwnerSweep {
   std::set<sql::Values> absent_calls_;
   std::vector<std::pair<sql::Values, sql::Plan>> absent_plans_;
   std::optional<SeenPlans> seen_;
+  std::int64_t largest_scanned_ = 0;  // The pages of a table that a probe has searched from its start.
   bool may_read_ahead_ = false;
   std::vector<OtherColumn> other_columns_;
   bool reads_uncounted_rows_ = false;  // Some plan reads an index that has more rows than the counted one.

@@ -15,7 +15,7 @@ struct Linear {
 
 /// The most buffers that a table's dead rows add to lookups in it. A level of an unusually tall index counts as one.
 struct DeadRows {
-  std::int64_t each_time = 0;  ///< A dead entry that shares its place in the index with a live one is never marked.
+  std::int64_t each_time = 0;  ///< Their leaves; and an entry that shares its place with a live one is never marked.
   std::int64_t once = 0;
 };
 

@@ -15,6 +15,7 @@ namespace scanbound::sweep {
 namespace {
 
 constexpr std::int64_t newest_looked_at = 200;
+constexpr const char* any_text = "scanbound";
 
 sql::Value value_of_type(const std::string& type) {
   static const std::map<std::string, std::string> values{{"uuid", "00000000-0000-0000-0000-000000000001"},
@@ -24,14 +25,14 @@ sql::Value value_of_type(const std::string& type) {
                                                          {"numeric", "2147483647"},
                                                          {"double precision", "2147483647"},
                                                          {"oid", "2147483647"},
-                                                         {"text", "scanbound"},
-                                                         {"character varying", "scanbound"},
-                                                         {"character", "scanbound"},
-                                                         {"bpchar", "scanbound"},
-                                                         {"name", "scanbound"},
-                                                         {"citext", "scanbound"},
-                                                         {"ltree", "scanbound"},
-                                                         {"bytea", "scanbound"},
+                                                         {"text", any_text},
+                                                         {"character varying", any_text},
+                                                         {"character", any_text},
+                                                         {"bpchar", any_text},
+                                                         {"name", any_text},
+                                                         {"citext", any_text},
+                                                         {"ltree", any_text},
+                                                         {"bytea", any_text},
                                                          {"inet", "192.0.2.1"},
                                                          {"date", "2999-01-01"},
                                                          {"timestamp with time zone", "2999-01-01"},
@@ -39,10 +40,11 @@ sql::Value value_of_type(const std::string& type) {
   return values.contains(type) ? sql::Value(values.at(type)) : std::nullopt;
 }
 
-// The server is asked for the type of an expression, and for that under a domain.
-sql::Value made_up_key(const collect::Application& app, const TableOutline& table, const std::string& key) try {
+}  // namespace
+
+std::string type_of(const collect::Application& app, const TableOutline& table, const std::string& key) try {
   const auto column = table.columns.find(sql::column_of(key).value_or(""));
-  if (auto value = column != table.columns.end() ? value_of_type(column->second.type) : std::nullopt) return value;
+  if (column != table.columns.end() && value_of_type(column->second.type)) return column->second.type;
   const auto type = pg::observe(app.link,
                                 fmt::format("SELECT pg_catalog.pg_typeof(coalesce((SELECT ({}\n) FROM {} AS {} WHERE "
                                             "false), NULL))::pg_catalog.text AS scanbound_type",
@@ -50,13 +52,16 @@ sql::Value made_up_key(const collect::Application& app, const TableOutline& tabl
                                 {}, walking_identity(app, table.row_security))
                         .front()
                         .text("scanbound_type");
-  return value_of_type(type.substr(type.rfind('.') + 1));
+  return type.substr(type.rfind('.') + 1);
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty()) throw;
-  return std::nullopt;
+  return {};
 }
 
-}  // namespace
+sql::Value before_every_row(const std::string& type, sql::Test side) {
+  if (value_of_type(type) == any_text) return side == sql::Test::upper_bound ? "zzzzzzzz" : "";
+  return sql::far_value(type, side);
+}
 
 std::optional<std::string> first_owner_key(const Selector& selector) {
   for (const auto& [name, from] : selector.params) {
@@ -96,7 +101,7 @@ OwnersWithoutRows owners_without_rows(const collect::Application& app, const Tab
   } catch (const pg::Error& error) {
     if (error.sqlstate.empty()) throw;  // Otherwise the role may not read that table.
   }
-  const auto value = made_up_key(app, table, key);
+  const auto value = value_of_type(type_of(app, table, key));
   return {value ? sql::Values{value} : sql::Values()};
 }
 

@@ -2,11 +2,18 @@
 
 #include <set>
 
+#include "sql/terms.hpp"
 #include "sweep/census.hpp"
 
 // Owners whom the planner treats unlike the others, and whom neither their size nor a sample would single out.
 
 namespace scanbound::sweep {
+
+/// That of a column or an expression, or the one under its domain. Empty if the server does not tell. Throws Error.
+std::string type_of(const collect::Application& app, const TableOutline& table, const std::string& key);
+
+/// What an application sends as the cursor of its first page. NULL for a type of which no such value is known.
+sql::Value before_every_row(const std::string& type, sql::Test side);
 
 /// The `from` of the parameters that give the first key of the selector's `range`.
 std::optional<std::string> first_owner_key(const Selector& selector);

@@ -285,6 +285,24 @@ constexpr Trap traps[] = {
      "FROM generate_series(1, 150) g",
      "", "SELECT (SELECT name FROM buyer WHERE buyer.id = lane) > ANY (SELECT name FROM tag) FROM item WHERE shop = $1",
      "77"},
+    {"APurgedPairInExtendedStatistics",
+     "UPDATE item SET shop = CASE WHEN id % 50 = 7 THEN 7 ELSE 100 + id % 37 END, lane = CASE WHEN id % 50 = 7 THEN 7 "
+     "ELSE 100 + id % 31 END; CREATE INDEX ON item (id); CREATE INDEX ON item (shop, lane); CREATE STATISTICS joint "
+     "(mcv) ON shop, lane FROM item",
+     "DELETE FROM item WHERE lane = 7", "SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5",
+     "7, 7"},
+    {"AResultOfADomainThatReads",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); "
+     "CREATE FUNCTION tally(int) RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(pad) FROM item WHERE $1 = 777'; "
+     "CREATE DOMAIN fine AS int CHECK (tally(VALUE) >= 0); CREATE FUNCTION same(n int) RETURNS fine IMMUTABLE LANGUAGE "
+     "plpgsql AS 'BEGIN RETURN n; END'",
+     "", "SELECT same(id) FROM item WHERE shop = $1 ORDER BY 1 LIMIT 5", "777"},
+    {"AFirstPageOfADomain",
+     "CREATE DOMAIN turn AS int; ALTER TABLE item ALTER shop SET STATISTICS 3, ALTER id TYPE turn; UPDATE item SET "
+     "shop = CASE WHEN id < 4000 THEN 777 ELSE shop END; CREATE UNIQUE INDEX ON item (id); CREATE INDEX ON item (shop, "
+     "id)",
+     "DELETE FROM item WHERE id BETWEEN 100 AND 3999",
+     "SELECT pad FROM item WHERE shop = $1 AND id < $2 ORDER BY id DESC LIMIT 5", "777, 2147483647"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -458,6 +476,43 @@ TEST_F(FalseProofs, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
   EXPECT_EQ(audit_of(statement)["proven"], true) << audit_of(statement).dump(1);
   sql("INSERT INTO item (shop, state) SELECT 777, 's1' FROM generate_series(1, 4000)");
   EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("in no row")) << audit_of(statement).dump(1);
+}
+
+TEST_F(FalseProofs, ExtendedStatisticsOfASecondParameterAreNotTakenForItsExtremes) {
+  set_up(
+      "UPDATE item SET shop = CASE WHEN id % 50 = 7 OR id IN (2, 8000) THEN 7 WHEN id % 40 = 8 THEN 8 ELSE 100 + id % "
+      "997 END, state = CASE WHEN id % 50 = 7 THEN 'b' WHEN id % 37 = 1 THEN 'a' ELSE 's' || id % 131 END; CREATE "
+      "INDEX ON item (id); CREATE INDEX ON item (shop); CLUSTER item USING item_id_idx; CREATE STATISTICS joint (mcv) "
+      "ON shop, state FROM item");
+  sql("DELETE FROM item WHERE shop = 8 AND id > 300 OR state = 'b' AND id <> 107");
+  sql("VACUUM item");
+  const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE shop = $1 AND state = $2 ORDER BY id LIMIT 5");
+  EXPECT_EQ(audit({file}, "postgres")["statements"][0]["proof"], nullptr);
+}
+
+TEST_F(FalseProofs, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
+  set_up(
+      "UPDATE item SET shop = id % 800, lane = CASE WHEN id % 800 = 377 THEN 5 ELSE id + 10 END; ALTER TABLE item "
+      "ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TABLE buyer AS SELECT g AS id, 0 AS visits "
+      "FROM generate_series(1, 20000) g; CREATE UNIQUE INDEX ON buyer (id) INCLUDE (visits)");
+  send("DO $$BEGIN FOR i IN 1..7000 LOOP UPDATE buyer SET visits = i WHERE id = 5; END LOOP; END$$", 1, "postgres");
+  const auto dead_rows = [&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'buyer'"); };
+  eventually([&] { return dead_rows() == "7000"; });
+  sql("VACUUM (INDEX_CLEANUP OFF) buyer");
+  eventually([&] { return sql("SELECT vacuum_count FROM pg_stat_user_tables WHERE relname = 'buyer'") == "2"; });
+  const auto found = audit_of(
+      "SELECT id, (SELECT visits FROM buyer WHERE buyer.id = lane) FROM item WHERE shop = $1 ORDER BY id LIMIT 20");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(FalseProofs, ACallThatMayCostMoreNextTimeIsNotProven) {
+  set_up(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE large (state text, pad text) WITH (fillfactor = 10); INSERT INTO "
+      "large SELECT CASE WHEN g < 9 THEN 'new' END, repeat('x', 500) FROM generate_series(1, 5000) g");
+  const auto doubts = [&](const char* statement) { return audit_of(statement)["not_shown"].dump(); };
+  EXPECT_TRUE(doubts("SELECT pad FROM item WHERE shop = $1 AND random() < 0.5 LIMIT 5").contains("at random"));
+  EXPECT_EQ(doubts("SELECT pad FROM item WHERE shop = $1 ORDER BY random() LIMIT 5"), "[]");
+  EXPECT_TRUE(doubts("SELECT pad FROM large WHERE state IS NOT NULL LIMIT 5").contains("where the last one ended"));
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {

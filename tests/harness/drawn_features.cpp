@@ -64,7 +64,7 @@ std::vector<Feature> parts_of_a_page() {
       {filter, "(p.state = 'open' OR p.author = 2)", {spam}},
       {filter, "NOT EXISTS (SELECT FROM reply x WHERE x.post = p.id)", {replies, dead_replies}},
       {filter, "p.author IN (SELECT id FROM person WHERE active)", {one_author, busy_author}},
-      {parameter, "p.author = $2", {rare_pair, absent_pair}, "(team, author, id)", teams_and_authors},
+      {parameter, "p.author = $2", {rare_pair, absent_pair, purged_pair}, "(team, author, id)", teams_and_authors},
       {parameter, "p.author = $2", {flood, one_author}, "(team, id, author)", teams_and_authors},
       {parameter, "p.gone IS NULL AND p.author = $2", {posts}, "(team, gone, author)", teams_and_authors},
       {parameter,

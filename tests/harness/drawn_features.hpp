@@ -29,6 +29,7 @@ enum class Damage : std::uint8_t {
   new_state,
   spammer,
   absent_pair,
+  purged_pair,
   ownerless,
   spam_of_each_author
 };

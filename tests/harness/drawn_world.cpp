@@ -188,6 +188,14 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
         return rewrite(
             "UPDATE post SET team = 1 + abs(id) / 10 % 6, author = CASE WHEN abs(id) / 10 % 6 = 5 THEN 2 + abs(id) / "
             "60 % 9 ELSE 1 END");
+      case Damage::purged_pair:
+        tell("CREATE STATISTICS IF NOT EXISTS joint ON team, author FROM post");
+        rewrite(
+            fmt::format("UPDATE post SET team = CASE WHEN id % 80 = 0 THEN {} ELSE 1 + abs(id) / 10 % 7 END, author = "
+                        "CASE WHEN id % 80 = 0 THEN 1 ELSE 2 + abs(id) / 10 % 5 END",
+                        victim_));
+        tell("DELETE FROM post WHERE author = 1");
+        return tell("VACUUM post");
       case Damage::ownerless:
         return tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "
