@@ -39,6 +39,14 @@ void doubt_fixed_keys(AnyDraft& draft) {
   }
 }
 
+// Its end is then within budget, and a sweep's owner with no rows goes there.
+bool scans_a_small_table(const AnyDraft& draft) {
+  const auto& scan = draft.best.plan.nodes[draft.work.node];
+  const auto* table = draft.best.schema.table_of(scan);
+  return scan.type == "Seq Scan" && table != nullptr && table->parts.size() == 1 &&
+         table->parts.begin()->second.pages < draft.selector.limits.buffer_budget();
+}
+
 bool is_assumed(const AnyDraft& draft, const FixedValue& value) {
   return std::ranges::contains(draft.assumptions, value.number, &Assumption::number);
 }
@@ -141,7 +149,8 @@ AnyDraft draft_any(Planned planned) {
   const bool has_only_literals = !options.recorded_rows && !options.most_buffers_for_a_row && planned.has_parameters &&
                                  selector.values.size() == counts && !selector.range.empty();
   if (!has_only_literals) doubt_fixed_keys(draft);
-  if (draft.work.growth == Growth::table && draft.work.limited && !selector.range.empty())
+  if (draft.work.growth == Growth::table && draft.work.limited && !selector.range.empty() &&
+      !scans_a_small_table(draft))
     draft.doubts.emplace_back("an owner with no rows was not tried, and may have the whole table read");
   draft.advice = advise_index(draft.best, as_judged(selector, draft.best));
   return draft;

@@ -66,14 +66,22 @@ bool is_unique(const TableOutline& table, const std::string& key) {
   });
 }
 
-// Whether the row of `lookup` says which stretch another scan reads.
-bool leads_to_a_stretch(const BestPlan& best, const Selector& selector, std::size_t scan, std::size_t lookup) {
+// Whether an owner who has only the row of `lookup` sets off no more than single lookups, and scans for its own key.
+bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::size_t scan, std::size_t lookup) {
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
-    if (i == scan || i == lookup || best.plan.nodes[i].relation.empty() || is_lookup(best, selector, i)) continue;
-    if (std::ranges::any_of(all_terms_of(best.plan, i), [](auto& term) { return term.varies && !term.parameter; }))
-      return true;
+    const auto& node = best.plan.nodes[i];
+    if (node.type.ends_with("Function Scan") || node.type == "ProjectSet" || node.type == "Recursive Union")
+      return false;
+    if (i == scan || node.relation.empty()) continue;
+    const auto terms = all_terms_of(best.plan, i);
+    const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
+    const auto is_for_the_owner = [](const sql::Term& term) { return term.indexed && term.parameter; };
+    if (i == lookup || is_lookup(best, selector, i)
+            ? std::ranges::contains(terms, sql::Test::any_of, &sql::Term::test)
+            : std::ranges::any_of(terms, is_joined) || std::ranges::none_of(terms, is_for_the_owner))
+      return false;
   }
-  return false;
+  return best.schema.only_scans_read();
 }
 
 // The `from` of each, by its number.
@@ -262,8 +270,9 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
       const auto& from = sources.at(*term.parameter);
       const bool is_joined = i != scan && is_behind(plan, scan, i);
       const bool finds_one_row =
-          is_joined ? is_unique(*table, term.key) && owners.size() == 1 && !leads_to_a_stretch(best, selector, scan, i)
-                    : is_lookup(best, selector, i) && !leads_to_a_stretch(best, selector, scan, i);
+          is_joined
+              ? is_unique(*table, term.key) && owners.size() == 1 && leads_only_to_lookups(best, selector, scan, i)
+              : is_lookup(best, selector, i) && leads_only_to_lookups(best, selector, scan, i);
       const auto is_known = [&](const OtherColumn& each) {
         return each.table == table && each.key == term.key && each.from == from && each.is_joined == is_joined &&
                each.finds_one_row == finds_one_row && stretch_of(best, each.scan) == stretch_of(best, i);

@@ -113,6 +113,7 @@ void shift_parameters_back(Plan& plan, std::size_t shift) {
 }
 
 Plan with_plain_parameters(Plan plan, const std::map<std::string, std::size_t>& numbers) {
+  shift_parameters_back(plan, 0);  // For a $0.
   replace_parts(plan, "current_setting", [&](const Expression& part) -> std::optional<std::string> {
     const auto number = numbers.find(part.form == Form::call ? sole_setting(part).value_or("") : "");
     return number != numbers.end() ? std::optional(fmt::format("${}", number->second)) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include "embedded/queries.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/owner_sweeper.hpp"
@@ -124,14 +125,17 @@ void OwnerSweep::try_combinations_without_rows(std::vector<std::vector<sql::Valu
   }
 }
 
-// Any other kind, such as BRIN, may read other owners' rows for a value that lies between theirs.
-void OwnerSweep::doubt_lossy_indexes(const TableOutline& table, const std::string& key) {
-  std::int64_t pages = 0;
-  for (const auto& [name, part] : table.parts) pages += part.pages;
-  for (const auto& index : table.indexes) {
-    const bool is_exact = index.btree || index.method == "hash" || index.method == "gin";
-    if (!is_exact && sql::find_key(index.key_texts(), key) && pages + census_overhead > sweep_.budget)
-      tally_.not_shown(fmt::format("{} may read other owners' rows for an owner who has none", index.sql_name));
+// A B-tree finds only a value's own entries. BRIN and trigrams may find other owners' rows for a value that none has,
+// and a hash index reads their entries.
+void OwnerSweep::doubt_lossy_indexes() {
+  for (const auto& [index, read] : seen_->lossy_reads()) {
+    if (!may_be_proven()) return;
+    auto pages = pg::observe(app().link, embedded::queries::index_pages, {index->sql_name}).front().integer("pages");
+    const bool is_hash = index->method == "hash";
+    for (const auto& [name, part] : read.table->parts) pages += is_hash ? 0 : part.pages;
+    if ((!is_hash && !read.only_by_bitmap) ||
+        pages * seen_->most_loops(index->sql_name) + census_overhead > sweep_.budget)
+      tally_.not_shown(fmt::format("{} may read other owners' rows for an owner who has none", index->sql_name));
   }
 }
 
@@ -144,7 +148,6 @@ void OwnerSweep::try_owners_that_are_gone(const HeapValues& all) {
     sources.emplace_back(std::ranges::find(keys, *parameter.from) - keys.begin());
     if (sources.back() < keys.size()) continue;
     named.push_back(named_values(*table_, keys.emplace_back(*parameter.from)));
-    doubt_lossy_indexes(*table_, keys.back());
   }
   if (keys.size() == 1) {
     for (const auto& key : named.front()) {

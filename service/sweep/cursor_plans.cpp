@@ -141,7 +141,12 @@ bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::
       if (std::ranges::contains(page, sql::Value()) || std::ranges::any_of(std::views::zip(sources_, page), is_named))
         continue;
       const auto trial = probe(page, false);
-      if (!trial || bound_->stays_on_stretch(trial->plan)) return true;
+      if (!trial) return true;
+      if (!bound_->stays_on_stretch(trial->plan)) continue;
+      // With several keys, owners of commoner values are bounded too, and they leave their stretch further from the
+      // end.
+      const auto strays = keys_->keys.size() > 1 ? strays_among({with_commonest_keys(page)}) : std::vector<sql::Plan>();
+      if (strays && strays->empty()) return true;
     }
     if (std::ssize(pages) < count) return true;
   }

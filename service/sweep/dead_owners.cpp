@@ -16,7 +16,8 @@ void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) 
   if (const auto key = vanished_owner(app(), keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
 }
 
-void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice) {
+void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan) {
+  const bool pays_twice = keys.index.backward_twice && best_.plan.nodes[scan].backward;
   if (counted_.insert(keys.index.sql_name).second && !census.gaps.empty() &&
       census.gaps.front().buffers > sweep_.budget)
     name_vanished_owner(keys, census.gaps.front());
@@ -44,7 +45,11 @@ void OwnerSweep::add_up_dead_stretches() {
     stretches += count;
     buffers += count * each;
   }
-  if (stretches > 1 && buffers > sweep_.budget && sweep_.suspects.empty())
+  std::int64_t rest = 0;  // What such a call costs beside its descents.
+  for (const auto& plan : std::views::values(absent_plans_))
+    rest = std::max(rest, plan.nodes.front().buffers - deepest_descent * stretches * std::ssize(table_->parts));
+  if (stretches + (rest > 0 ? 1 : 0) > 1 && buffers + rest > sweep_.budget && sweep_.suspects.empty() &&
+      buffers > deepest_descent * stretches)
     tally_.not_shown(
         "a call reads several stretches, and for an owner with only dead rows they may add up to more than the budget");
 }
@@ -57,8 +62,7 @@ void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buff
     return;
   auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app(), *read.index) : std::nullopt;
   if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index);
-  if (const auto* census = keys ? census_of(*keys) : nullptr)
-    return note_gaps(*keys, *census, read.column->scan, false);
+  if (const auto* census = keys ? census_of(*keys) : nullptr) return note_gaps(*keys, *census, read.column->scan);
   tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table.sql_name));
 }
 
@@ -88,15 +92,22 @@ void OwnerSweep::doubt_absent_owners() {
   std::set<const IndexOutline*> tried_by_one_key;
   for (const auto& [params, plan] : absent_plans_) {
     seen_->add_for_absent_owner(plan);
-    for (const auto& read : seen_->reads_by_an_owner(plan)) {
+    for (const auto& read : seen_->reads_by_an_owner(plan) | std::views::filter(&OwnerRead::loops)) {
       if (may_be_proven() && !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
         search_for_dead_owners(read, plan.nodes.front().buffers);
       if (may_be_proven() && read.filters_by_another_key && tried_by_one_key.insert(read.index).second)
         try_large_values_of_one_key(read, params, plan.nodes.front().buffers);
     }
   }
+  for (const auto& read : absent_plans_.empty() ? std::vector<OwnerRead>() : seen_->reads_beyond_absent_owners()) {
+    const auto is_behind = [&](const OtherColumn& each) { return each.is_joined && each.scan == read.column->scan; };
+    if (may_be_proven() && std::ranges::none_of(other_columns_, is_behind) &&
+        !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
+      search_for_dead_owners(read, lookup_buffers);
+  }
   if (const auto table = absent_plans_.empty() ? std::nullopt : seen_->table_open_to_absent_owners())
     tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", *table));
+  doubt_lossy_indexes();
   add_up_dead_stretches();
 }
 

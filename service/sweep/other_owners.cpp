@@ -96,10 +96,15 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   }
 }
 
-bool OwnerSweep::lookups_cost_the_same(const TableOutline& table) {
-  if (std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
-  const auto dead = step_facts().dead_rows(table);
-  return dead && 4 * (dead->each_time + dead->once) <= sweep_.budget;
+bool OwnerSweep::lookups_cost_the_same() {
+  for (std::size_t i = 0; i < best_.plan.nodes.size(); ++i) {
+    const auto* table = best_.schema.table_of(best_.plan.nodes[i]);
+    if (table == nullptr || i == scan_ || !is_lookup(best_, selector_, i)) continue;
+    if (std::ranges::any_of(table->parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
+    if (const auto dead = step_facts().dead_rows(*table); !dead || 4 * (dead->each_time + dead->once) > sweep_.budget)
+      return false;
+  }
+  return true;
 }
 
 // Step 8.
@@ -112,12 +117,12 @@ void OwnerSweep::try_owners_from_elsewhere() {
         *number > selector_.statement.parameter_count ? "the owner's setting" : fmt::format("${}", *number)));
   auto seen = tried_ | std::views::keys | std::ranges::to<std::set>();
   for (const auto& [table, key, from, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
-    if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same(*table))) continue;
+    if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same())) continue;
     if (!takes_one_key())
       return tally_.not_shown(fmt::format("an owner who is only in {} of {} was not tried", key, table->sql_name));
     const auto keys = is_indexed ? OwnerKeys::of(app(), best_, scan) : std::nullopt;
     if (const auto* census = keys && !keys->keys.empty() ? census_of(*keys) : nullptr) {
-      note_gaps(*keys, *census, scan, false);
+      note_gaps(*keys, *census, scan);
     } else if (is_indexed) {
       tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table->sql_name));
     }
@@ -126,7 +131,7 @@ void OwnerSweep::try_owners_from_elsewhere() {
       tally_.not_shown(fmt::format("only {} values of {} were probed", count_text(max_owners_probed), key));
     // The statistics may still name an owner whose rows have gone.
     auto owners = named_values(*table, key);
-    doubt_lossy_indexes(*table, key);
+
     std::ranges::copy(std::views::keys(all.values), std::back_inserter(owners));
     for (const auto& owner : owners) {
       if (!tally_.gave_up() && seen.insert(owner).second) probe(sql::Values(selector_.arity(), owner.front()), false);

@@ -41,6 +41,12 @@ bool OwnerSweep::try_every_other_value() {
   return true;
 }
 
+sql::Values OwnerSweep::with_commonest_keys(sql::Values call) const {
+  for (auto [value, source] : std::views::zip(call, sources_))
+    value = source && !named_by_key_[*source].empty() ? named_by_key_[*source].front().front() : value;
+  return call;
+}
+
 // Each call, also with the values of `key` for which the planner expects the fewest rows and the most.
 void OwnerSweep::add_extremes(std::vector<sql::Values>& calls, const std::string& key) {
   auto values = absent_values(key).keys | std::views::take(1) | std::ranges::to<std::vector>();
@@ -123,10 +129,7 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   for (const auto* owner : {&census.largest.front(), &census.largest.back()})
     std::ranges::move(ranges_of(owner->key) | std::views::take(1), std::back_inserter(calls));
   // The commonest owner may be neither of those.
-  auto commonest = calls.empty() ? sql::Values() : calls.back();
-  for (auto [value, source] : std::views::zip(commonest, sources_))
-    value = source && !named_by_key_[*source].empty() ? named_by_key_[*source].front().front() : value;
-  if (!commonest.empty()) calls.push_back(std::move(commonest));
+  if (!calls.empty()) calls.push_back(with_commonest_keys(calls.back()));
   for (const auto place : other_parameters_) {
     const auto& key = *selector_.params[place].from;
     add_extremes(calls, key);

@@ -52,11 +52,14 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   commonest.insert(commonest.end(), largest.begin(), largest.end());
   Proof proof{.bounded = census->owners};
   const auto smallest = largest | std::views::reverse | std::ranges::to<std::vector>();
+  const auto& absent = absent_values(sql::quote_name(keys_->keys.front().column)).keys;
+  if (absent.empty()) return std::nullopt;
+  const std::vector<sql::Values> unknown(1, {absent.front()});
   // The planner adds up its estimates for the members, even where they are all the same.
   for (const auto& params :
        std::set{list_of(commonest, length, is_array), list_of({commonest.front()}, length, is_array),
                 list_of(largest, length, is_array), list_of(smallest, length, is_array),
-                list_of(smallest, is_array ? 1 : length, is_array)}) {
+                list_of(unknown, length, is_array), list_of(unknown, is_array ? 1 : length, is_array)}) {
     for (const auto mode : selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom}) {
       const auto trial = trials_.run(params, mode);
       if (!trial || !trial->finished()) return std::nullopt;

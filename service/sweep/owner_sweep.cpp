@@ -218,7 +218,7 @@ void OwnerSweep::try_large_owners(const OwnerKeys& keys) {
   }
   bound_->require_a_plan();
   note_those_left_out();
-  note_gaps(keys, census, *scan_, keys.index.backward_twice && best_.plan.nodes[*scan_].backward);
+  note_gaps(keys, census, *scan_);
 }
 
 // The parameters for the owner's first row and for its last; or the one set that its key gives.

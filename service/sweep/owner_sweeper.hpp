@@ -23,7 +23,7 @@
 //    at all. That one speaks only for the scans in its plan: any other must not pass other owners' rows. Any other use
 //    of the parameter withdraws the proof.
 // 9. Where no index keeps an owner's rows together, all are probed, unless the plan scans all of a small table.
-//    One who has no row costs what any other such does, if the indexes on its key find only its own entries.
+//    One who has no row costs what any other such does, if it is sought in a B-tree.
 // 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
 // 11. Each probe is held to the bound. That is then challenged with the smallest owners that it covers, and a few
 // others.
@@ -110,6 +110,7 @@ class OwnerSweep {
   // other_values.cpp
   bool try_every_other_value();
   [[nodiscard]] std::set<std::string> owner_sources() const;
+  [[nodiscard]] sql::Values with_commonest_keys(sql::Values call) const;
   void add_extremes(std::vector<sql::Values>& calls, const std::string& key);
   std::optional<std::vector<sql::Plan>> strays_among(const std::vector<sql::Values>& calls);
   bool only_small_values_stray(const sql::Plan& plan, const std::vector<sql::Values>& calls);
@@ -145,12 +146,12 @@ class OwnerSweep {
   void try_joint_combinations(const std::set<std::string>& keys);
   void try_combinations_without_rows(std::vector<std::vector<sql::Values>> named, const std::set<sql::Values>& present,
                                      const std::vector<std::optional<std::size_t>>& sources);
-  void doubt_lossy_indexes(const TableOutline& table, const std::string& key);
+  void doubt_lossy_indexes();
   void try_owners_that_are_gone(const HeapValues& all);
 
   // dead_owners.cpp
   void name_vanished_owner(const OwnerKeys& keys, const Suspect& gap);
-  void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan, bool pays_twice);
+  void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan);
   void add_up_dead_stretches();
   void search_for_dead_owners(const OwnerRead& read, std::int64_t buffers);
   void try_large_values_of_one_key(const OwnerRead& read, const sql::Values& params, std::int64_t buffers);
@@ -162,7 +163,7 @@ class OwnerSweep {
   void by_heap();
   void try_largest_from_elsewhere();
   void note_plan(const sql::Plan& plan, PlanMode mode);
-  bool lookups_cost_the_same(const TableOutline& table);
+  bool lookups_cost_the_same();
   void try_owners_from_elsewhere();
   void try_owners_outside_the_index();
 

@@ -1,5 +1,6 @@
 #include "sweep/seen_plans.hpp"
 
+#include <fmt/format.h>
 #include <ranges>
 
 #include "measure/scan_growth.hpp"
@@ -47,30 +48,51 @@ bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) con
 }
 
 void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
-  if (!first_) first_ = plan;
-  differ_ = differ_ || !same_way(*first_, plan);
   std::map<std::pair<std::string, std::string>, std::int64_t> loops;  // By index and partition.
+  std::string steps = is_for_anyone ? "for anyone" : "";
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto& node = plan.nodes[i];
+    steps += fmt::format("\n{} {} {} {} {} {}", node.type, node.relation, node.index, node.loops > 0,
+                         std::ranges::count(node.index_condition, '('), std::ranges::count(node.filter, '('));
     const auto* table = schema_.table_of(node);
-    if (table == nullptr) continue;
-    if (passes_other_owners(plan, i)) {
-      passing_[way_of(node)] |= is_for_anyone;
-    } else {
-      direct_.insert(way_of(node).first);
-    }
-    const auto* reader = index_node_of(plan, i);
+    const auto* reader = table != nullptr ? index_node_of(plan, i) : nullptr;
     if (const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr) {
       auto& most = most_loops_[index->sql_name];
       most = std::max(most, loops[{index->sql_name, node.relation}] += node.loops);
     }
   }
+  if (known_.insert(std::move(steps)).second) add_new(plan, is_for_anyone);
+}
+
+void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
+  if (!first_) first_ = plan;
+  differ_ = differ_ || !same_way(*first_, plan);
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    if (schema_.table_of(plan.nodes[i]) == nullptr) continue;
+    if (passes_other_owners(plan, i)) {
+      passing_[way_of(plan.nodes[i])] |= is_for_anyone;
+    } else {
+      direct_.insert(way_of(plan.nodes[i]).first);
+    }
+  }
+  for (const auto& read : reads_by_an_owner(plan)) {
+    if (read.loops > 0) reads_.try_emplace({read.part, read.index}, read);
+    if (!read.index->btree)
+      lossy_reads_.try_emplace(read.index, read.column->table).first->second.only_by_bitmap &= read.makes_bitmap;
+  }
 }
 
 void SeenPlans::add_for_absent_owner(const sql::Plan& plan) {
   for (const auto& node : plan.nodes) {
-    if (schema_.table_of(node) != nullptr) of_absent_owners_.insert(way_of(node));
+    if (schema_.table_of(node) != nullptr && node.loops > 0) of_absent_owners_.insert(way_of(node));
   }
+}
+
+std::vector<OwnerRead> SeenPlans::reads_beyond_absent_owners() const {
+  auto reads = reads_ | std::views::values | std::ranges::to<std::vector>();
+  std::erase_if(
+      reads, [&](const OwnerRead& read) { return std::ranges::contains(of_absent_owners_, read.part, &Way::first); });
+  return reads;
 }
 
 std::int64_t SeenPlans::most_loops(const std::string& index) const {
@@ -81,7 +103,7 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
   std::vector<OwnerRead> reads;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto& reader = plan.nodes[i];
-    if (reader.index.empty() || reader.loops == 0) continue;
+    if (reader.index.empty()) continue;
     auto scan = i;
     while (plan.nodes[scan].relation.empty()) scan = *plan.nodes[scan].parent;
     const auto* table = schema_.table_of(plan.nodes[scan]);
@@ -98,7 +120,8 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
     const bool filters = std::ranges::any_of(columns_, [&](const OtherColumn& column) {
       return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
     });
-    reads.push_back({first, index, reader.loops, filters && !(index->unique && index->keys.size() == 1)});
+    reads.push_back({first, index, way_of(plan.nodes[scan]).first, reader.loops,
+                     filters && !(index->unique && index->keys.size() == 1), scan != i});
   }
   return reads;
 }
@@ -107,8 +130,14 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
   for (const auto& [way, is_for_anyone] : passing_) {
     if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first))) return way.first->sql_name;
   }
-  // No owner is left in it who could show its plan.
   for (const auto& column : columns_) {
+    // It may hold other owners' rows, and be open only to one who has none.
+    const auto has_either = [&](const IndexOutline& index) {
+      return sql::parse_expression(index.predicate).has([&](auto& part) {
+        return part.is("or") && names_key(part.text(), column.key);
+      });
+    };
+    if (std::ranges::any_of(column.table->indexes, has_either)) return column.table->sql_name;
     const auto& keys = column.table->partition_columns;
     if (!keys.empty() && !std::ranges::contains(keys, "") &&
         !std::ranges::contains(keys, sql::column_of(column.key).value_or("")))
@@ -116,6 +145,7 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     for (const auto& [name, part] : column.table->parts) {
       const bool was_seen = direct_.contains(&part) ||
                             std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });
+      // No owner is left in it who could show its plan.
       if (!was_seen && part.pages > budget_ && part.dead_rows >= part.live_rows) return part.sql_name;
     }
   }

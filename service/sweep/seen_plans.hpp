@@ -8,10 +8,18 @@ namespace scanbound::sweep {
 struct OwnerRead {
   const OtherColumn* column = nullptr;
   const IndexOutline* index = nullptr;
+  const TablePart* part = nullptr;
   std::int64_t loops = 0;
   bool filters_by_another_key = false;  ///< Of the same owner.
+  bool makes_bitmap = false;
 
   [[nodiscard]] bool leads_a_btree() const;
+};
+
+/// The reads by an owner's key of one index that is no B-tree.
+struct LossyRead {
+  const TableOutline* table = nullptr;
+  bool only_by_bitmap = true;  ///< So no page of the table is visited twice.
 };
 
 /// What the plans of a statement's probes tell of the calls that were not made. It does no I/O.
@@ -25,10 +33,13 @@ class SeenPlans {
   void add_for_absent_owner(const sql::Plan& plan);
 
   [[nodiscard]] bool differ() const { return differ_; }
+  [[nodiscard]] const std::map<const IndexOutline*, LossyRead>& lossy_reads() const { return lossy_reads_; }
   /// How often one call has scanned an index; at least 1.
   [[nodiscard]] std::int64_t most_loops(const std::string& index) const;
-  /// Those that ran.
+
   [[nodiscard]] std::vector<OwnerRead> reads_by_an_owner(const sql::Plan& plan) const;
+  /// Those of other calls, in the tables and partitions that no owner without rows came to read.
+  [[nodiscard]] std::vector<OwnerRead> reads_beyond_absent_owners() const;
 
   /// One owner with no rows does not speak for those in another partition, or inside an index's predicate. This is a
   /// table that such an owner may have read to its end.
@@ -37,17 +48,21 @@ class SeenPlans {
  private:
   using Way = std::pair<const TablePart*, std::string>;  // With the index, if any.
 
+  void add_new(const sql::Plan& plan, bool is_for_anyone);
   [[nodiscard]] bool passes_other_owners(const sql::Plan& plan, std::size_t scan) const;
   [[nodiscard]] Way way_of(const sql::PlanNode& scan) const;
 
   const Schema& schema_;
   std::int64_t budget_;
   std::vector<OtherColumn> columns_;  // The owner's own keys too.
+  std::set<std::string> known_;
   std::optional<sql::Plan> first_;
   bool differ_ = false;
   std::map<std::string, std::int64_t> most_loops_;
   std::map<Way, bool> passing_;        // The scans that pass other owners' rows, and whether anyone may get them.
   std::set<const TablePart*> direct_;  // Some call has read these otherwise.
+  std::map<const IndexOutline*, LossyRead> lossy_reads_;
+  std::map<std::pair<const TablePart*, const IndexOutline*>, OwnerRead> reads_;
   std::set<Way> of_absent_owners_;
 };
 

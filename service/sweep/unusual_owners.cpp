@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include <numeric>
+#include <random>
 #include <utility>
 #include "embedded/queries.hpp"
 #include "sql/keys.hpp"
@@ -15,29 +16,24 @@ namespace scanbound::sweep {
 namespace {
 
 constexpr std::int64_t newest_looked_at = 200;
-constexpr const char* any_text = "scanbound";
 
+bool is_like_text(const std::string& type) {
+  static constexpr std::string_view types[] = {"text", "character varying", "character", "bpchar", "name", "citext"};
+  return std::ranges::contains(types, type);
+}
+
+// It is drawn at random, since any fixed one may be an application's own, as the year 2999 often is.
 sql::Value value_of_type(const std::string& type) {
-  static const std::map<std::string, std::string> values{{"uuid", "00000000-0000-0000-0000-000000000001"},
-                                                         {"smallint", "32767"},
-                                                         {"integer", "2147483647"},
-                                                         {"bigint", "2147483647"},
-                                                         {"numeric", "2147483647"},
-                                                         {"double precision", "2147483647"},
-                                                         {"oid", "2147483647"},
-                                                         {"text", any_text},
-                                                         {"character varying", any_text},
-                                                         {"character", any_text},
-                                                         {"bpchar", any_text},
-                                                         {"name", any_text},
-                                                         {"citext", any_text},
-                                                         {"ltree", any_text},
-                                                         {"bytea", any_text},
-                                                         {"inet", "192.0.2.1"},
-                                                         {"date", "2999-01-01"},
-                                                         {"timestamp with time zone", "2999-01-01"},
-                                                         {"timestamp without time zone", "2999-01-01"}};
-  return values.contains(type) ? sql::Value(values.at(type)) : std::nullopt;
+  const auto drawn = std::random_device()() % 1'000'000'000;
+  if (type == "uuid") return fmt::format("5ca4b0d0-0000-4000-8000-{:012}", drawn);
+  if (type == "smallint") return fmt::format("-{}", 1000 + drawn % 30'000);
+  if (type == "integer" || type == "bigint" || type == "numeric" || type == "double precision" || type == "oid")
+    return std::to_string(1'000'000'000 + drawn);
+  if (is_like_text(type) || type == "ltree" || type == "bytea") return fmt::format("scanbound{}", drawn);
+  if (type == "inet") return fmt::format("2001:db8::{:x}:{:x}", drawn >> 16U, drawn & 0xffffU);
+  if (type == "date" || type.starts_with("timestamp"))
+    return fmt::format("{}-{:02}-{:02}", 3000 + drawn % 6000, 2 + drawn / 6000 % 10, 2 + drawn / 60'000 % 26);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -59,7 +55,7 @@ std::string type_of(const collect::Application& app, const TableOutline& table, 
 }
 
 sql::Value before_every_row(const std::string& type, sql::Test side) {
-  if (value_of_type(type) == any_text) return side == sql::Test::upper_bound ? "zzzzzzzz" : "";
+  if (is_like_text(type)) return side == sql::Test::upper_bound ? "zzzzzzzz" : "";
   return sql::far_value(type, side);
 }
 

@@ -303,6 +303,43 @@ constexpr Trap traps[] = {
      "id)",
      "DELETE FROM item WHERE id BETWEEN 100 AND 3999",
      "SELECT pad FROM item WHERE shop = $1 AND id < $2 ORDER BY id DESC LIMIT 5", "777, 2147483647"},
+    {"AnOwnerWithNoRowsBesideAFarDate",
+     "ALTER TABLE item ADD due date, ALTER due SET STATISTICS 1; UPDATE item SET due = CASE id % 5 WHEN 0 THEN "
+     "'2999-01-01' ELSE date '2020-01-01' + id % 5 % 3 END; CREATE INDEX ON item (due)",
+     "", "SELECT pad FROM item WHERE due = $1 LIMIT 1", "'2021-01-01'"},
+    {"ANameThatSharesItsTrigrams",
+     "CREATE EXTENSION pg_trgm; DELETE FROM item WHERE id > 3000; UPDATE item SET state = 'acme ' || "
+     "left(md5(id::text), 8); CREATE INDEX ON item USING gist (state gist_trgm_ops); CREATE INDEX ON item (state, id)",
+     "", "SELECT pad FROM item WHERE state = $1 ORDER BY id LIMIT 20", "'acme'"},
+    {"WorkThatOnlyAShopWithNoItemsSetsOff",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE shop AS SELECT generate_series(0, 999) AS id; ALTER TABLE shop ADD "
+     "PRIMARY KEY (id); CREATE TABLE memo WITH (fillfactor = 10) AS SELECT g AS id, CASE WHEN g <= 2400 THEN 0 ELSE g "
+     "END AS topic, repeat('m', CASE WHEN g <= 2400 THEN 500 ELSE 1 END) AS pad FROM generate_series(1, 30000) g; "
+     "CREATE INDEX ON memo (topic)",
+     "",
+     "SELECT coalesce((SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 1), (SELECT max(pad) FROM memo WHERE "
+     "topic = 0)) FROM shop WHERE id = $1",
+     "777"},
+    {"AScanThatOnlyAKnownShopReaches",
+     "UPDATE item SET shop = id % 3; ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop); CREATE "
+     "TABLE shop AS SELECT generate_series(0, 999) AS id; ALTER TABLE shop ADD PRIMARY KEY (id)",
+     "",
+     "SELECT pad FROM shop LEFT JOIN LATERAL (SELECT pad FROM item WHERE shop = $1 LIMIT 5) some_items ON true WHERE "
+     "id = $1 LIMIT 5",
+     "777"},
+    {"APredicateThatIsOpenToOneAbsentOwner",
+     "UPDATE item SET shop = id % 3; ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id, "
+     "pad); CREATE INDEX ON item (id) WHERE shop = 777 OR lane = 0",
+     "", "SELECT state FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "777"},
+    {"TheAncestorsOfAShopWithNoItems",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE shop AS SELECT g AS id, CASE WHEN g = 777 THEN 1 ELSE 1000 END AS "
+     "region FROM generate_series(0, 999) g; ALTER TABLE shop ADD PRIMARY KEY (id); CREATE TABLE region AS SELECT g AS "
+     "id, g + 1 AS parent, repeat('r', 100) AS name FROM generate_series(-9000, 1000) g; ALTER TABLE region ADD "
+     "PRIMARY KEY (id)",
+     "",
+     "WITH RECURSIVE up (id) AS (SELECT region FROM shop WHERE id = $1 UNION ALL SELECT parent FROM up JOIN region "
+     "USING (id)) SELECT (SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 1), max(id) FROM up",
+     "777"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -513,6 +550,16 @@ TEST_F(FalseProofs, ACallThatMayCostMoreNextTimeIsNotProven) {
   EXPECT_TRUE(doubts("SELECT pad FROM item WHERE shop = $1 AND random() < 0.5 LIMIT 5").contains("at random"));
   EXPECT_EQ(doubts("SELECT pad FROM item WHERE shop = $1 ORDER BY random() LIMIT 5"), "[]");
   EXPECT_TRUE(doubts("SELECT pad FROM large WHERE state IS NOT NULL LIMIT 5").contains("where the last one ended"));
+}
+
+TEST_F(FalseProofs, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
+  set_up(
+      "CREATE TABLE visit AS SELECT 1000 * g AS shop, 0 AS page FROM generate_series(1, 60) g; CREATE INDEX ON visit "
+      "USING hash (shop); CREATE INDEX ON visit (shop)");
+  const auto* statement = "SELECT * FROM visit WHERE shop = $1 LIMIT 1";
+  EXPECT_EQ(audit_of(statement)["proven"], true);
+  sql("INSERT INTO visit SELECT 1, g FROM generate_series(1, 50000) g");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("other owners' rows")) << audit_of(statement).dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {

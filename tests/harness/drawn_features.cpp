@@ -123,6 +123,10 @@ std::vector<Feature> whole_statements() {
        "{0} UNION ALL (SELECT id, body FROM reply WHERE team = (SELECT $1) ORDER BY body LIMIT 5) LIMIT 10",
        {replies}},
       {whole,
+       "SELECT coalesce((SELECT max(body) FROM {0} a), (SELECT max(body) FROM reply WHERE team = 1)) FROM team WHERE "
+       "id = $1 LIMIT 1",
+       {posts, dead_posts}},
+      {whole,
        "SELECT (SELECT bio FROM person WHERE id = author) FROM post WHERE team = $1 GROUP BY CUBE (author, state, "
        "gone) ORDER BY 1 LIMIT 5",
        {posts, busy_author}},
@@ -162,6 +166,10 @@ std::vector<Feature> statements_of_one_table() {
            {flood, gone},
            "(team, author, gone, id)",
            "SELECT id || ', 1, ' || quote_literal('2020-01-01') FROM team"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1 ORDER BY id LIMIT 5",
+           {old_posts, few_teams},
+           "USING brin (team) WITH (pages_per_range = 1); CREATE INDEX ON post (team, id)"},
           {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
           {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
