@@ -14,6 +14,6 @@ LATERAL (SELECT histogram_bounds::text::text[], most_common_vals::text::text[] F
          WHERE schemaname = nspname AND tablename = relname AND attname = $2 OFFSET 0) AS known (bounds, common),
 LATERAL (SELECT value FROM unnest(bounds) WITH ORDINALITY AS bound (value, place)
          WHERE place IN (1, cardinality(bounds))
-            OR c.oid = $1 AND (place IN (2, cardinality(bounds) - 1) OR place % (cardinality(bounds) / 8 + 1) = 0)
+            OR c.oid = $1 AND (least(place, cardinality(bounds) + 1 - place) IN (2, 4, 8) OR place % (cardinality(bounds) / 8 + 1) = 0)
          UNION ALL
          SELECT unnest(CASE WHEN bounds IS NULL THEN common[:100] ELSE common[:2] END)) AS picked (value)

@@ -4,11 +4,10 @@
 -- there to see, names no table, and calls nothing that was written in SQL or a procedural language.
 -- That is only a guess, so `may_look_up` is true of all but those that are known to read nothing: the IMMUTABLE ones
 -- in C, and some STABLE ones.
--- A type counts with all that it is made of. A function for JSON may run any cast to JSON, or check any domain. A sort or
--- an index may run any operator class's functions, which are put down to `=`.
+-- A type counts with all that it is made of. A function that makes a record of JSON may check any domain.
 WITH RECURSIVE typed (oid) AS (
   SELECT oid FROM pg_type
-  WHERE typname = $2 OR $2 ~ 'json' AND (typname IN ('json', 'jsonb') OR $2 ~ '_record' AND typtype = 'd' AND oid >= 16384)
+  WHERE typname = $2 OR $2 ~ 'json.*_record' AND typtype = 'd' AND oid >= 16384
   UNION
   SELECT part FROM typed JOIN pg_type AS t USING (oid),
   LATERAL (VALUES (typbasetype), (typelem)
@@ -28,8 +27,6 @@ named AS (
     SELECT 'pg_constraint'::regclass::oid, c.oid FROM pg_constraint AS c JOIN typed ON contypid = typed.oid)
   UNION ALL
   SELECT castfunc FROM pg_cast JOIN typed ON casttarget = typed.oid WHERE castfunc >= 16384
-  UNION ALL
-  SELECT amproc FROM pg_amproc WHERE $2 = '=' AND oid >= 16384
 )
 SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|timeofday|gen_random_uuid|uuid_generate_v[147]|uuidv[47])$'
                                           AND lanname IN ('internal', 'c')) AND proname = $2) AS is_volatile,

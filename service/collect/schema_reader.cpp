@@ -7,6 +7,7 @@
 #include "collect/catalog.hpp"
 #include "embedded/queries.hpp"
 #include "sql/mentions.hpp"
+#include "sql/quote.hpp"
 
 namespace scanbound::collect {
 namespace {
@@ -92,6 +93,19 @@ void SchemaReader::add_functions(pg::Transaction& transaction, const std::string
     auto& list = known->second.is_volatile ? schema.volatile_functions : schema.reading_functions;
     if ((known->second.is_volatile || known->second.may_read) && !std::ranges::contains(list, name))
       list.push_back(name);
+  }
+}
+
+void SchemaReader::add_unseen_functions(pg::Transaction& transaction, const std::string& statement, Schema& schema) {
+  const auto words =
+      sql::mentions_in(statement).names | std::views::transform(&sql::Mention::name) | std::ranges::to<std::set>();
+  const auto path = transaction.query("SELECT pg_catalog.current_schemas(true) AS path").front().text("path");
+  for (const auto& row :
+       transaction.ask(embedded::queries::unseen_code, {sql::array_text({words.begin(), words.end()}), path}).all()) {
+    const auto text = row.maybe_text("text");
+    Schema unseen;
+    if (text) add_functions(transaction, *text, unseen);
+    schema.may_look_up |= !text || !unseen.only_scans_read() || !unseen.volatile_functions.empty();
   }
 }
 

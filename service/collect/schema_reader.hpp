@@ -17,6 +17,10 @@ class SchemaReader {
   /// The same for the functions that some SQL calls.
   void add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema);
 
+  /// Sets `may_look_up` for what a statement may run unseen. A plan does not show the count of a LIMIT in a view, for
+  /// one.
+  void add_unseen_functions(pg::Transaction& transaction, const std::string& statement, Schema& schema);
+
   WriteEffects& writes() { return writes_; }
 
  private:

@@ -164,8 +164,7 @@ void OwnerSweep::try_owners_that_are_gone(const HeapValues& all) {
   }
   const auto finds_owner = [](const sql::Term& term) { return term.indexed && term.varies; };
   if (std::ranges::none_of(all_terms_of(best_.plan, *scan_), finds_owner)) return;
-  if (const auto dead = step_facts().dead_rows(*table_);
-      !dead || dead->each_time + dead->once + lookup_buffers > sweep_.budget)
+  if (const auto dead = step_facts().dead_rows(*table_); !dead || *dead + lookup_buffers > sweep_.budget)
     tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table_->sql_name));
 }
 

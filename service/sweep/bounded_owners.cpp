@@ -15,11 +15,9 @@ StepFacts OwnerSweep::step_facts() {
     if (!dead_rows_.contains(table.oid)) {
       const auto parts =
           table.parts | std::views::values | std::views::transform(&TablePart::oid) | std::ranges::to<std::vector>();
-      const auto row = pg::observe(app().link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)}).front();
-      dead_rows_[table.oid] = row.maybe_integer("dead_rows").transform([&](std::int64_t counted) {
-        return DeadRows{counted + row.integer("more_levels") + row.integer("uncounted_leaves"),
-                        row.integer("uncounted_pages")};
-      });
+      dead_rows_[table.oid] = pg::observe(app().link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)})
+                                  .front()
+                                  .maybe_integer("buffers");
     }
     return dead_rows_[table.oid];
   };

@@ -85,6 +85,16 @@ bool OwnerSweep::walks_a_rival(const sql::Plan& plan) const {
   return true;
 }
 
+void OwnerSweep::sample_cursors() {
+  for (const auto& key : std::views::keys(cursor_keys_)) {
+    for (const auto& [relation, column] : statistics_of(*table_, key)) {
+      for (const auto& row :
+           pg::observe(app().link, embedded::queries::cursor_values, {std::to_string(relation), column}).all())
+        sampled_cursors_.emplace_back(key, row.maybe_text("value"));
+    }
+  }
+}
+
 // The planner knows a cursor only by where it falls in the statistics. So these are tried from end to end, for an owner
 // whom it does not know and for the commonest. A rival index is left to `try_outermost_pages`. Any other plan that
 // leaves the stretch has every page probed.
@@ -97,13 +107,8 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
   if (owners.size() > 1 && keys_->keys.size() == 1 && !absent_values(*owner_sources().begin()).keys.empty())
     owners.erase(owners.begin());
   std::vector<sql::Values> calls;
-  for (const auto& key : std::views::keys(cursor_keys_)) {
-    for (const auto& [relation, column] : statistics_of(*table_, key)) {
-      for (const auto& row :
-           pg::observe(app().link, embedded::queries::cursor_values, {std::to_string(relation), column}).all()) {
-        for (const auto& owner : owners) calls.push_back(with_key(selector_, owner, key, row.maybe_text("value")));
-      }
-    }
+  for (const auto& [key, value] : sampled_cursors_) {
+    for (const auto& owner : owners) calls.push_back(with_key(selector_, owner, key, value));
   }
   const auto strays = calls.size() <= most_made_up_calls ? strays_among(calls) : std::nullopt;
   // Those two owners do not speak for the partitions of others.

@@ -57,9 +57,7 @@ void OwnerSweep::add_up_dead_stretches() {
 // The index is one that an owner with no rows has read, and that no census has counted so far.
 void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buffers) {
   const auto& table = *read.column->table;
-  if (const auto dead = step_facts().dead_rows(table);
-      dead && buffers + read.loops * dead->each_time + dead->once <= sweep_.budget)
-    return;
+  if (const auto dead = step_facts().dead_rows(table); dead && buffers + read.loops * *dead <= sweep_.budget) return;
   auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app(), *read.index) : std::nullopt;
   if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index);
   if (const auto* census = keys ? census_of(*keys) : nullptr) return note_gaps(*keys, *census, read.column->scan);

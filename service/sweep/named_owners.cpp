@@ -96,7 +96,6 @@ bool OwnerSweep::only_its_table_tells_owners_apart() const {
 }
 
 void OwnerSweep::try_named_owners(const Census& census) {
-  while (named_by_key_.size() < keys_->keys.size()) named_by_key_.push_back(named_values(*keys_, named_by_key_.size()));
   if (keys_->keys.size() > 1) return try_each_class(census);
 
   // All others then get one plan, unless a cursor or a partition's own statistics tell them apart.

@@ -101,8 +101,7 @@ bool OwnerSweep::lookups_cost_the_same() {
     const auto* table = best_.schema.table_of(best_.plan.nodes[i]);
     if (table == nullptr || i == scan_ || !is_lookup(best_, selector_, i)) continue;
     if (std::ranges::any_of(table->parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
-    if (const auto dead = step_facts().dead_rows(*table); !dead || 4 * (dead->each_time + dead->once) > sweep_.budget)
-      return false;
+    if (const auto dead = step_facts().dead_rows(*table); !dead || 4 * *dead > sweep_.budget) return false;
   }
   return true;
 }

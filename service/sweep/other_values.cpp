@@ -1,5 +1,6 @@
 // The parameters that are compared with a column outside the owner's key: step 13 of the argument in owner_sweeper.hpp.
 
+#include <fmt/format.h>
 #include <ranges>
 #include <utility>
 
@@ -20,7 +21,8 @@ bool OwnerSweep::try_every_other_value() {
   const auto& rows = heap_values(*table_, sources_of_parameters(), {});
   auto values = absent_values(key).keys | std::ranges::to<std::set>();
   if (!rows.complete || values.empty()) return false;
-  for (const auto& call : std::views::keys(rows.values)) values.insert(call[other_parameters_.front()]);
+  const auto& of_any_row = heap_values(*table_, {fmt::format("({}\n)", key)}, {}).values;  // Some rows have no owner.
+  for (const auto& value : std::views::keys(of_any_row)) values.insert(value.front());
   for (const auto& value : named_values(*table_, key)) values.insert(value.front());
   const auto owner_key = *owner_sources().begin();
   auto owners = absent_values(owner_key).keys | std::ranges::to<std::set>();
@@ -76,6 +78,7 @@ std::optional<std::vector<sql::Plan>> OwnerSweep::strays_among(const std::vector
     if (!plan) return std::nullopt;
     if (bound_->stays_on_stretch(*plan)) {
       bound_->allow_for(*plan, work_in(*plan, params));
+      some_cursor_sorts_ |= !cursors_.empty() && !is_as_walked(*plan, params);
     } else if (std::ranges::none_of(strays, [&](auto& each) { return same_way(each, *plan); })) {
       strays.push_back(*plan);
     }

@@ -89,19 +89,24 @@ void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
   }
 }
 
-// Whether a page has a plan that a walk speaks for, or sorts fewer rows than `few`. `expected` is then at most the rows
-// that the planner expected.
-bool OwnerSweep::sorts_fewer_than(std::int64_t few, const sql::Values& page, std::int64_t& expected) {
-  const auto trial = probe(page, false);
-  if (!trial || !trial->finished()) return false;
+// Whether a page has a plan that a walk speaks for, or sorts fewer rows than `few`.
+bool OwnerSweep::sorts_fewer_than(std::int64_t few, const sql::Values& page, const sql::Plan& plan) const {
   std::int64_t read = 0;
-  std::int64_t estimate = 0;
-  for (const auto& scan : trial->plan.nodes | std::views::filter([](auto& node) { return !node.relation.empty(); })) {
-    read += scan.rows + scan.rows_filtered;
-    estimate += scan.estimated_rows;
-  }
-  expected = std::min(expected, estimate);
-  return is_as_walked(trial->plan, page) || (read < few && bound_->stays_on_stretch(trial->plan));
+  for (const auto& node : plan.nodes) read += node.relation.empty() ? 0 : node.rows + node.rows_filtered;
+  return is_as_walked(plan, page) || (read < few && bound_->stays_on_stretch(plan));
+}
+
+// The same for the pages so deep in an owner's rows. `expected` is then at most the rows that the planner expected.
+bool OwnerSweep::pages_sort_fewer_than(std::int64_t few, const std::vector<sql::Values>& pages,
+                                       std::int64_t& expected) {
+  return std::ranges::all_of(pages, [&](const sql::Values& page) {
+    const auto trial = probe(page, false);
+    if (!trial || !trial->finished()) return false;
+    std::int64_t estimate = 0;
+    for (const auto& node : trial->plan.nodes) estimate += node.relation.empty() ? 0 : node.estimated_rows;
+    expected = std::min(expected, estimate);
+    return sorts_fewer_than(few, page, trial->plan);
+  });
 }
 
 // Where the planner expects about a page of rows, it may read all that remain and sort them, though it does not for
@@ -114,18 +119,22 @@ bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried&
     return false;
   auto expected = unbounded;
   const auto pages = ranges_at(owner.key, tail);
-  if ((is_sorted && pages.empty()) ||
-      !std::ranges::all_of(pages, [&](auto& page) { return sorts_fewer_than(0, page, expected); }))
-    return false;
+  if ((is_sorted && pages.empty()) || !pages_sort_fewer_than(0, pages, expected)) return false;
   // A few pages are better probed than sampled.
-  if (expected <= page_rows && !owner.is_among_dead && !named_.contains(owner.key) && owner.rows <= deepest_tried &&
+  if (expected <= page_rows && !owner.is_among_dead && owner.rows <= deepest_tried &&
       pages_probed_ + owner.rows <= most_pages_probed / 2)
     return false;
   const bool tries_more = !std::exchange(has_tried_tail_, true) || expected <= page_rows;
   for (std::int64_t depth = 1; tries_more && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
-    if (!std::ranges::all_of(ranges_at(owner.key, depth),
-                             [&](auto& page) { return sorts_fewer_than(tail, page, expected); }))
-      return false;
+    if (!pages_sort_fewer_than(tail, ranges_at(owner.key, depth), expected)) return false;
+  }
+  // Many of its rows lie where the planner expects few, so the pages that it sorts may be anywhere.
+  if (expected <= page_rows && (named_.contains(owner.key) || some_cursor_sorts_)) {
+    for (const auto& [key, value] : sampled_cursors_) {
+      const auto page = with_key(selector_, tried.ranges.front(), key, value);
+      const auto plan = plan_of_made_up(page, "a cursor from the statistics");
+      if (!plan || !sorts_fewer_than(tail, page, *plan)) return false;
+    }
   }
   if (!is_sorted || owner.rows != unbounded) return true;
   // The census has not come to this owner's end.

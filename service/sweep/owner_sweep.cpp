@@ -21,6 +21,13 @@ namespace {
 
 constexpr std::ptrdiff_t largest_always_probed = 10;
 
+BestPlan with_unseen_functions(const collect::Application& app, collect::SchemaReader& reader, const Selector& selector,
+                               BestPlan best) {
+  pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
+  reader.add_unseen_functions(transaction, selector.statement.text, best.schema);
+  return best;
+}
+
 // For each setting that names a parameter, the number which that has or would have.
 std::map<std::string, std::size_t> numbers_of_settings(const Settings& settings, const Selector& selector) {
   std::map<std::string, std::size_t> numbers;
@@ -40,7 +47,7 @@ OwnerSweep::OwnerSweep(const collect::Application& app, const Selector& written,
       shared_(shared),
       spend_(spend),
       sweep_(sweep),
-      best_(std::move(best)),
+      best_(with_unseen_functions(app, shared.reader, written, std::move(best))),
       selector_(as_judged(written, best_)),
       uses_{sql::with_plain_parameters(best_.plan, numbers_of_settings(app.contract.settings, selector_)),
             {},
@@ -135,6 +142,8 @@ bool OwnerSweep::by_index() {
   bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
   if (plans_by_value_ || (!cursors_.empty() && !other_parameters_.empty())) bound_->give_up();
   rival_orders_ = find_rival_orders();
+  sample_cursors();
+  some_cursor_sorts_ = keys_->keys.empty();
   if (keys_->keys.empty()) {
     sweep_.owners = 1;
     try_owner({{}, unbounded}, true);
@@ -143,13 +152,15 @@ bool OwnerSweep::by_index() {
   }
   const auto* census = census_of(*keys_);
   std::tie(sweep_.owners, sweep_.live_rows) = std::tie(census->owners, census->live_rows);
+  while (named_by_key_.size() < keys_->keys.size()) named_by_key_.push_back(named_values(*keys_, named_by_key_.size()));
+  try_cursors_across_the_table(*census);
   try_named_owners(*census);
   try_an_owner_of_each_part();
   for (const auto& owner : census->spread) try_owner(owner, true);
   if (!census->largest.empty()) try_owner(census->largest.back(), false);
   try_toasted_owners();
   try_extremes_of_other_parameters(*census);
-  try_cursors_across_the_table(*census);
+
   try_large_owners(*keys_);
   for (std::size_t i = 0; i < bound_->indexes().size(); ++i) {  // NOLINT(modernize-loop-convert): probes add to it.
     const auto& index = *bound_->indexes()[i];

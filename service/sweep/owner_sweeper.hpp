@@ -126,13 +126,15 @@ class OwnerSweep {
   void try_pages_between(const CountedOwner& owner, Tried& tried);
   void try_every_page(const CountedOwner& owner, Tried& tried);
   void doubt_walks();
-  bool sorts_fewer_than(std::int64_t few, const sql::Values& page, std::int64_t& expected);
+  [[nodiscard]] bool sorts_fewer_than(std::int64_t few, const sql::Values& page, const sql::Plan& plan) const;
+  bool pages_sort_fewer_than(std::int64_t few, const std::vector<sql::Values>& pages, std::int64_t& expected);
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows);
 
   // cursor_plans.cpp
   [[nodiscard]] std::set<std::pair<std::string, std::string>> find_rival_orders() const;
   void try_first_page(const sql::Values& page, bool stands_for_others);
   [[nodiscard]] bool walks_a_rival(const sql::Plan& plan) const;
+  void sample_cursors();
   void try_cursors_across_the_table(const Census& census);
   void try_outermost_pages();
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
@@ -203,6 +205,8 @@ class OwnerSweep {
   std::set<std::pair<std::string, std::string>> rival_orders_;
   bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
   std::map<std::string, sql::Value> far_cursors_;
+  std::vector<std::pair<std::string, sql::Value>> sampled_cursors_;  // With their keys.
+  bool some_cursor_sorts_ = false;
   std::set<sql::Values> first_pages_;
   std::int64_t pages_probed_ = 0;
   bool has_tried_tail_ = false;
@@ -233,7 +237,7 @@ class OwnerSweep {
 
   // For each scan: the stretches that one call reads, and the most that one with no live row costs.
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> dead_stretches_;
-  std::map<Oid, std::optional<DeadRows>> dead_rows_;
+  std::map<Oid, std::optional<std::int64_t>> dead_rows_;
   std::map<std::string, std::optional<std::int64_t>> fan_outs_;  // By a scan's index and condition.
   std::set<std::string> counted_;                                // The indexes whose gaps have been noted.
   Proof proof_;

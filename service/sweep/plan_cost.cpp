@@ -51,7 +51,6 @@ struct StepWalker {
   const std::string& owner_alias;
   Linear own;
   const StepFacts& facts;
-  std::int64_t dead_rows = 0;  // Those that are met once at most.
 
   std::optional<PlanCost> of_scan(std::size_t i) {
     const auto& scan = plan.nodes[i];
@@ -69,8 +68,7 @@ struct StepWalker {
         scan_growth(plan, i, schema, {nulls, selector.range}, false).lookups == 1) {
       const auto dead = facts.dead_rows(*table);
       if (!dead) return std::nullopt;
-      dead_rows += dead->once;
-      return PlanCost{{lookup_buffers + dead->each_time}, Linear{1}};
+      return PlanCost{{lookup_buffers + *dead}, Linear{1}};
     }
     return facts.fan_out(plan, i).transform(
         [](std::int64_t rows) { return PlanCost{{census_overhead + 2 * rows}, Linear{rows}}; });
@@ -140,10 +138,7 @@ struct StepWalker {
 std::optional<PlanCost> cost_of_plan(const sql::Plan& plan, const Schema& schema, const Selector& selector,
                                      const std::string& owner_alias, Linear own, const StepFacts& facts) {
   if (!schema.only_scans_read()) return std::nullopt;
-  StepWalker walker{plan, schema, selector, owner_alias, own, facts};
-  auto cost = walker.of(0);
-  if (cost) cost->buffers.fixed += walker.dead_rows;
-  return cost;
+  return StepWalker{plan, schema, selector, owner_alias, own, facts}.of(0);
 }
 
 }  // namespace scanbound::sweep

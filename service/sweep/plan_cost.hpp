@@ -13,16 +13,12 @@ struct Linear {
   [[nodiscard]] std::int64_t at(std::int64_t rows) const { return fixed + for_each_row * rows; }
 };
 
-/// The most buffers that a table's dead rows add to lookups in it. A level of an unusually tall index counts as one.
-struct DeadRows {
-  std::int64_t each_time = 0;  ///< Their leaves; and an entry that shares its place with a live one is never marked.
-  std::int64_t once = 0;
-};
-
 /// What the server has to be asked, for a bound on a plan's other steps than the owner's scan.
 struct StepFacts {
-  /// No value if they are not known, or if something keeps them alive.
-  std::function<std::optional<DeadRows>(const TableOutline&)> dead_rows;
+  /// The most buffers that a table's dead rows add to each lookup in it: an entry that shares its place in the index
+  /// with a live one is never marked. A level of an unusually tall index counts as one. No value if they are not known,
+  /// or if something keeps them alive.
+  std::function<std::optional<std::int64_t>(const TableOutline&)> dead_rows;
   /// The most rows that one execution of a scan finds. No value unless a census of its index shows that.
   std::function<std::optional<std::int64_t>(const sql::Plan&, std::size_t scan)> fan_out;
 };

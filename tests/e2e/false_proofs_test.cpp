@@ -340,6 +340,18 @@ constexpr Trap traps[] = {
      "WITH RECURSIVE up (id) AS (SELECT region FROM shop WHERE id = $1 UNION ALL SELECT parent FROM up JOIN region "
      "USING (id)) SELECT (SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 1), max(id) FROM up",
      "777"},
+    {"AFunctionInTheOffsetOfAView",
+     "ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TABLE one AS SELECT 1 AS "
+     "k; CREATE FUNCTION skipped(int) RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(pad) FROM generate_series(1, "
+     "9) g, LATERAL (SELECT pad FROM item WHERE lane < g OFFSET 0) again WHERE $1 = 77'; CREATE VIEW shown AS SELECT "
+     "id, shop, (SELECT k FROM one LIMIT 1 OFFSET skipped(id)) FROM item",
+     "", "SELECT * FROM shown WHERE shop = $1 ORDER BY id LIMIT 20", "77"},
+    {"ACastThatNeedsNoName",
+     "ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TYPE grade AS ENUM ('a', "
+     "'b'); ALTER TABLE item ADD grade grade DEFAULT 'a'; UPDATE item SET grade = 'b' WHERE id = 77; CREATE FUNCTION "
+     "points(grade) RETURNS int STABLE LANGUAGE sql AS 'SELECT count(pad) FROM item WHERE $1 = ''b'''; CREATE CAST "
+     "(grade AS int) WITH FUNCTION points AS IMPLICIT",
+     "", "SELECT int4abs(grade) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
