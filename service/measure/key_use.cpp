@@ -39,7 +39,7 @@ KeyUses::KeyUses(const std::vector<std::string>& index_keys, const sql::PlanNode
 
 bool KeyUses::filters_inside() const {
   for (auto later = pinned + 1; later < keys.size(); ++later) {
-    if (keys[later].not_null || keys[later].fixed ||
+    if (keys[later].not_null || keys[later].fixed || keys[later].lower_bounds + keys[later].upper_bounds > 0 ||
         (keys[later].bounded && keys[later].row_start.value_or(later) > pinned))
       return true;
   }

@@ -15,17 +15,16 @@ std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t 
   return common;
 }
 
-// Whether the child of `top` that has `scan` under it gives no row unless `scan` does.
+// Whether `top` and the nodes between give no row unless `scan` does.
 bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top) {
   for (auto node = scan; node != top; node = *plan.nodes[node].parent) {
     const auto& above = plan.nodes[*plan.nodes[node].parent];
     const bool is_inner = plan.nodes[node].relationship == "Inner";
     const bool keeps_it = is_inner ? above.join_type == "Inner" || above.join_type == "Semi"
                                    : above.join_type != "Full" && !above.join_type.starts_with("Right");
-    const bool adds_rows = above.type.ends_with("Append") && plan.nodes[scan].parent_alias.empty();
-    if (!keeps_it || (above.type == "Aggregate" && *plan.nodes[node].parent != top) || adds_rows ||
-        plan.nodes[node].supplies_value())
-      return false;
+    const bool adds_rows = (above.type.ends_with("Append") && plan.nodes[scan].parent_alias.empty()) ||
+                           above.strategy == "Plain" || above.strategy == "Mixed";
+    if (!keeps_it || adds_rows || plan.nodes[node].supplies_value()) return false;
   }
   return true;
 }
@@ -185,21 +184,32 @@ bool is_for_known_values(const sql::Expression& test, const sql::PlanNode& node,
 bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, std::size_t number) {
   const auto& node = plan.nodes[i];
   const bool is_above = i != scan && common_ancestor(plan, scan, i) == i;
-  // What stands above the owner's scan, or behind it, has only its rows to work on.
-  if (i != scan && (is_above ? needs_its_rows(plan, scan, i) : is_behind(plan, scan, i))) return true;
-  const bool is_own = name_of_scan(node) == name_of_scan(plan.nodes[scan]);
-  // A value that is returned may be compared with a column further up.
-  const auto is_passed_on = [&](std::size_t above) {
-    return !plan.nodes[above].join_type.empty() || plan.nodes[above].supplies_value();
-  };
-  if (!is_own && !with_parameter(node.output, number).empty() &&
-      (node.supplies_value() || std::ranges::any_of(plan.consumers(i), is_passed_on)))
-    return false;
-  if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") return true;
-  const auto* reader = node.relation.empty() ? nullptr : index_node_of(plan, i);
   const auto are_known = [&](const std::vector<sql::Expression>& tests) {
     return std::ranges::all_of(tests, [&](auto& test) { return is_for_known_values(test, node, number, true); });
   };
+  // What stands above the owner's scan, or behind it, has only its rows to work on. But the server may choose a plan
+  // that starts from another table, by any test that an index can serve.
+  if (i != scan && (is_above ? needs_its_rows(plan, scan, i) : is_behind(plan, scan, i))) {
+    auto tests = node.relation.empty() ? sql::conjuncts(node.one_time_filter) : tests_in(node);
+    std::erase_if(tests, [](const sql::Expression& test) { return test.is("<>"); });
+    return are_known(tests);
+  }
+  const bool is_own = name_of_scan(node) == name_of_scan(plan.nodes[scan]);
+  // A value that is returned may be put to use further up, or decide whether a subquery runs.
+  const auto only_hands_on = [&](std::size_t above) {
+    const auto& each = plan.nodes[above];
+    return (each.type == "Limit" || each.type == "Sort" || each.type == "Subquery Scan" ||
+            each.type.ends_with("Append")) &&
+           each.filter.empty() && !each.supplies_value() &&
+           std::ranges::none_of(plan.children(above), [&](auto child) { return plan.nodes[child].supplies_value(); });
+  };
+  const auto outputs = is_own ? std::vector<sql::Expression>() : with_parameter(node.output, number);
+  const auto starts_subquery = [](const sql::Expression& output) { return output.has(sql::Form::subplan); };
+  if (!outputs.empty() && (node.supplies_value() || std::ranges::any_of(outputs, starts_subquery) ||
+                           !std::ranges::all_of(plan.consumers(i), only_hands_on)))
+    return false;
+  if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") return true;
+  const auto* reader = node.relation.empty() ? nullptr : index_node_of(plan, i);
   if (reader != nullptr && sql::parameters_in(reader->index_condition).contains(number))
     return is_own || are_known(sql::conjuncts(reader->index_condition));
   return are_known(tests_in(node));
@@ -323,21 +333,23 @@ bool has_shaping_parameter(const BestPlan& best, const Selector& selector) {
                              [&](std::size_t number) { return shapes_the_plan(best, selector, number); });
 }
 
-bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size_t scan) {
+bool may_plan_by_value(const BestPlan& best, const Selector& selector) {
+  const auto owners = owner_parameters(selector) | std::views::keys | std::ranges::to<std::vector>();
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     const auto* table = best.schema.table_of(best.plan.nodes[i]);
     std::set<std::string> compared;
-    for (const auto& condition : table != nullptr ? conditions_on(best.plan, i) : std::vector<sql::Expression>()) {
+    const auto conditions = table != nullptr ? conditions_on(best.plan, i) : std::vector<sql::Expression>();
+    const auto is_tested_twice = [&](std::size_t number) {
+      return std::ranges::count_if(conditions, [&](auto& each) { return each.parameters().contains(number); }) > 1;
+    };
+    for (const auto& condition : conditions) {
       if (std::ranges::any_of(condition.parameters(), [&](auto number) { return selector.is_range_parameter(number); }))
         add_columns(condition, compared);
     }
-    if (table != nullptr && has_predicate_on(*table, compared)) return true;
+    if (table != nullptr && (has_predicate_on(*table, compared) || std::ranges::any_of(owners, is_tested_twice)))
+      return true;
   }
-  const auto conditions = conditions_on(best.plan, scan);
-  if (has_shaping_parameter(best, selector)) return true;
-  return std::ranges::any_of(std::views::keys(owner_parameters(selector)), [&](std::size_t number) {
-    return std::ranges::count_if(conditions, [&](auto& each) { return each.parameters().contains(number); }) > 1;
-  });
+  return has_shaping_parameter(best, selector);
 }
 
 std::map<std::string, sql::Test> cursor_keys(const BestPlan& best, const Selector& selector, std::size_t scan) {

@@ -35,9 +35,9 @@ std::set<std::string> tested_columns(const BestPlan& best, const TableOutline& t
 bool has_shaping_parameter(const BestPlan& best, const Selector& selector);
 
 /// Whether the planner has more than a key's common values to tell two calls apart by: an index's predicate on a column
-/// that a parameter is compared with, a second test of an owner's parameter in the owner's `scan`, or an expression
+/// that a parameter is compared with, a second test of an owner's parameter in one scan, or an expression
 /// that it can work out from a value.
-bool may_plan_by_value(const BestPlan& best, const Selector& selector, std::size_t scan);
+bool may_plan_by_value(const BestPlan& best, const Selector& selector);
 
 /// The keys of the owner's `scan` that a cursor bounds, each with the side.
 std::map<std::string, sql::Test> cursor_keys(const BestPlan& best, const Selector& selector, std::size_t scan);

@@ -63,7 +63,7 @@ std::optional<std::string> sole_setting(const Expression& value) {
     return sole_setting(inner.operands.front());
   if (!inner.calls("current_setting") || inner.operands.empty()) return std::nullopt;
   return inner.operands.front().bare().literal().transform(
-      [](auto name) { return boost::to_lower_copy(name, std::locale::classic()); });
+      [](const auto& name) { return boost::to_lower_copy(name, std::locale::classic()); });
 }
 
 // EXPLAIN VERBOSE qualifies every column.

@@ -97,7 +97,8 @@ void OwnerSweep::try_joint_combinations(const std::set<std::string>& keys) {
     for (const auto& key : keys) {
       if (!combination.contains(key)) add_extremes(calls, key);
     }
-    if ((tried += calls.size()) > most_made_up_calls)
+    tried += calls.size();
+    if (tried > most_made_up_calls)
       return tally_.not_shown("extended statistics name too many combinations of values for each to be tried");
     for (const auto& params : calls) try_absent_owner(params, "a combination that extended statistics name");
   }

@@ -89,7 +89,7 @@ void OwnerSweep::doubt_absent_owners() {
   std::set<const IndexOutline*> searched;
   std::set<const IndexOutline*> tried_by_one_key;
   for (const auto& [params, plan] : absent_plans_) {
-    seen_->add_for_absent_owner(plan);
+    seen_->add_for_absent_owner(plan, params);
     for (const auto& read : seen_->reads_by_an_owner(plan) | std::views::filter(&OwnerRead::loops)) {
       if (may_be_proven() && !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
         search_for_dead_owners(read, plan.nodes.front().buffers);

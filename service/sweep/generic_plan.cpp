@@ -56,7 +56,7 @@ void OwnerSweep::hold_bound_to_the_generic_plan() {
     if (lacks_other_values_ && !try_every_other_value()) try_commonest_values();
   }
   if (bound_ && !cursors_.empty() && !is_as_walked(generic, *adopter_) && std::ranges::any_of(tried_, [&](auto& each) {
-        return each.second.rows_walked > 0 || (each.second.is_paged && pages_probed_ == 0);
+        return each.second.rows_walked > 0 || (each.second.paged_as && pages_probed_ == 0);
       }))
     tally_.not_shown("its generic plan differs, and was tried for only a few pages");
 }

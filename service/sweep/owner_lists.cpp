@@ -27,8 +27,8 @@ sql::Values list_of(const std::vector<sql::Values>& keys, std::int64_t length, b
 std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_array) {
   const auto& parts = table_->parts;
   keys_ = OwnerKeys::of(app(), best_, *scan_);
-  if (!keys_ || may_plan_by_value(best_, selector_, *scan_) || keys_->keys.size() != 1 ||
-      keys_->keys.front().column.empty() || parts.size() != 1 || parts.begin()->second.has_toasted_values)
+  if (!keys_ || may_plan_by_value(best_, selector_) || keys_->keys.size() != 1 || keys_->keys.front().column.empty() ||
+      parts.size() != 1 || parts.begin()->second.has_toasted_values)
     return std::nullopt;
   const KeyUses uses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_));
   if (!uses.keys[keys_->first].listed || std::ranges::count(uses.keys, true, &KeyUse::listed) > 1 ||

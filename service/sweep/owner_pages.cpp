@@ -42,7 +42,9 @@ bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) 
     // With a list, a page is not one run of the index: the cursor starts each member's anew.
     const KeyUses uses(table_->index_named(scan.index)->key_texts(), scan);
     if (work.limited && (!passes_rows_on(plan, i) || std::ranges::any_of(uses.keys, &KeyUse::listed))) return false;
-    if (work.growth == Growth::filtered && table_->index_named(scan.index)->sql_name != keys_->index.sql_name)
+    // Another index with the same keys has dead entries and leaves of its own.
+    if ((work.limited || work.growth == Growth::filtered) &&
+        table_->index_named(scan.index)->sql_name != keys_->index.sql_name)
       return false;
   }
   return std::ranges::none_of(selector_.statement.blocks,

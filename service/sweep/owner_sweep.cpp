@@ -73,7 +73,7 @@ Proof OwnerSweep::run() {
   } else {
     other_columns_ = other_owner_columns(uses_, selector_, *scan_);
     for (auto& column : other_columns_) column.table = best_.schema.table_of(best_.plan.nodes[column.scan]);
-    plans_by_value_ = may_plan_by_value(uses_, selector_, *scan_);
+    plans_by_value_ = may_plan_by_value(uses_, selector_);
     cursor_keys_ = cursor_keys(best_, selector_, *scan_);
     seen_.emplace(best_, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
@@ -263,7 +263,10 @@ void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
       if (owner.rows > 0 && owner.rows != unbounded && trial->buffers > bound_->cost_at(owner.rows)) bound_->give_up();
     }
     if (cursors_.empty() && other_parameters_.empty()) continue;
-    tried.leaves_stretch |= !bound_->stays_on_stretch(trial->plan);
+    const bool stays = bound_->stays_on_stretch(trial->plan);
+    // Its other calls are bounded by its size too, so that index has to be counted.
+    if (stays) bound_->allow_for(trial->plan, work_in(trial->plan, params));
+    tried.leaves_stretch |= !stays;
     if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
   }
   if (!tried.ranges.empty()) try_first_page(tried.ranges.front(), stands_for_others);
@@ -277,8 +280,10 @@ void OwnerSweep::try_owner(const CountedOwner& owner, bool is_typical) {
   if (is_typical && tried.buffers) tally_.add_typical(*tried.buffers);
   const bool may_stray = tried.leaves_stretch || (named_.contains(owner.key) && !rival_orders_.empty());
   if ((owner.rows > bound_->most_rows() || may_stray) && !costly_.contains(owner.key) && !tried.ranges.empty() &&
-      !std::exchange(tried.is_paged, true))
+      tried.paged_as < owner.rows) {
+    tried.paged_as = owner.rows;
     try_every_page(owner, tried);
+  }
 }
 
 std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typical) {

@@ -64,8 +64,8 @@ class OwnerSweep {
     bool leaves_stretch = false;             // Some plan of its does.
     std::vector<std::size_t> unwalked_ends;  // The positions in `ranges` whose plans a walk does not speak for.
     bool is_as_walked = true;                // So are its pages between.
-    bool is_paged = false;
-    std::int64_t rows_walked = 0;  // If its pages rest on a walk.
+    std::optional<std::int64_t> paged_as;    // Its size then. The census of another index may make it larger.
+    std::int64_t rows_walked = 0;            // If its pages rest on a walk.
   };
 
   // owner_sweep.cpp

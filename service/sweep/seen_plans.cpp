@@ -23,9 +23,11 @@ bool OwnerRead::leads_a_btree() const {
 SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan,
                      std::vector<OtherColumn> other_columns)
     : schema_(best.schema), budget_(selector.limits.buffer_budget()), columns_(std::move(other_columns)) {
-  for (const auto& [name, from] : selector.params) {
-    if (std::ranges::contains(selector.range, sql::column_of(*from).value_or(*from)))
-      columns_.push_back({schema_.table_of(best.plan.nodes[scan]), *from, *from, scan});
+  for (const auto& [number, place] : parameter_places(selector)) {
+    const auto& from = *selector.params[place].from;
+    if (!std::ranges::contains(selector.range, sql::column_of(from).value_or(from))) continue;
+    columns_.push_back({schema_.table_of(best.plan.nodes[scan]), from, from, scan});
+    owner_places_.emplace(number, place);
   }
 }
 
@@ -82,9 +84,20 @@ void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
   }
 }
 
-void SeenPlans::add_for_absent_owner(const sql::Plan& plan) {
-  for (const auto& node : plan.nodes) {
-    if (schema_.table_of(node) != nullptr && node.loops > 0) of_absent_owners_.insert(way_of(node));
+void SeenPlans::add_for_absent_owner(const sql::Plan& plan, const sql::Values& params) {
+  // Another column may have many rows for another value.
+  const auto seeks_the_value = [&](const sql::PlanNode& node) {
+    return std::ranges::any_of(owner_places_, [&](auto& each) {
+      return sql::parameters_in(node.index_condition).contains(each.first) ||
+             (params[each.second] && node.index_condition.contains(*params[each.second]));
+    });
+  };
+  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
+    const auto& node = plan.nodes[i];
+    if (schema_.table_of(node) == nullptr || node.loops == 0) continue;
+    const auto steps = plan.nodes | std::views::take(plan.subtree_end(i)) | std::views::drop(i);
+    if (!passes_other_owners(plan, i) || std::ranges::none_of(steps, seeks_the_value))
+      of_absent_owners_.insert(way_of(node));
   }
 }
 
@@ -121,7 +134,7 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
       return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
     });
     reads.push_back({first, index, way_of(plan.nodes[scan]).first, reader.loops,
-                     filters && !(index->unique && index->keys.size() == 1), scan != i});
+                     filters && (!index->unique || index->keys.size() > 1), scan != i});
   }
   return reads;
 }

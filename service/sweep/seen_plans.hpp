@@ -30,7 +30,7 @@ class SeenPlans {
   /// `is_for_anyone` says that an owner with no rows may get the plan, even if the planner expects fewer rows of it.
   void add(const sql::Plan& plan, bool is_for_anyone);
   /// Notes a plan that was within budget for an owner with no rows, so with none of its scans cut short.
-  void add_for_absent_owner(const sql::Plan& plan);
+  void add_for_absent_owner(const sql::Plan& plan, const sql::Values& params);
 
   [[nodiscard]] bool differ() const { return differ_; }
   [[nodiscard]] const std::map<const IndexOutline*, LossyRead>& lossy_reads() const { return lossy_reads_; }
@@ -54,7 +54,8 @@ class SeenPlans {
 
   const Schema& schema_;
   std::int64_t budget_;
-  std::vector<OtherColumn> columns_;  // The owner's own keys too.
+  std::vector<OtherColumn> columns_;                 // The owner's own keys too.
+  std::map<std::size_t, std::size_t> owner_places_;  // By the parameter's number.
   std::set<std::string> known_;
   std::optional<sql::Plan> first_;
   bool differ_ = false;

@@ -352,6 +352,14 @@ constexpr Trap traps[] = {
      "points(grade) RETURNS int STABLE LANGUAGE sql AS 'SELECT count(pad) FROM item WHERE $1 = ''b'''; CREATE CAST "
      "(grade AS int) WITH FUNCTION points AS IMPLICIT",
      "", "SELECT int4abs(grade) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
+    {"AnAggregateThatGivesARowForNone",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE memo WITH (fillfactor = 10) AS SELECT repeat('m', 500) AS pad FROM "
+     "generate_series(1, 2400)",
+     "", "SELECT (SELECT max(pad) FROM memo) FROM item WHERE shop = $1 HAVING count(lane) + 777 = $1", "777"},
+    {"ASecondColumnThatThePlannerStartsFrom",
+     "UPDATE item SET lane = id; CREATE INDEX ON item (shop, id); CREATE INDEX ON item (lane)",
+     "INSERT INTO item (lane) SELECT 9999 FROM generate_series(1, 4000)",
+     "SELECT pad FROM item WHERE shop = $1 AND lane = $1 ORDER BY id LIMIT 5", "9999"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -572,6 +580,17 @@ TEST_F(FalseProofs, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
   EXPECT_EQ(audit_of(statement)["proven"], true);
   sql("INSERT INTO visit SELECT 1, g FROM generate_series(1, 50000) g");
   EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("other owners' rows")) << audit_of(statement).dump(1);
+}
+
+TEST_F(FalseProofs, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
+  set_up(
+      "UPDATE item SET id = 10000 * id, shop = CASE WHEN id % 2 = 0 THEN 0 ELSE id % 400 END; CREATE INDEX narrow ON "
+      "item (shop, id); CREATE INDEX ON item (shop, id, pad); CREATE INDEX in_order ON item (id); CLUSTER item USING "
+      "in_order; DROP INDEX in_order");
+  sql("INSERT INTO item (id, shop) SELECT 50020000 + g, 0 FROM generate_series(1, 3000) g");
+  sql("DELETE FROM item WHERE id % 10000 > 0");
+  sql("REINDEX INDEX narrow");
+  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10")["proof"], nullptr);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
