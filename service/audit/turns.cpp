@@ -103,7 +103,7 @@ void Examiner::try_literal_limit(Subject& subject, const sweep::Spend& spend) {
   sweep::OwnerTrials trials(app, judged, draft.best.schema, spend, options);
   for (const auto& params : owners) {
     const auto trial = trials.run(params, PlanMode::custom);
-    differs |= trial && trial->finished() && trials.generic_plan() && !same_way(trial->plan, *trials.generic_plan());
+    differs |= trial && trial->finished() && trials.generic_plan() && !same_steps(trial->plan, *trials.generic_plan());
   }
   trials.rest();
   if (!differs) return;

@@ -1,5 +1,6 @@
 #include "sql/plan.hpp"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -88,6 +89,26 @@ bool same_way(const Plan& one, const Plan& other) {
     return way;
   };
   return way_of(one) == way_of(other);
+}
+
+bool same_steps(const Plan& one, const Plan& other) {
+  const auto steps_of = [](const Plan& plan) {
+    std::string steps;
+    for (const auto& node : plan.nodes) {
+      if (node.type == "Subquery Scan" || node.type == "Result") continue;
+      steps += fmt::format("\n{} {} {} {} {} {} {} {} {}", node.type, node.schema, node.relation, node.alias,
+                           node.index, node.relationship, node.join_type, node.strategy, node.backward);
+      for (const auto* text : {&node.index_condition, &node.filter, &node.join_filter}) {
+        std::multiset<std::string> columns;
+        parse_expression(*text).for_each([&](const Expression& part) {
+          if (part.form == Form::column) columns.insert(part.text());
+        });
+        steps += fmt::format(" ({})", fmt::join(columns, " "));
+      }
+    }
+    return steps;
+  };
+  return steps_of(one) == steps_of(other);
 }
 
 std::vector<std::size_t> Plan::consumers(std::size_t node) const {

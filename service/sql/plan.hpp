@@ -82,6 +82,9 @@ struct Plan {
 /// wrapped them.
 bool same_way(const Plan& one, const Plan& other);
 
+/// The same, and stricter: whether they also give each alias the same part, and test the same columns there.
+bool same_steps(const Plan& one, const Plan& other);
+
 /// Fills in each `parent_alias`. `read_plan` has done so.
 void resolve_aliases(Plan& plan);
 

@@ -11,7 +11,7 @@ namespace scanbound::sweep {
 
 bool OwnerSweep::is_off_generic(const Trial& trial) const {
   const auto& generic = trials_.generic_plan();
-  return generic && trial.finished() && !same_way(trial.plan, *generic);
+  return generic && trial.finished() && !same_steps(trial.plan, *generic);
 }
 
 void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {

@@ -318,7 +318,7 @@ std::optional<sql::Plan> OwnerSweep::require_within_budget(const sql::Values& pa
   if (!may_be_proven()) return std::nullopt;
   auto plan = plan_of_made_up(params, what);
   if (!plan && may_be_proven()) withdrawal_ = fmt::format("{} would be over budget in the custom plan", what);
-  if (const auto& generic = trials_.generic_plan(); plan && generic && !same_way(*plan, *generic))
+  if (const auto& generic = trials_.generic_plan(); plan && generic && !same_steps(*plan, *generic))
     made_up_.emplace(params, what);
   return plan;
 }

@@ -35,6 +35,14 @@ bool may_lie_in_another(const sql::Plan& plan, std::size_t i, const std::vector<
          (texts.contains("(ANY ") || texts.contains("(ALL ") || std::ranges::any_of(subqueries, is_hidden));
 }
 
+// A plan shows a subquery under one node, though several may run it.
+bool is_tested_elsewhere(const sql::Plan& plan, std::size_t i, std::size_t subquery) {
+  return std::ranges::any_of(plan.nodes, [&](const sql::PlanNode& node) {
+    return &node != &plan.nodes[i] &&
+           (node.index_condition + node.filter + node.join_filter).contains(plan.nodes[subquery].subplan + ")");
+  });
+}
+
 // In the probe that gave this plan, if one did.
 bool ran_more_than_once_a_row(const sql::Plan& plan, std::size_t i, const std::vector<std::size_t>& inputs,
                               std::size_t subquery) {
@@ -108,8 +116,8 @@ struct StepWalker {
     return cost;
   }
 
-  // A subquery runs at most once for each row that its node takes in, and once to start a scan. The rows that a join or
-  // a sequential scan tests are not known, and a window takes a row in again for each frame.
+  // A subquery runs at most once for each row that its node takes in, and once to start a scan. That is so only for a
+  // few kinds of node: a window takes a row in again for each frame, and a hash join tests its key for each match.
   std::optional<PlanCost> of(std::size_t i) {
     const auto& node = plan.nodes[i];
     std::vector<std::size_t> inputs;
@@ -118,12 +126,13 @@ struct StepWalker {
       (plan.nodes[child].subplan.empty() ? inputs : subqueries).push_back(child);
     auto cost = of_step(i, inputs);
     if (!cost || (subqueries.size() > 1 && may_lie_in_another(plan, i, subqueries))) return std::nullopt;
-    const bool knows_rows = cost->rows && node.join_type.empty() && node.type != "Seq Scan" &&
-                            node.type != "Bitmap Heap Scan" && node.type != "WindowAgg";
+    static constexpr std::string_view runs_them_for_each_row[] = {"Index Scan", "Index Only Scan", "Result",
+                                                                  "Aggregate",  "Group",           "Subquery Scan"};
+    const bool knows_rows = cost->rows && std::ranges::contains(runs_them_for_each_row, node.type);
     for (const auto subquery : subqueries) {
-      const auto loops = plan.nodes[subquery].relationship == "InitPlan" ? Linear{1}
-                         : knows_rows                                    ? sum(*cost->rows, {1})
-                                                                         : std::optional<Linear>();
+      const auto loops = plan.nodes[subquery].relationship == "InitPlan"         ? Linear{1}
+                         : knows_rows && !is_tested_elsewhere(plan, i, subquery) ? sum(*cost->rows, {1})
+                                                                                 : std::optional<Linear>();
       const auto buffers = product(loops, of(subquery).transform([](const PlanCost& each) { return each.buffers; }));
       if (!buffers || ran_more_than_once_a_row(plan, i, inputs, subquery)) return std::nullopt;
       cost->buffers = sum(cost->buffers, *buffers);

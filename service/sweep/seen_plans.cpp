@@ -54,8 +54,9 @@ void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
   std::string steps = is_for_anyone ? "for anyone" : "";
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto& node = plan.nodes[i];
-    steps += fmt::format("\n{} {} {} {} {} {}", node.type, node.relation, node.index, node.loops > 0,
-                         std::ranges::count(node.index_condition, '('), std::ranges::count(node.filter, '('));
+    steps += fmt::format("\n{} {} {} {} {} {} {} {}", node.type, node.alias, node.backward, node.relation, node.index,
+                         node.loops > 0, std::ranges::count(node.index_condition, '('),
+                         std::ranges::count(node.filter, '('));
     const auto* table = schema_.table_of(node);
     const auto* reader = table != nullptr ? index_node_of(plan, i) : nullptr;
     if (const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr) {
@@ -68,7 +69,7 @@ void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
 
 void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
   if (!first_) first_ = plan;
-  differ_ = differ_ || !same_way(*first_, plan);
+  differ_ = differ_ || !same_steps(*first_, plan);
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     if (schema_.table_of(plan.nodes[i]) == nullptr) continue;
     if (passes_other_owners(plan, i)) {

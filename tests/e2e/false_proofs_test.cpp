@@ -360,6 +360,15 @@ constexpr Trap traps[] = {
      "UPDATE item SET lane = id; CREATE INDEX ON item (shop, id); CREATE INDEX ON item (lane)",
      "INSERT INTO item (lane) SELECT 9999 FROM generate_series(1, 4000)",
      "SELECT pad FROM item WHERE shop = $1 AND lane = $1 ORDER BY id LIMIT 5", "9999"},
+    {"ASubqueryInTheKeyOfAHashJoin",
+     "ALTER TABLE item ALTER shop SET STATISTICS 1; UPDATE item SET shop = id / 10, lane = CASE WHEN id / 10 = 77 THEN "
+     "id END; CREATE INDEX ON item (shop, id); CREATE TABLE buyer AS SELECT g AS id, g AS tag, repeat('b', 60) AS name "
+     "FROM generate_series(0, 20000) g; ALTER TABLE buyer ADD PRIMARY KEY (id); CREATE TABLE tag AS SELECT 770 AS id "
+     "FROM generate_series(1, 2000)",
+     "",
+     "SELECT item.id FROM item LEFT JOIN tag ON tag.id = (SELECT buyer.tag FROM buyer WHERE buyer.id = lane) WHERE "
+     "shop = $1 ORDER BY tag.id LIMIT 500",
+     "77"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -591,6 +600,17 @@ TEST_F(FalseProofs, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
   sql("DELETE FROM item WHERE id % 10000 > 0");
   sql("REINDEX INDEX narrow");
   EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10")["proof"], nullptr);
+}
+
+TEST_F(FalseProofs, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
+  set_up(
+      "CREATE TABLE edge AS SELECT 1000 + g AS source, g AS target FROM generate_series(1, 15000) g UNION ALL SELECT "
+      "777, g FROM generate_series(1, 9000) g UNION ALL SELECT 7, 60 * g FROM generate_series(1, 150) g; CREATE INDEX "
+      "ON edge (source, target)");
+  const auto found =
+      audit_of("SELECT a.target FROM edge a JOIN edge b USING (target) WHERE a.source = $1 AND b.source = 7",
+               {"--set", "random_page_cost=1.1", "--prepared", "yes"});
+  EXPECT_EQ(found["witness"]["plan_mode"], "generic") << found.dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {

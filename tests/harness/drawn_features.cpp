@@ -179,6 +179,13 @@ std::vector<Feature> statements_of_one_table() {
            "SELECT (SELECT max(body) FROM reply WHERE team = 1) FROM post WHERE team = $1 HAVING count(*) + 98 = $1 "
            "LIMIT 1",
            {posts, replies}},
+          {whole,
+           "SELECT a.body FROM post a JOIN post b USING (id) WHERE a.team = $1 AND b.team = 12 LIMIT 5",
+           {posts, flood}},
+          {whole,
+           "SELECT r.id FROM post p LEFT JOIN reply r ON r.team = (SELECT id FROM person WHERE id = p.author) WHERE "
+           "p.team = $1 ORDER BY 1 LIMIT 5",
+           {busy_author, replies}},
           {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
           {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
