@@ -39,12 +39,15 @@ void doubt_fixed_keys(AnyDraft& draft) {
   }
 }
 
-// Its end is then within budget, and a sweep's owner with no rows goes there.
-bool scans_a_small_table(const AnyDraft& draft) {
+// A sweep tries one owner with no rows. That is not enough where no index finds the rows of a large table of owners.
+bool searches_for_its_owner(const AnyDraft& draft) {
   const auto& scan = draft.best.plan.nodes[draft.work.node];
   const auto* table = draft.best.schema.table_of(scan);
-  return scan.type == "Seq Scan" && table != nullptr && table->parts.size() == 1 &&
-         table->parts.begin()->second.pages < draft.selector.limits.buffer_budget();
+  if (table == nullptr) return true;
+  const bool is_small = scan.type == "Seq Scan" && table->parts.size() == 1 &&
+                        table->parts.begin()->second.pages < draft.selector.limits.buffer_budget();
+  return !is_small && (owner_scan(draft.best, draft.selector) == draft.work.node ||
+                       sql::varies(sql::parse_expression(scan.filter), scan));
 }
 
 bool is_assumed(const AnyDraft& draft, const FixedValue& value) {
@@ -150,7 +153,7 @@ AnyDraft draft_any(Planned planned) {
                                  selector.values.size() == counts && !selector.range.empty();
   if (!has_only_literals) doubt_fixed_keys(draft);
   if (draft.work.growth == Growth::table && draft.work.limited && !selector.range.empty() &&
-      !scans_a_small_table(draft))
+      searches_for_its_owner(draft))
     draft.doubts.emplace_back("an owner with no rows was not tried, and may have the whole table read");
   draft.advice = advise_index(draft.best, as_judged(selector, draft.best));
   return draft;
