@@ -96,8 +96,8 @@ bool same_steps(const Plan& one, const Plan& other) {
     std::string steps;
     for (const auto& node : plan.nodes) {
       if (node.type == "Subquery Scan" || node.type == "Result") continue;
-      steps += fmt::format("\n{} {} {} {} {} {} {} {} {}", node.type, node.schema, node.relation, node.alias,
-                           node.index, node.relationship, node.join_type, node.strategy, node.backward);
+      steps += fmt::format("\n{} {} {} {} {} {} {} {}", node.type, node.schema, node.relation, node.alias, node.index,
+                           node.join_type, node.strategy, node.backward);
       for (const auto* text : {&node.index_condition, &node.filter, &node.join_filter}) {
         std::multiset<std::string> columns;
         parse_expression(*text).for_each([&](const Expression& part) {

@@ -55,9 +55,25 @@ void OwnerSweep::hold_bound_to_the_generic_plan() {
     try_large_owners(*keys_);
     if (lacks_other_values_ && !try_every_other_value()) try_commonest_values();
   }
-  if (bound_ && !cursors_.empty() && !is_as_walked(generic, *adopter_) && std::ranges::any_of(tried_, [&](auto& each) {
-        return each.second.rows_walked > 0 || (each.second.paged_as && pages_probed_ == 0);
-      }))
+}
+
+// Each call's plan lacks the partitions that its values rule out, so the first call's does not show all of it.
+void OwnerSweep::note_generic_run(const sql::Values& params, const Trial& trial) {
+  if (!trial.finished()) return;
+  const auto reach = [&] {
+    return std::pair(std::ranges::count(other_columns_, true, &OtherColumn::is_joined), reads_uncounted_rows_);
+  };
+  const auto before = reach();
+  note_plan(trial.plan, PlanMode::generic);
+  if (reach() != before) tally_.not_shown("its generic plan differs, and was tried for only a few owners");
+  if (absent_calls_.contains(params)) absent_plans_.emplace_back(params, trial.plan);
+  if (!bound_) return;
+  bound_->allow_for(trial.plan, work_in(trial.plan, params));
+  const auto rests_on_a_walk = [&](auto& each) {
+    return each.second.rows_walked > 0 || (each.second.paged_as && pages_probed_ == 0);
+  };
+  if (!cursors_.empty() && may_be_proven() && !is_as_walked(trial.plan, params) &&
+      std::ranges::any_of(tried_, rests_on_a_walk))
     tally_.not_shown("its generic plan differs, and was tried for only a few pages");
 }
 
@@ -69,7 +85,7 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
   if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
   const auto is_costly_in_generic_plan = [&](const sql::Values& params) {
     const auto trial = may_be_proven() ? trials_.run_unreported(params, PlanMode::generic) : std::nullopt;
-    if (trial && trial->finished() && absent_calls_.contains(params)) absent_plans_.emplace_back(params, trial->plan);
+    if (trial) note_generic_run(params, *trial);
     return trial && !is_within_budget(*trial);
   };
   for (const auto& params : off_generic_) {
@@ -78,6 +94,7 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
         tally_.not_shown("the server may adopt its generic plan, which is over budget for some owner");
     } else if (const auto trial = tally_.gave_up() ? std::nullopt : trials_.run(params, PlanMode::generic)) {
       tally_.add(params, *trial);
+      note_generic_run(params, *trial);
     }
   }
   for (const auto& [params, what] : made_up_) {

@@ -175,6 +175,7 @@ class OwnerSweep {
   bool may_adopt_generic();
   void doubt_plans_kept_for_a_setting();
   void hold_bound_to_the_generic_plan();
+  void note_generic_run(const sql::Values& params, const Trial& trial);
   void hold_generic_plan_to_the_same();
 
   // bounded_owners.cpp

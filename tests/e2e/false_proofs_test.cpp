@@ -349,7 +349,8 @@ constexpr Trap traps[] = {
     {"ACastThatNeedsNoName",
      "ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TYPE grade AS ENUM ('a', "
      "'b'); ALTER TABLE item ADD grade grade DEFAULT 'a'; UPDATE item SET grade = 'b' WHERE id = 77; CREATE FUNCTION "
-     "points(grade) RETURNS int STABLE LANGUAGE sql AS 'SELECT count(pad) FROM item WHERE $1 = ''b'''; CREATE CAST "
+     "points(grade) RETURNS int STABLE LANGUAGE sql AS 'SELECT count(pad) FROM item WHERE $1::text = ''b'''; CREATE "
+     "CAST "
      "(grade AS int) WITH FUNCTION points AS IMPLICIT",
      "", "SELECT int4abs(grade) FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
     {"AnAggregateThatGivesARowForNone",
@@ -611,6 +612,20 @@ TEST_F(FalseProofs, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
       audit_of("SELECT a.target FROM edge a JOIN edge b USING (target) WHERE a.source = $1 AND b.source = 7",
                {"--set", "random_page_cost=1.1", "--prepared", "yes"});
   EXPECT_EQ(found["witness"]["plan_mode"], "generic") << found.dump(1);
+}
+
+TEST_F(FalseProofs, AGenericPlanIsJudgedInEachPartition) {
+  set_up(
+      "CREATE TABLE sale (id int, shop int, pad text DEFAULT repeat('x', 300)) PARTITION BY RANGE (shop);"
+      "CREATE TABLE low PARTITION OF sale FOR VALUES FROM (MINVALUE) TO (5000); CREATE TABLE middle PARTITION OF sale "
+      "FOR VALUES FROM (5000) TO (6000); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (6000) TO (MAXVALUE);"
+      "CREATE INDEX ON sale (shop, id); CREATE INDEX ON sale (id); ALTER TABLE middle ALTER shop SET STATISTICS 4;"
+      "INSERT INTO sale SELECT g, first + g % 2000 FROM generate_series(1, 10000) g, unnest('{0, 6000}'::int[]) first "
+      "ORDER BY first, g;"
+      "INSERT INTO sale SELECT g, 5999 FROM generate_series(1, 25) g; INSERT INTO sale SELECT 100 + g, 5000 + g % 4 "
+      "FROM generate_series(1, 12000) g; INSERT INTO sale SELECT g, 1 FROM generate_series(1, 5000) g");
+  const auto found = audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 20");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
