@@ -282,9 +282,9 @@ class OriginFinder {
     for (const auto& [other, own] : uses_) {
       if (own.scan != owner_ || own.in_list || !could_name_owner(own) || (has_indexed_owner_ && !own.term.indexed))
         continue;
-      if (given.contains(number) && given.contains(other)
-              ? given.at(number) == given.at(other) && (own.term.key == use.term.key || is_unique(use))
-              : own.term.key == use.term.key && !(is_unique(own) && is_unique(use)))
+      if (given.contains(number) ? given.contains(other) && given.at(number) == given.at(other) &&
+                                       (own.term.key == use.term.key || is_unique(use))
+                                 : own.term.key == use.term.key && !(is_unique(own) && is_unique(use)))
         return own.term.key;
     }
     return std::nullopt;

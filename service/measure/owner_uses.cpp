@@ -15,6 +15,14 @@ std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t 
   return common;
 }
 
+// Otherwise it is a UNION's.
+bool has_only_partitions(const sql::Plan& plan, std::size_t append, const sql::PlanNode& scan) {
+  return !scan.parent_alias.empty() && std::ranges::all_of(plan.children(append), [&](std::size_t branch) {
+    while (plan.nodes[branch].relation.empty() && plan.children(branch).size() == 1) ++branch;
+    return plan.nodes[branch].parent_alias == scan.parent_alias;
+  });
+}
+
 // Whether `top` and the nodes between give no row unless `scan` does.
 bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top) {
   for (auto node = scan; node != top; node = *plan.nodes[node].parent) {
@@ -22,8 +30,9 @@ bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top) {
     const bool is_inner = plan.nodes[node].relationship == "Inner";
     const bool keeps_it = is_inner ? above.join_type == "Inner" || above.join_type == "Semi"
                                    : above.join_type != "Full" && !above.join_type.starts_with("Right");
-    const bool adds_rows = (above.type.ends_with("Append") && plan.nodes[scan].parent_alias.empty()) ||
-                           above.strategy == "Plain" || above.strategy == "Mixed";
+    const bool adds_rows =
+        (above.type.ends_with("Append") && !has_only_partitions(plan, *plan.nodes[node].parent, plan.nodes[scan])) ||
+        above.strategy == "Plain" || above.strategy == "Mixed";
     if (!keeps_it || adds_rows || plan.nodes[node].supplies_value()) return false;
   }
   return true;
@@ -33,9 +42,11 @@ bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top) {
 bool is_behind(const sql::Plan& plan, std::size_t scan, std::size_t other) {
   const auto common = common_ancestor(plan, scan, other);
   if (plan.nodes[common].type != "Nested Loop") return false;
-  auto side = scan;
-  while (plan.nodes[side].parent != common) side = *plan.nodes[side].parent;
-  return plan.nodes[side].relationship != "Inner" && needs_its_rows(plan, scan, common);
+  const auto side_of = [&](std::size_t node) {
+    while (plan.nodes[node].parent != common) node = *plan.nodes[node].parent;
+    return plan.nodes[node].relationship;
+  };
+  return other != common && side_of(scan) == "Outer" && side_of(other) == "Inner" && needs_its_rows(plan, scan, common);
 }
 
 const std::string& name_of_scan(const sql::PlanNode& scan) {

@@ -22,6 +22,12 @@ const OwnersWithoutRows& OwnerSweep::absent_values(const std::string& key) {
 std::optional<sql::Plan> OwnerSweep::try_absent_owner(const sql::Values& params, const char* what) {
   auto plan = require_within_budget(params, what);
   if (!plan) return plan;
+  // What runs for such an owner is not behind the owner's scan, whatever the plan's shape suggests.
+  for (auto& column : other_columns_) {
+    column.is_joined = column.is_joined && std::ranges::none_of(plan->nodes, [&](const sql::PlanNode& node) {
+                         return node.loops > 0 && node.alias == best_.plan.nodes[column.scan].alias;
+                       });
+  }
   absent_calls_.insert(params);
   absent_plans_.emplace_back(params, *plan);
   try_first_page(params, false);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ranges>
 #include "collect/best_plan.hpp"
+#include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
@@ -46,6 +47,13 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
     most += 1 + bound.cost_at(i < std::ssize(census->largest) ? census->largest[i].rows : 0);
   if (most > selector_.limits.buffer_budget()) return std::nullopt;
 
+  // Once the members' shares add up to more than all, the planner reckons otherwise, and a mixed list may seem the
+  // largest.
+  const auto share = pg::observe(app().link, embedded::queries::commonest_share,
+                                 {std::to_string(parts.begin()->second.oid), keys_->keys.front().column})
+                         .front()
+                         .maybe_number("share");
+  if (share.value_or(0) * static_cast<double>(length) > 1) return std::nullopt;
   const auto largest = census->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::vector>();
   auto commonest = named_values(*keys_, 0);
   if (!sweep_.not_shown.empty()) return std::nullopt;

@@ -370,6 +370,25 @@ constexpr Trap traps[] = {
      "SELECT item.id FROM item LEFT JOIN tag ON tag.id = (SELECT buyer.tag FROM buyer WHERE buyer.id = lane) WHERE "
      "shop = $1 ORDER BY tag.id LIMIT 500",
      "77"},
+    {"ASubqueryThatAJoinRunsFirst",
+     "UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); CREATE TABLE detail AS SELECT g AS id, "
+     "repeat('d', 100) AS pad FROM generate_series(1, 30000) g; ALTER TABLE detail ADD PRIMARY KEY (id); CREATE TABLE "
+     "event (shop int, turn int, pad text) WITH (fillfactor = 10); INSERT INTO event SELECT g % 1000, g, repeat('e', "
+     "500) FROM generate_series(1, 2000) g; CREATE INDEX ON event (shop)",
+     "INSERT INTO event SELECT 5555, 0, repeat('e', 500) FROM generate_series(1, 2500)",
+     "SELECT detail.pad FROM item JOIN detail USING (id) WHERE shop = $1 AND id > (SELECT max(turn) FROM event WHERE "
+     "shop = $1)",
+     "5555"},
+    {"AUnionOverPartitions",
+     "CREATE TABLE sale (id int, shop int) PARTITION BY RANGE (id); CREATE TABLE early PARTITION OF sale FOR VALUES "
+     "FROM (0) TO (4000); CREATE TABLE late PARTITION OF sale DEFAULT; INSERT INTO sale SELECT id, id % 1000 FROM "
+     "item; CREATE INDEX ON sale (shop); CREATE TABLE event (shop int, turn int, pad text) WITH (fillfactor = 10); "
+     "INSERT INTO event SELECT g % 1000, g, repeat('e', 500) FROM generate_series(1, 2000) g; CREATE INDEX ON event "
+     "(shop)",
+     "INSERT INTO event SELECT 5555, 0, repeat('e', 500) FROM generate_series(1, 2500)",
+     "SELECT x.id, pad FROM (SELECT id FROM sale WHERE shop = $1 UNION ALL SELECT 0) x LEFT JOIN LATERAL (SELECT "
+     "max(pad) AS pad FROM event WHERE shop = $1 AND turn = x.id) e ON true",
+     "5555"},
     {"APageThatMergesPartitions",
      "CREATE TABLE sale (id int, shop int, lane int, state text, pad text DEFAULT repeat('x', 1800)) PARTITION BY LIST "
      "(lane); CREATE TABLE sale_0 PARTITION OF sale FOR VALUES IN (0); CREATE TABLE sale_1 PARTITION OF sale FOR "
@@ -626,6 +645,23 @@ TEST_F(FalseProofs, AGenericPlanIsJudgedInEachPartition) {
       "FROM generate_series(1, 12000) g; INSERT INTO sale SELECT g, 1 FROM generate_series(1, 5000) g");
   const auto found = audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 20");
   EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(FalseProofs, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
+  set_up("UPDATE item SET shop = CASE WHEN id % 10 < 3 THEN 1 ELSE id END; CREATE INDEX ON item (shop)");
+  sql("UPDATE item SET shop = id WHERE shop = 1");
+  sql("VACUUM FULL item");
+  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3)")["proven"], true);
+  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3, $4)")["proven"], false);
+}
+
+TEST_F(FalseProofs, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {
+  set_up(
+      "CREATE TABLE sale (id int, shop int) PARTITION BY RANGE (id); CREATE TABLE early PARTITION OF sale FOR VALUES "
+      "FROM (0) TO (4000); CREATE TABLE late PARTITION OF sale DEFAULT; INSERT INTO sale SELECT id, shop FROM item; "
+      "CREATE INDEX ON sale (shop, id)");
+  const auto found = audit_of("SELECT id FROM sale a JOIN sale b USING (id) WHERE a.shop = $1 AND b.shop = 12 LIMIT 5");
+  EXPECT_EQ(found["worst"]["params"].size(), 1) << found.dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
