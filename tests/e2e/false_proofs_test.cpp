@@ -656,11 +656,9 @@ TEST_F(FalseProofs, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
 }
 
 TEST_F(FalseProofs, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {
-  set_up(
-      "CREATE TABLE sale (id int, shop int) PARTITION BY RANGE (id); CREATE TABLE early PARTITION OF sale FOR VALUES "
-      "FROM (0) TO (4000); CREATE TABLE late PARTITION OF sale DEFAULT; INSERT INTO sale SELECT id, shop FROM item; "
-      "CREATE INDEX ON sale (shop, id)");
-  const auto found = audit_of("SELECT id FROM sale a JOIN sale b USING (id) WHERE a.shop = $1 AND b.shop = 12 LIMIT 5");
+  set_up("UPDATE item SET shop = id % 11 WHERE id % 3 > 0; CREATE INDEX ON item (shop, id)");
+  const auto found =
+      audit_of("SELECT a.pad FROM item a JOIN item b USING (id) WHERE a.shop = $1 AND b.shop = 12 LIMIT 5");
   EXPECT_EQ(found["worst"]["params"].size(), 1) << found.dump(1);
 }
 
