@@ -444,6 +444,15 @@ struct FalseProofs : RecordedTest, ::testing::WithParamInterface<Trap> {
         "repeat('x', 400));"
         "INSERT INTO item (shop) SELECT g % 200 FROM generate_series(1, 8000) g");
   }
+
+  // PostgreSQL 14 shows its counters a moment later.
+  void set_up_and_wait(const std::string& schema) {
+    set_up(schema);
+    eventually([&] {
+      return sql("SELECT count(*) FROM pg_stat_user_tables JOIN pg_class ON oid = relid WHERE relkind = 'r' AND "
+                 "last_analyze IS NULL") == "0";
+    });
+  }
 };
 
 TEST_P(FalseProofs, AreNotGiven) {
@@ -468,7 +477,7 @@ TEST_P(FalseProofs, AreNotGiven) {
 INSTANTIATE_TEST_SUITE_P(For, FalseProofs, ::testing::ValuesIn(traps), ::testing::PrintToStringParamName());
 
 TEST_F(FalseProofs, StatisticsThatTheRoleCannotReadAreNotTakenForNone) {
-  set_up(
+  set_up_and_wait(
       "CREATE INDEX ON item (abs(shop), id); CREATE ROLE narrow LOGIN IN ROLE pg_monitor; GRANT SELECT ON item TO "
       "narrow");
   const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id LIMIT 5");
@@ -477,7 +486,7 @@ TEST_F(FalseProofs, StatisticsThatTheRoleCannotReadAreNotTakenForNone) {
 }
 
 TEST_F(FalseProofs, AnOwnerWithNoRowsSpeaksOnlyForTheTablesThatItsPlanReads) {
-  set_up(
+  set_up_and_wait(
       "CREATE INDEX ON item (shop, id); CREATE TABLE old_item (CHECK (shop BETWEEN 700 AND 800)) INHERITS (item); "
       "INSERT INTO old_item (shop) SELECT 701 + g % 4 FROM generate_series(1, 4000) g; CREATE INDEX ON old_item "
       "(shop); CREATE INDEX ON old_item (id); ALTER TABLE old_item ALTER shop SET (n_distinct = 5), ALTER shop SET "
@@ -487,7 +496,7 @@ TEST_F(FalseProofs, AnOwnerWithNoRowsSpeaksOnlyForTheTablesThatItsPlanReads) {
 }
 
 TEST_F(FalseProofs, EachOwnerThatASettingNamesGetsItsOwnPlan) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
       "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
   const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
@@ -497,7 +506,7 @@ TEST_F(FalseProofs, EachOwnerThatASettingNamesGetsItsOwnPlan) {
 }
 
 TEST_F(FalseProofs, AnOwnerWhomASettingNamesIsSoughtInEachTable) {
-  set_up(
+  set_up_and_wait(
       "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT id, CASE WHEN id % 4 = 0 THEN 777 ELSE 5000 + id "
       "END AS shop, pad FROM item; CREATE INDEX ON memo (shop)");
   const auto found = audit_of(fmt::format("(SELECT pad FROM item WHERE {0} ORDER BY id LIMIT 5) UNION ALL (SELECT pad "
@@ -509,13 +518,13 @@ TEST_F(FalseProofs, AnOwnerWhomASettingNamesIsSoughtInEachTable) {
 }
 
 TEST_F(FalseProofs, OneRoleDoesNotSpeakForTheOthers) {
-  set_up("UPDATE item SET state = 'role_' || shop; CREATE INDEX ON item (state, id)");
+  set_up_and_wait("UPDATE item SET state = 'role_' || shop; CREATE INDEX ON item (state, id)");
   const auto found = audit_of("SELECT count(pad) FROM item WHERE state = current_user::text");
   EXPECT_TRUE(found["not_shown"].dump().contains("who is connected")) << found.dump(1);
 }
 
 TEST_F(FalseProofs, APlanThatIsKeptForAnotherSettingIsNotProven) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id % 2 = 0 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
       "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
   const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
@@ -525,7 +534,8 @@ TEST_F(FalseProofs, APlanThatIsKeptForAnotherSettingIsNotProven) {
 }
 
 TEST_F(FalseProofs, DeadRowsAreSoughtInTheIndexThatAnOwnerWithNoRowsHasRead) {
-  set_up("UPDATE item SET shop = id % 2000; CREATE INDEX ON item (shop, id); CREATE INDEX ON item USING hash (shop)");
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 2000; CREATE INDEX ON item (shop, id); CREATE INDEX ON item USING hash (shop)");
   const auto* statement = "SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5";
   send("INSERT INTO item (shop) SELECT 7777 FROM generate_series(1, 4000); DELETE FROM item WHERE shop = 7777", 1,
        "postgres");
@@ -537,7 +547,7 @@ TEST_F(FalseProofs, DeadRowsAreSoughtInTheIndexThatAnOwnerWithNoRowsHasRead) {
 }
 
 TEST_F(FalseProofs, TheBoundOfAListOfConstantsHasADescentForEach) {
-  set_up("UPDATE item SET shop = id % 2000, lane = id % 3; CREATE INDEX ON item (shop, lane)");
+  set_up_and_wait("UPDATE item SET shop = id % 2000, lane = id % 3; CREATE INDEX ON item (shop, lane)");
   const auto bound = [&](const char* test) {
     return audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND lane {}", test))["proof"]["bound"]["buffers"];
   };
@@ -545,7 +555,7 @@ TEST_F(FalseProofs, TheBoundOfAListOfConstantsHasADescentForEach) {
 }
 
 TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {
-  set_up("UPDATE item SET lane = id % 3; CREATE INDEX ON item (lane, shop, id)");
+  set_up_and_wait("UPDATE item SET lane = id % 3; CREATE INDEX ON item (lane, shop, id)");
   const auto* statement = "SELECT pad FROM item WHERE lane IN (0, 1, 2) AND shop = $1 ORDER BY lane, id LIMIT 50";
   pg::Connection holder(dsn("other"));
   run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
@@ -555,7 +565,7 @@ TEST_F(FalseProofs, DeadStretchesThatOneCallReadsAreAddedUp) {
 }
 
 TEST_F(FalseProofs, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "
       "item_shop_id_idx");
   const auto* statement = "SELECT pad FROM item WHERE shop = $1 AND state = $2 ORDER BY id LIMIT 5";
@@ -565,7 +575,7 @@ TEST_F(FalseProofs, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
 }
 
 TEST_F(FalseProofs, ExtendedStatisticsOfASecondParameterAreNotTakenForItsExtremes) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id % 50 = 7 OR id IN (2, 8000) THEN 7 WHEN id % 40 = 8 THEN 8 ELSE 100 + id % "
       "997 END, state = CASE WHEN id % 50 = 7 THEN 'b' WHEN id % 37 = 1 THEN 'a' ELSE 's' || id % 131 END; CREATE "
       "INDEX ON item (id); CREATE INDEX ON item (shop); CLUSTER item USING item_id_idx; CREATE STATISTICS joint (mcv) "
@@ -577,7 +587,7 @@ TEST_F(FalseProofs, ExtendedStatisticsOfASecondParameterAreNotTakenForItsExtreme
 }
 
 TEST_F(FalseProofs, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET shop = id % 800, lane = CASE WHEN id % 800 = 377 THEN 5 ELSE id + 10 END; ALTER TABLE item "
       "ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TABLE buyer AS SELECT g AS id, 0 AS visits "
       "FROM generate_series(1, 20000) g; CREATE UNIQUE INDEX ON buyer (id) INCLUDE (visits)");
@@ -592,7 +602,7 @@ TEST_F(FalseProofs, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
 }
 
 TEST_F(FalseProofs, ACallThatMayCostMoreNextTimeIsNotProven) {
-  set_up(
+  set_up_and_wait(
       "CREATE INDEX ON item (shop, id); CREATE TABLE large (state text, pad text) WITH (fillfactor = 10); INSERT INTO "
       "large SELECT CASE WHEN g < 9 THEN 'new' END, repeat('x', 500) FROM generate_series(1, 5000) g");
   const auto doubts = [&](const char* statement) { return audit_of(statement)["not_shown"].dump(); };
@@ -602,7 +612,7 @@ TEST_F(FalseProofs, ACallThatMayCostMoreNextTimeIsNotProven) {
 }
 
 TEST_F(FalseProofs, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
-  set_up(
+  set_up_and_wait(
       "CREATE TABLE visit AS SELECT 1000 * g AS shop, 0 AS page FROM generate_series(1, 60) g; CREATE INDEX ON visit "
       "USING hash (shop); CREATE INDEX ON visit (shop)");
   const auto* statement = "SELECT * FROM visit WHERE shop = $1 LIMIT 1";
@@ -612,7 +622,7 @@ TEST_F(FalseProofs, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
 }
 
 TEST_F(FalseProofs, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
-  set_up(
+  set_up_and_wait(
       "UPDATE item SET id = 10000 * id, shop = CASE WHEN id % 2 = 0 THEN 0 ELSE id % 400 END; CREATE INDEX narrow ON "
       "item (shop, id); CREATE INDEX ON item (shop, id, pad); CREATE INDEX in_order ON item (id); CLUSTER item USING "
       "in_order; DROP INDEX in_order");
@@ -623,7 +633,7 @@ TEST_F(FalseProofs, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
 }
 
 TEST_F(FalseProofs, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
-  set_up(
+  set_up_and_wait(
       "CREATE TABLE edge AS SELECT 1000 + g AS source, g AS target FROM generate_series(1, 15000) g UNION ALL SELECT "
       "777, g FROM generate_series(1, 9000) g UNION ALL SELECT 7, 60 * g FROM generate_series(1, 150) g; CREATE INDEX "
       "ON edge (source, target)");
@@ -634,7 +644,7 @@ TEST_F(FalseProofs, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
 }
 
 TEST_F(FalseProofs, AGenericPlanIsJudgedInEachPartition) {
-  set_up(
+  set_up_and_wait(
       "CREATE TABLE sale (id int, shop int, pad text DEFAULT repeat('x', 300)) PARTITION BY RANGE (shop);"
       "CREATE TABLE low PARTITION OF sale FOR VALUES FROM (MINVALUE) TO (5000); CREATE TABLE middle PARTITION OF sale "
       "FOR VALUES FROM (5000) TO (6000); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (6000) TO (MAXVALUE);"
@@ -648,7 +658,7 @@ TEST_F(FalseProofs, AGenericPlanIsJudgedInEachPartition) {
 }
 
 TEST_F(FalseProofs, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
-  set_up("UPDATE item SET shop = CASE WHEN id % 10 < 3 THEN 1 ELSE id END; CREATE INDEX ON item (shop)");
+  set_up_and_wait("UPDATE item SET shop = CASE WHEN id % 10 < 3 THEN 1 ELSE id END; CREATE INDEX ON item (shop)");
   sql("UPDATE item SET shop = id WHERE shop = 1");
   sql("VACUUM FULL item");
   EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3)")["proven"], true);
@@ -656,14 +666,14 @@ TEST_F(FalseProofs, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
 }
 
 TEST_F(FalseProofs, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {
-  set_up("UPDATE item SET shop = id % 11 WHERE id % 3 > 0; CREATE INDEX ON item (shop, id)");
+  set_up_and_wait("UPDATE item SET shop = id % 11 WHERE id % 3 > 0; CREATE INDEX ON item (shop, id)");
   const auto found =
       audit_of("SELECT a.pad FROM item a JOIN item b USING (id) WHERE a.shop = $1 AND b.shop = 12 LIMIT 5");
   EXPECT_EQ(found["worst"]["params"].size(), 1) << found.dump(1);
 }
 
 TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
-  set_up("CREATE INDEX ON item (shop, id); CREATE TABLE memo AS TABLE item; CREATE INDEX ON memo (shop, id)");
+  set_up_and_wait("CREATE INDEX ON item (shop, id); CREATE TABLE memo AS TABLE item; CREATE INDEX ON memo (shop, id)");
   const auto found = audit_of(
       "-- sample: [7, 7]\n(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM memo "
       "WHERE shop = $2 ORDER BY id LIMIT 5)");
@@ -672,12 +682,9 @@ TEST_F(FalseProofs, AProofSaysThatTwoParametersAreOneOwner) {
 }
 
 TEST_F(FalseProofs, ALookupsBoundGrowsWithTheHeightOfItsIndex) {
-  set_up(
+  set_up_and_wait(
       "CREATE TABLE link (url text PRIMARY KEY); INSERT INTO link SELECT (SELECT string_agg(md5(g || '.' || h), '') "
       "FROM generate_series(1, 44) h) FROM generate_series(1, 3000) g");
-  // PostgreSQL 14 shows its counters a moment later.
-  eventually(
-      [&] { return sql("SELECT last_analyze IS NOT NULL FROM pg_stat_user_tables WHERE relname = 'link'") == "t"; });
   const auto found = audit_of("SELECT 1 FROM link WHERE url = $1");
   ASSERT_EQ(found["proven"], true) << found.dump(1);
   EXPECT_GT(found["worst"]["buffers"], 5);
@@ -686,7 +693,7 @@ TEST_F(FalseProofs, ALookupsBoundGrowsWithTheHeightOfItsIndex) {
 }
 
 TEST_F(FalseProofs, AComputedOffsetHasTheBudgetOfAWrittenOne) {
-  set_up("CREATE INDEX ON item (shop, id)");
+  set_up_and_wait("CREATE INDEX ON item (shop, id)");
   const auto budget = [&](const char* offset) {
     return audit_of(
         fmt::format("-- sample: [3, 8]\nSELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 20 OFFSET {}",
