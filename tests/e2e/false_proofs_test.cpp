@@ -547,7 +547,7 @@ TEST_F(FalseProofs, DeadRowsAreSoughtInTheIndexThatAnOwnerWithNoRowsHasRead) {
 }
 
 TEST_F(FalseProofs, TheBoundOfAListOfConstantsHasADescentForEach) {
-  set_up_and_wait("UPDATE item SET shop = id % 2000, lane = id % 3; CREATE INDEX ON item (shop, lane)");
+  set_up_and_wait("UPDATE item SET lane = id; CREATE INDEX ON item (shop, lane)");
   const auto bound = [&](const char* test) {
     return audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND lane {}", test))["proof"]["bound"]["buffers"];
   };
