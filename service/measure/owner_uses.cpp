@@ -18,7 +18,8 @@ std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t 
 // Otherwise it is a UNION's.
 bool has_only_partitions(const sql::Plan& plan, std::size_t append, const sql::PlanNode& scan) {
   return !scan.parent_alias.empty() && std::ranges::all_of(plan.children(append), [&](std::size_t branch) {
-    while (plan.nodes[branch].relation.empty() && plan.children(branch).size() == 1) ++branch;
+    while (plan.nodes[branch].relation.empty() && plan.children(branch).size() == 1)
+      branch = plan.children(branch).front();
     return plan.nodes[branch].parent_alias == scan.parent_alias;
   });
 }

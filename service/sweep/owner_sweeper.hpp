@@ -20,13 +20,12 @@
 // 7. If any call would make the server adopt a generic plan that differs, that plan is held to the same.
 // 8. Every use of an owner's parameter is accounted for. Where it is compared with another column, that column's values
 //    are probed too. So are the owners whom a partial index lacks, if a plan reads another, and an owner who has no row
-//    at all. That one speaks only for the scans in its plan: any other must not pass other owners' rows. Any other use
+//    at all. That one speaks only for the scans that it ran: any other must not pass other owners' rows. Any other use
 //    of the parameter withdraws the proof.
 // 9. Where no index keeps an owner's rows together, all are probed, unless the plan scans all of a small table.
 //    One who has no row costs what any other such does, if it is sought in a B-tree.
 // 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
-// 11. Each probe is held to the bound. That is then challenged with the smallest owners that it covers, and a few
-// others.
+// 11. Each probe is held to the bound. That is then challenged with the smallest owners it covers, and a few others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
 //     planner leaves those only as it expects more rows, so one that repeats the commonest owner speaks for all.
 // 13. A parameter outside the owner's key may lead the planner to another index. So the largest owner and the smallest

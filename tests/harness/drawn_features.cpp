@@ -138,7 +138,7 @@ std::vector<Feature> whole_statements() {
        "FROM team"}};
 }
 
-std::vector<Feature> statements_of_one_table() {
+std::vector<Feature> statements_with_rival_plans() {
   return {{whole,
            "SELECT body FROM (SELECT * FROM post WHERE team = $1 AND id > $2 ORDER BY id OFFSET 1) page WHERE state = "
            "'open' LIMIT 5",
@@ -185,8 +185,11 @@ std::vector<Feature> statements_of_one_table() {
           {whole,
            "SELECT r.id FROM post p LEFT JOIN reply r ON r.team = (SELECT id FROM person WHERE id = p.author) WHERE "
            "p.team = $1 ORDER BY 1 LIMIT 5",
-           {busy_author, replies}},
-          {whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
+           {busy_author, replies}}};
+}
+
+std::vector<Feature> statements_of_one_table() {
+  return {{whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
           {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
            {purged, few_teams},
@@ -238,8 +241,9 @@ std::vector<Feature> statements_of_one_table() {
 }  // namespace
 
 const std::vector<Feature>& features() {
-  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_of_one_table()} |
-                          std::views::join | std::ranges::to<std::vector>();
+  static const auto all =
+      std::vector{parts_of_a_page(), whole_statements(), statements_with_rival_plans(), statements_of_one_table()} |
+      std::views::join | std::ranges::to<std::vector>();
   return all;
 }
 

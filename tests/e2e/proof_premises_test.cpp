@@ -1,0 +1,238 @@
+// What a proof rests on, and what it says where one of those premises fails.
+
+#include "harness/shops_test.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+using ProofPremises = ShopsTest;
+
+TEST_F(ProofPremises, StatisticsThatTheRoleCannotReadAreNotTakenForNone) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (abs(shop), id); CREATE ROLE narrow LOGIN IN ROLE pg_monitor; GRANT SELECT ON item TO "
+      "narrow");
+  const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id LIMIT 5");
+  EXPECT_EQ(audit({file})["statements"][0]["proven"], true);
+  EXPECT_TRUE(audit({file}, "narrow")["statements"][0]["not_shown"].dump().contains("may not read the statistics"));
+}
+
+TEST_F(ProofPremises, AnOwnerWithNoRowsSpeaksOnlyForTheTablesThatItsPlanReads) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE old_item (CHECK (shop BETWEEN 700 AND 800)) INHERITS (item); "
+      "INSERT INTO old_item (shop) SELECT 701 + g % 4 FROM generate_series(1, 4000) g; CREATE INDEX ON old_item "
+      "(shop); CREATE INDEX ON old_item (id); ALTER TABLE old_item ALTER shop SET (n_distinct = 5), ALTER shop SET "
+      "STATISTICS 1");
+  const auto found = audit_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 5", {"--prepared", "no"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("would have all of public.old_item read")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, EachOwnerThatASettingNamesGetsItsOwnPlan) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
+      "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
+  const auto found = audit_of(statement, {"--set", "app.shop=1"});
+  EXPECT_EQ(found["worst"]["params"][0], "777") << found.dump(1);
+  EXPECT_GT(found["worst"]["buffers"], found["buffer_budget"]);
+}
+
+TEST_F(ProofPremises, AnOwnerWhomASettingNamesIsSoughtInEachTable) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT id, CASE WHEN id % 4 = 0 THEN 777 ELSE 5000 + id "
+      "END AS shop, pad FROM item; CREATE INDEX ON memo (shop)");
+  const auto found = audit_of(fmt::format("(SELECT pad FROM item WHERE {0} ORDER BY id LIMIT 5) UNION ALL (SELECT pad "
+                                          "FROM memo WHERE {0} ORDER BY id LIMIT 5) LIMIT 10",
+                                          "shop = nullif(current_setting('app.shop'), '')::int"),
+                              {"--set", "app.shop=1"});
+  EXPECT_EQ(found["worst"]["params"][0], "777") << found.dump(1);
+  EXPECT_EQ(found["proof"], nullptr);
+}
+
+TEST_F(ProofPremises, OneRoleDoesNotSpeakForTheOthers) {
+  set_up_and_wait("UPDATE item SET state = 'role_' || shop; CREATE INDEX ON item (state, id)");
+  const auto found = audit_of("SELECT count(pad) FROM item WHERE state = current_user::text");
+  EXPECT_TRUE(found["not_shown"].dump().contains("who is connected")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, APlanThatIsKeptForAnotherSettingIsNotProven) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id % 2 = 0 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
+      "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
+  EXPECT_EQ(audit_of(statement, {"--set", "app.shop=1", "--prepared", "no"})["proven"], true);
+  const auto found = audit_of(statement, {"--set", "app.shop=1", "--prepared", "yes"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("keeps one owner's")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, DeadRowsAreSoughtInTheIndexThatAnOwnerWithNoRowsHasRead) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 2000; CREATE INDEX ON item (shop, id); CREATE INDEX ON item USING hash (shop)");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5";
+  send("INSERT INTO item (shop) SELECT 7777 FROM generate_series(1, 4000); DELETE FROM item WHERE shop = 7777", 1,
+       "postgres");
+  eventually([&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'item'") == "4000"; });
+  // This marks them in the B-tree, and only there.
+  sql("SELECT id FROM item WHERE shop > 7000 ORDER BY shop, id LIMIT 1");
+  const auto found = audit_of(statement);
+  EXPECT_TRUE(found["not_shown"].dump().contains("only dead rows")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, TheBoundOfAListOfConstantsHasADescentForEach) {
+  set_up_and_wait("UPDATE item SET lane = id; CREATE INDEX ON item (shop, lane)");
+  const auto bound = [&](const char* test) {
+    return audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND lane {}", test))["proof"]["bound"]["buffers"];
+  };
+  EXPECT_GE(bound("IN (0, 1, 2, 3, 4, 5)").get<int>(), bound(">= 0").get<int>() + 5 * 4);
+}
+
+TEST_F(ProofPremises, DeadStretchesThatOneCallReadsAreAddedUp) {
+  set_up_and_wait("UPDATE item SET lane = id % 3; CREATE INDEX ON item (lane, shop, id)");
+  const auto* statement = "SELECT pad FROM item WHERE lane IN (0, 1, 2) AND shop = $1 ORDER BY lane, id LIMIT 50";
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("INSERT INTO item (shop, lane) SELECT 777, g / 1200 FROM generate_series(0, 3599) g");
+  sql("DELETE FROM item WHERE shop = 777");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("may add up")) << audit_of(statement).dump(1);
+}
+
+TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "
+      "item_shop_id_idx");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 AND state = $2 ORDER BY id LIMIT 5";
+  EXPECT_EQ(audit_of(statement)["proven"], true) << audit_of(statement).dump(1);
+  sql("INSERT INTO item (shop, state) SELECT 777, 's1' FROM generate_series(1, 4000)");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("in no row")) << audit_of(statement).dump(1);
+}
+
+TEST_F(ProofPremises, ExtendedStatisticsOfASecondParameterAreNotTakenForItsExtremes) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id % 50 = 7 OR id IN (2, 8000) THEN 7 WHEN id % 40 = 8 THEN 8 ELSE 100 + id % "
+      "997 END, state = CASE WHEN id % 50 = 7 THEN 'b' WHEN id % 37 = 1 THEN 'a' ELSE 's' || id % 131 END; CREATE "
+      "INDEX ON item (id); CREATE INDEX ON item (shop); CLUSTER item USING item_id_idx; CREATE STATISTICS joint (mcv) "
+      "ON shop, state FROM item");
+  sql("DELETE FROM item WHERE shop = 8 AND id > 300 OR state = 'b' AND id <> 107");
+  sql("VACUUM item");
+  const auto file = folder.write("one.sql", "SELECT pad FROM item WHERE shop = $1 AND state = $2 ORDER BY id LIMIT 5");
+  EXPECT_EQ(audit({file}, "postgres")["statements"][0]["proof"], nullptr);
+}
+
+TEST_F(ProofPremises, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 800, lane = CASE WHEN id % 800 = 377 THEN 5 ELSE id + 10 END; ALTER TABLE item "
+      "ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); CREATE TABLE buyer AS SELECT g AS id, 0 AS visits "
+      "FROM generate_series(1, 20000) g; CREATE UNIQUE INDEX ON buyer (id) INCLUDE (visits)");
+  send("DO $$BEGIN FOR i IN 1..7000 LOOP UPDATE buyer SET visits = i WHERE id = 5; END LOOP; END$$", 1, "postgres");
+  const auto dead_rows = [&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'buyer'"); };
+  eventually([&] { return dead_rows() == "7000"; });
+  sql("VACUUM (INDEX_CLEANUP OFF) buyer");
+  eventually([&] { return sql("SELECT vacuum_count FROM pg_stat_user_tables WHERE relname = 'buyer'") == "2"; });
+  const auto found = audit_of(
+      "SELECT id, (SELECT visits FROM buyer WHERE buyer.id = lane) FROM item WHERE shop = $1 ORDER BY id LIMIT 20");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, ACallThatMayCostMoreNextTimeIsNotProven) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE TABLE large (state text, pad text) WITH (fillfactor = 10); INSERT INTO "
+      "large SELECT CASE WHEN g < 9 THEN 'new' END, repeat('x', 500) FROM generate_series(1, 5000) g");
+  const auto doubts = [&](const char* statement) { return audit_of(statement)["not_shown"].dump(); };
+  EXPECT_TRUE(doubts("SELECT pad FROM item WHERE shop = $1 AND random() < 0.5 LIMIT 5").contains("at random"));
+  EXPECT_EQ(doubts("SELECT pad FROM item WHERE shop = $1 ORDER BY random() LIMIT 5"), "[]");
+  EXPECT_TRUE(doubts("SELECT pad FROM large WHERE state IS NOT NULL LIMIT 5").contains("where the last one ended"));
+}
+
+TEST_F(ProofPremises, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
+  set_up_and_wait(
+      "CREATE TABLE visit AS SELECT 1000 * g AS shop, 0 AS page FROM generate_series(1, 60) g; CREATE INDEX ON visit "
+      "USING hash (shop); CREATE INDEX ON visit (shop)");
+  const auto* statement = "SELECT * FROM visit WHERE shop = $1 LIMIT 1";
+  EXPECT_EQ(audit_of(statement)["proven"], true);
+  sql("INSERT INTO visit SELECT 1, g FROM generate_series(1, 50000) g");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("other owners' rows")) << audit_of(statement).dump(1);
+}
+
+TEST_F(ProofPremises, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
+  set_up_and_wait(
+      "UPDATE item SET id = 10000 * id, shop = CASE WHEN id % 2 = 0 THEN 0 ELSE id % 400 END; CREATE INDEX narrow ON "
+      "item (shop, id); CREATE INDEX ON item (shop, id, pad); CREATE INDEX in_order ON item (id); CLUSTER item USING "
+      "in_order; DROP INDEX in_order");
+  sql("INSERT INTO item (id, shop) SELECT 50020000 + g, 0 FROM generate_series(1, 3000) g");
+  sql("DELETE FROM item WHERE id % 10000 > 0");
+  sql("REINDEX INDEX narrow");
+  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10")["proof"], nullptr);
+}
+
+TEST_F(ProofPremises, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
+  set_up_and_wait(
+      "CREATE TABLE edge AS SELECT 1000 + g AS source, g AS target FROM generate_series(1, 15000) g UNION ALL SELECT "
+      "777, g FROM generate_series(1, 9000) g UNION ALL SELECT 7, 60 * g FROM generate_series(1, 150) g; CREATE INDEX "
+      "ON edge (source, target)");
+  const auto found =
+      audit_of("SELECT a.target FROM edge a JOIN edge b USING (target) WHERE a.source = $1 AND b.source = 7",
+               {"--set", "random_page_cost=1.1", "--prepared", "yes"});
+  EXPECT_EQ(found["witness"]["plan_mode"], "generic") << found.dump(1);
+}
+
+TEST_F(ProofPremises, AGenericPlanIsJudgedInEachPartition) {
+  set_up_and_wait(
+      "CREATE TABLE sale (id int, shop int, pad text DEFAULT repeat('x', 300)) PARTITION BY RANGE (shop);"
+      "CREATE TABLE low PARTITION OF sale FOR VALUES FROM (MINVALUE) TO (5000); CREATE TABLE middle PARTITION OF sale "
+      "FOR VALUES FROM (5000) TO (6000); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (6000) TO (MAXVALUE);"
+      "CREATE INDEX ON sale (shop, id); CREATE INDEX ON sale (id); ALTER TABLE middle ALTER shop SET STATISTICS 4;"
+      "INSERT INTO sale SELECT g, first + g % 2000 FROM generate_series(1, 10000) g, unnest('{0, 6000}'::int[]) first "
+      "ORDER BY first, g;"
+      "INSERT INTO sale SELECT g, 5999 FROM generate_series(1, 25) g; INSERT INTO sale SELECT 100 + g, 5000 + g % 4 "
+      "FROM generate_series(1, 12000) g; INSERT INTO sale SELECT g, 1 FROM generate_series(1, 5000) g");
+  const auto found = audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 20");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
+  set_up_and_wait("UPDATE item SET shop = CASE WHEN id % 10 < 3 THEN 1 ELSE id END; CREATE INDEX ON item (shop)");
+  sql("UPDATE item SET shop = id WHERE shop = 1");
+  sql("VACUUM FULL item");
+  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3)")["proven"], true);
+  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3, $4)")["proven"], false);
+}
+
+TEST_F(ProofPremises, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {
+  set_up_and_wait("UPDATE item SET shop = id % 11 WHERE id % 3 > 0; CREATE INDEX ON item (shop, id)");
+  const auto found =
+      audit_of("SELECT a.pad FROM item a JOIN item b USING (id) WHERE a.shop = $1 AND b.shop = 12 LIMIT 5");
+  EXPECT_EQ(found["worst"]["params"].size(), 1) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AProofSaysThatTwoParametersAreOneOwner) {
+  set_up_and_wait("CREATE INDEX ON item (shop, id); CREATE TABLE memo AS TABLE item; CREATE INDEX ON memo (shop, id)");
+  const auto found = audit_of(
+      "-- sample: [7, 7]\n(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM memo "
+      "WHERE shop = $2 ORDER BY id LIMIT 5)");
+  ASSERT_EQ(found["proven"], true) << found.dump(1);
+  EXPECT_EQ(found["proof"]["parameters"][1]["holds_for"], "the same value as $1");
+}
+
+TEST_F(ProofPremises, ALookupsBoundGrowsWithTheHeightOfItsIndex) {
+  set_up_and_wait(
+      "CREATE TABLE link (url text PRIMARY KEY); INSERT INTO link SELECT (SELECT string_agg(md5(g || '.' || h), '') "
+      "FROM generate_series(1, 44) h) FROM generate_series(1, 3000) g");
+  const auto found = audit_of("SELECT 1 FROM link WHERE url = $1");
+  ASSERT_EQ(found["proven"], true) << found.dump(1);
+  EXPECT_GT(found["worst"]["buffers"], 5);
+  EXPECT_GE(found["proof"]["bound"]["buffers"], found["worst"]["buffers"]);
+  EXPECT_EQ(found["proof"]["bound"]["by"], "unique_key");
+}
+
+TEST_F(ProofPremises, AComputedOffsetHasTheBudgetOfAWrittenOne) {
+  set_up_and_wait("CREATE INDEX ON item (shop, id)");
+  const auto budget = [&](const char* offset) {
+    return audit_of(
+        fmt::format("-- sample: [3, 8]\nSELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 20 OFFSET {}",
+                    offset))["buffer_budget"];
+  };
+  EXPECT_EQ(budget("($2 - 6) * 4"), budget("$2"));
+  EXPECT_GT(budget("($2 - 1) * 20"), budget("$2"));
+}
+
+}  // namespace
+}  // namespace scanbound::testing
