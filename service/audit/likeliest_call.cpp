@@ -6,6 +6,7 @@
 #include "audit/record_check.hpp"
 #include "collect/best_plan.hpp"
 #include "embedded/queries.hpp"
+#include "measure/parameter_sources.hpp"
 #include "measure/scans.hpp"
 #include "sweep/unusual_owners.hpp"
 
@@ -90,14 +91,14 @@ std::optional<sql::Values> Examiner::for_a_new_owner(const Subject& subject, con
   const auto& best = subject.draft->best;
   const auto scan = judged.range.empty() || !judged.names_owners() ? std::nullopt : owner_scan(best, judged);
   if (!scan || must_stop()) return std::nullopt;
-  const auto key = sweep::first_owner_key(judged);
+  const auto key = first_owner_key(judged);
   if (!key) return std::nullopt;
   const auto absent =
       sweep::owners_without_rows(application(subject.contract), *best.schema.table_of(best.plan.nodes[*scan]), *key,
                                  [this](std::int64_t buffers) { pace_.spend(buffers); })
           .keys;
   if (absent.empty()) return std::nullopt;
-  return sweep::with_key(judged, std::move(params), *key, absent.front());
+  return with_key(judged, std::move(params), *key, absent.front());
 } catch (const pg::Error&) {
   return std::nullopt;
 }

@@ -36,7 +36,7 @@ std::optional<sql::Plan> OwnerSweep::try_absent_owner(const sql::Values& params,
 
 void OwnerSweep::try_owners_without_rows() {
   const auto key = first_owner_key(selector_);
-  if (!key || tally_.gave_up() || !sweep_.suspects.empty() || sweep_.costliest.empty() ||
+  if (!key || tally_.gave_up() || sweep_.costliest.empty() ||
       (proof_.bound && proof_.bound->by == BoundKind::unique_key) || must_name_a_state(*table_, *key))
     return;
   const auto costliest = sweep_.costliest.front().owner.params;
@@ -52,7 +52,7 @@ void OwnerSweep::try_owners_without_rows() {
   // One who has rows only behind the owner's scan is in the other table's statistics, and so may get another plan.
   for (const auto& column : std::vector(other_columns_)) {
     if (!column.is_joined || !may_be_proven()) continue;
-    for (const auto& value : named_values(*column.table, column.key)) {
+    for (const auto& value : statistics_.named_values(*column.table, column.key)) {
       if (!tried_.contains(value))
         try_absent_owner(with_key(selector_, costliest, column.from, value.front()), "an owner with no rows");
     }
@@ -95,7 +95,7 @@ void OwnerSweep::try_purged_owners() {
 void OwnerSweep::try_joint_combinations(const std::set<std::string>& keys) {
   std::map<std::string, std::map<std::string, sql::Value>> combinations;
   for (const auto& key : keys) {
-    for (const auto& [item, value] : named_jointly(*table_, key)) combinations[item][key] = value;
+    for (const auto& [item, value] : statistics_.named_jointly(*table_, key)) combinations[item][key] = value;
   }
   for (std::size_t tried = 0; const auto& combination : std::views::values(combinations)) {
     std::vector<sql::Values> calls{sweep_.costliest.front().owner.params};
@@ -115,7 +115,7 @@ void OwnerSweep::try_joint_combinations(const std::set<std::string>& keys) {
 void OwnerSweep::try_combinations_without_rows(std::vector<std::vector<sql::Values>> named,
                                                const std::set<sql::Values>& present,
                                                const std::vector<std::optional<std::size_t>>& sources) {
-  if (!sweep_.not_shown.empty() || !sweep_.suspects.empty() || sweep_.costliest.empty()) return;
+  if (!may_be_proven() || sweep_.costliest.empty()) return;
   std::set<std::string> keys;
   // One that the statistics do not name is the rarest.
   for (const auto& [parameter, source] : std::views::zip(selector_.params, sources)) {
@@ -154,7 +154,7 @@ void OwnerSweep::try_owners_that_are_gone(const HeapValues& all) {
   for (const auto& parameter : selector_.params) {
     sources.emplace_back(std::ranges::find(keys, *parameter.from) - keys.begin());
     if (sources.back() < keys.size()) continue;
-    named.push_back(named_values(*table_, keys.emplace_back(*parameter.from)));
+    named.push_back(statistics_.named_values(*table_, keys.emplace_back(*parameter.from)));
   }
   if (keys.size() == 1) {
     for (const auto& key : named.front()) {

@@ -4,94 +4,28 @@
 #include <fmt/format.h>
 #include <ranges>
 
-#include "embedded/queries.hpp"
-#include "measure/key_use.hpp"
-#include "measure/scan_growth.hpp"
-#include "sql/index_condition.hpp"
 #include "sweep/owner_sweeper.hpp"
 
 namespace scanbound::sweep {
 
-// For each index that gives all owners' rows in the cursor's order: that key, and which rows the statement can read in
-// it. Before it may stand keys that the statement compares with constants.
-std::set<std::pair<std::string, std::string>> OwnerSweep::find_rival_orders() const {
-  const auto terms = all_terms_of(best_.plan, *scan_);
-  const auto is_cursor = [&](const std::string& key) {
-    return std::ranges::any_of(
-        terms, [&](auto& term) { return term.key == key && cursors_.contains(term.parameter.value_or(0)); });
-  };
-  const auto& scan = best_.plan.nodes[*scan_];
-  const auto conditions_on = [&](const std::string& key, sql::Comparison comparison) {
-    std::string conditions;
-    for (const auto& text : {index_node_of(best_.plan, *scan_)->index_condition, scan.filter, keys_->index.predicate}) {
-      for (const auto& test : sql::conjuncts(text)) {
-        const auto compared = sql::as_key_condition(test);
-        if (compared && compared->comparison == comparison && sql::find_key({key}, compared->keys.front()) &&
-            !sql::varies(compared->value, scan) && !compared->value.has(sql::Form::column))
-          conditions += fmt::format(" AND {} {}", key, compared->rest);
-      }
-    }
-    return conditions;
-  };
-  std::set<std::pair<std::string, std::string>> orders;
-  for (const auto& index : table_->indexes) {
-    auto rows = index.predicate.empty() ? "true" : index.predicate;
-    for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
-      if (is_cursor(key)) orders.emplace(key, rows + conditions_on(key, sql::Comparison::inequality));
-      const auto equalities = conditions_on(key, sql::Comparison::equal);
-      if (equalities.empty()) break;
-      rows += equalities;
-    }
-  }
-  return orders;
-}
-
 // An application asks for its first page with a cursor that lies before every row, or with NULL. No row gives either.
 void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others) {
-  if (cursor_keys_.empty() || cursor_moves_a_window()) return;
+  if (paging_->keys().empty() || paging_->moves_a_window()) return;
   auto far = page;
   auto null = page;
-  for (const auto& [key, side] : cursor_keys_) {
+  for (const auto& [key, side] : paging_->keys()) {
     null = with_key(selector_, null, key, std::nullopt);
     if (!far_cursors_.contains(key)) far_cursors_[key] = before_every_row(type_of(app(), *table_, key), side);
     if (far_cursors_[key]) {
       far = with_key(selector_, far, key, far_cursors_[key]);
-    } else if (cursor_keys_.size() == 1) {
+    } else if (paging_->keys().size() == 1) {
       withdrawal_ = fmt::format("no value of {} could be made up for a first page", key);
     }
   }
-  const bool takes_null = sql::parse_expression(best_.plan.nodes[*scan_].filter).has([](const sql::Expression& part) {
-    return (part.is("is null") || part.is("is not null")) && part.operands.front().bare().form == sql::Form::parameter;
-  });
-  for (const auto& call : {far, takes_null ? null : page}) {
+  for (const auto& call : {far, paging_->may_be_null() ? null : page}) {
     if (call == page || !first_pages_.insert(call).second) continue;
     const auto plan = require_within_budget(call, "a first page, from a cursor before every row,");
     if (plan && stands_for_others) bound_->allow_for(*plan, work_in(*plan, call));
-  }
-}
-
-// Whether the plan only walks an index that gives all owners' rows in the cursor's order.
-bool OwnerSweep::walks_a_rival(const sql::Plan& plan) const {
-  for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-    if (plan.nodes[i].relation.empty()) continue;
-    const auto* reader = index_node_of(plan, i);
-    const auto* index = reader != nullptr ? table_->index_named(reader->index) : nullptr;
-    if (index == nullptr || table_->parts.size() > 1 || !index->btree) return false;
-    const KeyUses uses(index->key_texts(), *reader);
-    if (uses.pinned == uses.keys.size() || std::ranges::any_of(uses.keys, &KeyUse::listed) ||
-        std::ranges::none_of(rival_orders_, [&](auto& order) { return order.first == index->keys[uses.pinned].text; }))
-      return false;
-  }
-  return true;
-}
-
-void OwnerSweep::sample_cursors() {
-  for (const auto& key : std::views::keys(cursor_keys_)) {
-    for (const auto& [relation, column] : statistics_of(*table_, key)) {
-      for (const auto& row :
-           pg::observe(app().link, embedded::queries::cursor_values, {std::to_string(relation), column}).all())
-        sampled_cursors_.emplace_back(key, row.maybe_text("value"));
-    }
   }
 }
 
@@ -99,7 +33,7 @@ void OwnerSweep::sample_cursors() {
 // whom it does not know and for the commonest. A rival index is left to `try_outermost_pages`. Any other plan that
 // leaves the stretch has every page probed.
 void OwnerSweep::try_cursors_across_the_table(const Census& census) {
-  if (cursor_keys_.empty() || census.largest.empty() || !may_be_proven() ||
+  if (paging_->keys().empty() || census.largest.empty() || !may_be_proven() ||
       !reads_one_table_once(best_.plan, best_.schema, *table_))
     return;
   auto owners = ranges_of(census.largest.back().key) | std::views::take(1) | std::ranges::to<std::vector>();
@@ -112,18 +46,16 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
   }
   const auto strays = calls.size() <= most_made_up_calls ? strays_among(calls) : std::nullopt;
   // Those two owners do not speak for the partitions of others.
-  const bool lie_apart = table_->parts.size() > 1 && (keys_->has_any_of(table_->partition_columns) ||
-                                                      std::ranges::contains(table_->partition_columns, ""));
-  cursor_may_stray_ = (lie_apart && !rival_orders_.empty()) || !strays ||
-                      !std::ranges::all_of(*strays, [&](auto& plan) { return walks_a_rival(plan); });
+  cursor_may_stray_ = (keys_->may_choose_partition() && !paging_->rival_orders().empty()) || !strays ||
+                      !std::ranges::all_of(*strays, [&](auto& plan) { return paging_->walks_a_rival(plan); });
   if (cursor_may_stray_) bound_->give_up();
 }
 
 // Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
 void OwnerSweep::try_outermost_pages() {
-  if (cursors_.empty() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
-  for (const auto& [key, predicate] : rival_orders_) {
-    if (cursor_moves_a_window())
+  if (!paging_->has_cursor() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
+  for (const auto& [key, predicate] : paging_->rival_orders()) {
+    if (paging_->moves_a_window())
       return tally_.not_shown(fmt::format(
           "wherever the planner expects few rows between two values of {}, it may leave the owner's index", key));
     for (const auto* direction : {"", " DESC"}) {
@@ -150,7 +82,7 @@ bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::
       if (!bound_->stays_on_stretch(trial->plan)) continue;
       // With several keys, owners of commoner values are bounded too, and they leave their stretch further from the
       // end.
-      const auto strays = keys_->keys.size() > 1 ? strays_among({with_commonest_keys(page)}) : std::vector<sql::Plan>();
+      const auto strays = keys_->keys.size() > 1 ? strays_among({with_common_keys(page, 0)}) : std::vector<sql::Plan>();
       if (strays && strays->empty()) return true;
     }
     if (std::ssize(pages) < count) return true;

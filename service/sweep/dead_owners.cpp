@@ -48,8 +48,7 @@ void OwnerSweep::add_up_dead_stretches() {
   std::int64_t rest = 0;  // What such a call costs beside its descents.
   for (const auto& plan : std::views::values(absent_plans_))
     rest = std::max(rest, plan.nodes.front().buffers - deepest_descent * stretches * std::ssize(table_->parts));
-  if (stretches + (rest > 0 ? 1 : 0) > 1 && buffers + rest > sweep_.budget && sweep_.suspects.empty() &&
-      buffers > deepest_descent * stretches)
+  if (stretches + (rest > 0 ? 1 : 0) > 1 && buffers + rest > sweep_.budget && buffers > deepest_descent * stretches)
     tally_.not_shown(
         "a call reads several stretches, and for an owner with only dead rows they may add up to more than the budget");
 }

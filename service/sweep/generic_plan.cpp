@@ -72,9 +72,23 @@ void OwnerSweep::note_generic_run(const sql::Values& params, const Trial& trial)
   const auto rests_on_a_walk = [&](auto& each) {
     return each.second.rows_walked > 0 || (each.second.paged_as && pages_probed_ == 0);
   };
-  if (!cursors_.empty() && may_be_proven() && !is_as_walked(trial.plan, params) &&
+  if (paging_->has_cursor() && may_be_proven() && !is_as_walked(trial.plan, params) &&
       std::ranges::any_of(tried_, rests_on_a_walk))
     tally_.not_shown("its generic plan differs, and was tried for only a few pages");
+}
+
+bool OwnerSweep::is_costly_in_generic_plan(const sql::Values& params) {
+  const auto trial = may_be_proven() ? trials_.run_unreported(params, PlanMode::generic) : std::nullopt;
+  if (trial) note_generic_run(params, *trial);
+  return trial && !is_within_budget(*trial);
+}
+
+void OwnerSweep::try_made_up_calls_in_generic_plan() {
+  if (!may_adopt_generic()) return;
+  for (const auto& [params, what] : std::exchange(made_up_, {})) {
+    if (is_costly_in_generic_plan(params))
+      tally_.not_shown(fmt::format("{} would be over budget in the generic plan", what));
+  }
 }
 
 void OwnerSweep::hold_generic_plan_to_the_same() {
@@ -83,11 +97,6 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
   if (adoption_is_sure_ && !off_generic_.empty())
     sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
   if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
-  const auto is_costly_in_generic_plan = [&](const sql::Values& params) {
-    const auto trial = may_be_proven() ? trials_.run_unreported(params, PlanMode::generic) : std::nullopt;
-    if (trial) note_generic_run(params, *trial);
-    return trial && !is_within_budget(*trial);
-  };
   for (const auto& params : off_generic_) {
     if (!adoption_is_sure_) {
       if (is_costly_in_generic_plan(params))
@@ -97,10 +106,7 @@ void OwnerSweep::hold_generic_plan_to_the_same() {
       note_generic_run(params, *trial);
     }
   }
-  for (const auto& [params, what] : made_up_) {
-    if (is_costly_in_generic_plan(params))
-      tally_.not_shown(fmt::format("{} would be over budget in the generic plan", what));
-  }
+  try_made_up_calls_in_generic_plan();
 }
 
 }  // namespace scanbound::sweep

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "collect/ranges.hpp"
+#include "measure/driven_scans.hpp"
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
@@ -48,8 +49,9 @@ void OwnerSweep::by_heap() {
                                  count_text(max_owners_probed)));
   // Step 9.
   ScanBound bound(uses_, selector_, *scan_, all);
-  const auto named = bound.column_to_ask_about().transform(
-      [&](auto& column) { return named_values(*table_, sql::quote_name(column)) | std::ranges::to<std::set>(); });
+  const auto named = bound.column_to_ask_about().transform([&](auto& column) {
+    return statistics_.named_values(*table_, sql::quote_name(column)) | std::ranges::to<std::set>();
+  });
   for (const auto& [params, rows] : all.values) {
     const bool is_named = named && (plans_by_value_ || named->contains(params));
     if (tally_.gave_up()) break;
@@ -70,7 +72,7 @@ void OwnerSweep::try_largest_from_elsewhere() {
   if (!takes_one_key()) return;
   for (const auto& column : other_columns_) {
     if (column.is_joined || column.finds_one_row) continue;
-    const auto common = named_values(*column.table, column.key);
+    const auto& common = statistics_.named_values(*column.table, column.key);
     if (!common.empty()) probe(sql::Values(selector_.arity(), common.front().front()), false);
   }
 }
@@ -129,7 +131,7 @@ void OwnerSweep::try_owners_from_elsewhere() {
     if (!all.complete)
       tally_.not_shown(fmt::format("only {} values of {} were probed", count_text(max_owners_probed), key));
     // The statistics may still name an owner whose rows have gone.
-    auto owners = named_values(*table, key);
+    auto owners = statistics_.named_values(*table, key);
 
     std::ranges::copy(std::views::keys(all.values), std::back_inserter(owners));
     for (const auto& owner : owners) {
@@ -139,7 +141,7 @@ void OwnerSweep::try_owners_from_elsewhere() {
 }
 
 void OwnerSweep::try_owners_outside_the_index() {
-  if (!reads_uncounted_rows_ || keys_->keys.empty() || tally_.gave_up() || !sweep_.suspects.empty()) return;
+  if (!reads_uncounted_rows_ || keys_->keys.empty() || tally_.gave_up()) return;
   const auto why =
       fmt::format("a plan reads rows that {} lacks, and not all of their owners were probed", keys_->index.sql_name);
   if (std::ranges::contains(sources_, std::optional<std::size_t>())) return tally_.not_shown(why);

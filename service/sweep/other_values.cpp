@@ -14,7 +14,7 @@ namespace scanbound::sweep {
 // Where the owners and the one other parameter have few values, each owner is tried with each, and with one that no row
 // has. False where they are too many.
 bool OwnerSweep::try_every_other_value() {
-  if (!cursors_.empty() || other_parameters_.size() > 1 || keys_->keys.size() != 1 || !may_be_proven() ||
+  if (paging_->has_cursor() || other_parameters_.size() > 1 || keys_->keys.size() != 1 || !may_be_proven() ||
       sweep_.owners > most_pages_probed / 2 || owner_sources().empty())
     return false;
   const auto& key = *selector_.params[other_parameters_.front()].from;
@@ -23,7 +23,7 @@ bool OwnerSweep::try_every_other_value() {
   if (!rows.complete || values.empty()) return false;
   const auto& of_any_row = heap_values(*table_, {fmt::format("({}\n)", key)}, {}).values;  // Some rows have no owner.
   for (const auto& value : std::views::keys(of_any_row)) values.insert(value.front());
-  for (const auto& value : named_values(*table_, key)) values.insert(value.front());
+  for (const auto& value : statistics_.named_values(*table_, key)) values.insert(value.front());
   const auto owner_key = *owner_sources().begin();
   auto owners = absent_values(owner_key).keys | std::ranges::to<std::set>();
   for (const auto& owner : census_of(*keys_)->largest) owners.insert(owner.key.front());
@@ -43,16 +43,18 @@ bool OwnerSweep::try_every_other_value() {
   return true;
 }
 
-sql::Values OwnerSweep::with_commonest_keys(sql::Values call) const {
+// Rank 0 is the commonest.
+sql::Values OwnerSweep::with_common_keys(sql::Values call, std::size_t rank) const {
   for (auto [value, source] : std::views::zip(call, sources_))
-    value = source && !named_by_key_[*source].empty() ? named_by_key_[*source].front().front() : value;
+    value = source && rank < named_by_key_[*source].size() ? named_by_key_[*source][rank].front() : value;
   return call;
 }
 
 // Each call, also with the values of `key` for which the planner expects the fewest rows and the most.
 void OwnerSweep::add_extremes(std::vector<sql::Values>& calls, const std::string& key) {
   auto values = absent_values(key).keys | std::views::take(1) | std::ranges::to<std::vector>();
-  for (const auto& common : named_values(*table_, key) | std::views::take(1)) values.push_back(common.front());
+  for (const auto& common : statistics_.named_values(*table_, key) | std::views::take(1))
+    values.push_back(common.front());
   for (const auto& call : std::vector(calls)) {
     for (const auto& value : values) {
       auto extreme = with_key(selector_, call, key, value);
@@ -78,7 +80,7 @@ std::optional<std::vector<sql::Plan>> OwnerSweep::strays_among(const std::vector
     if (!plan) return std::nullopt;
     if (bound_->stays_on_stretch(*plan)) {
       bound_->allow_for(*plan, work_in(*plan, params));
-      some_cursor_sorts_ |= !cursors_.empty() && !is_as_walked(*plan, params);
+      some_cursor_sorts_ |= paging_->has_cursor() && !is_as_walked(*plan, params);
     } else if (std::ranges::none_of(strays, [&](auto& each) { return same_way(each, *plan); })) {
       strays.push_back(*plan);
     }
@@ -120,19 +122,22 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
 }
 
 void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
-  if (other_parameters_.empty() || !sweep_.not_shown.empty() || !sweep_.suspects.empty() || census.largest.empty())
-    return;
+  if (other_parameters_.empty() || !sweep_.not_shown.empty() || census.largest.empty()) return;
   // Each partition has extremes of its own, and so has each owner in extended statistics.
   const auto is_named_jointly = [&](std::size_t place) {
-    return !named_jointly(*table_, *selector_.params[place].from).empty();
+    return !statistics_.named_jointly(*table_, *selector_.params[place].from).empty();
   };
   if (table_->parts.size() > 1 || std::ranges::any_of(other_parameters_, is_named_jointly))
     return void(lacks_other_values_ = true);
   std::vector<sql::Values> calls;
   for (const auto* owner : {&census.largest.front(), &census.largest.back()})
     std::ranges::move(ranges_of(owner->key) | std::views::take(1), std::back_inserter(calls));
-  // The commonest owner may be neither of those.
-  if (!calls.empty()) calls.push_back(with_commonest_keys(calls.back()));
+  // The commonest owner may be neither of those. And two indexes may be combined only for one of middle size.
+  if (!calls.empty()) {
+    const auto smallest = calls.back();
+    const auto named = std::ranges::max(named_by_key_ | std::views::transform(std::ranges::size));
+    for (std::size_t rank = 0; rank < named; rank += 1 + rank / 2) calls.push_back(with_common_keys(smallest, rank));
+  }
   for (const auto place : other_parameters_) {
     const auto& key = *selector_.params[place].from;
     add_extremes(calls, key);
@@ -149,7 +154,7 @@ void OwnerSweep::try_commonest_values() {
   constexpr std::size_t most_tried = 20;
   constexpr std::size_t most_unnamed = 3;
   tally_.not_shown("a parameter is not part of the owner's key, and only some of its values were tried");
-  if (!cursors_.empty() || tally_.gave_up()) return;
+  if (paging_->has_cursor() || tally_.gave_up()) return;
   using Counted = std::pair<sql::Values, std::int64_t>;
   const auto& all = heap_values(*table_, sources_of_parameters(), {}).values;
   const auto try_largest = [&](std::vector<Counted> calls, std::size_t count) {
@@ -158,7 +163,7 @@ void OwnerSweep::try_commonest_values() {
   };
   try_largest(all | std::ranges::to<std::vector<Counted>>(), most_tried);
   for (const auto place : other_parameters_) {
-    const auto named = named_values(*table_, *selector_.params[place].from) | std::ranges::to<std::set>();
+    const auto named = statistics_.named_values(*table_, *selector_.params[place].from) | std::ranges::to<std::set>();
     std::map<sql::Value, Counted> by_value;  // The last call that has it, and its rows.
     for (const auto& [params, rows] : all) {
       if (named.contains({params[place]})) continue;

@@ -6,6 +6,7 @@
 #include "collect/catalog.hpp"
 #include "collect/failure.hpp"
 #include "measure/key_use.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/shape.hpp"
 #include "sql/index_condition.hpp"
@@ -144,18 +145,24 @@ std::vector<sql::Values> OwnerKeys::ranges_in_order(const collect::Application& 
                      fmt::format("{} ORDER BY {} LIMIT {}", rows_of(*this, selector, condition), order, count));
 }
 
-std::vector<sql::Values> OwnerKeys::first_and_last_in(const collect::Application& app, const TablePart& part) const {
+std::optional<sql::Values> OwnerKeys::next_in(const collect::Application& app, const TablePart& part,
+                                              const sql::Values& key) const {
   std::vector<std::string> outputs;
   auto condition = constants;
-  for (const auto& key : keys) {
-    outputs.push_back(fmt::format("({})::pg_catalog.text AS scanbound_{}", key.expression, outputs.size()));
-    condition += fmt::format(" AND {} IS NOT NULL", key.expression);
+  for (const auto& each : keys) {
+    outputs.push_back(fmt::format("({})::pg_catalog.text AS scanbound_{}", each.expression, outputs.size()));
+    condition += fmt::format(" AND {} IS NOT NULL", each.expression);
   }
-  const auto end = [&](const std::string& order) {
-    return fmt::format("(SELECT {} FROM ONLY {} AS {} WHERE {} ORDER BY {} LIMIT 1)", fmt::join(outputs, ", "),
-                       part.sql_name, alias, condition, order);
-  };
-  return read_ranges(*this, app, pg::catalog_limit, end(forward) + " UNION ALL " + end(backward));
+  if (!key.empty()) condition += keys.front().and_test(keys.front().after, key.front());
+  const auto found = read_ranges(*this, app, pg::catalog_limit,
+                                 fmt::format("SELECT {} FROM ONLY {} AS {} WHERE {} ORDER BY {} LIMIT 1",
+                                             fmt::join(outputs, ", "), part.sql_name, alias, condition, forward));
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+bool OwnerKeys::may_choose_partition() const {
+  return table->parts.size() > 1 &&
+         std::ranges::any_of(keys, [&](const Key& key) { return may_be_split_by(*table, key.column); });
 }
 
 bool OwnerKeys::is_walked_by(const sql::Plan& plan) const {

@@ -39,13 +39,12 @@ struct OwnerKeys {
                                                          const std::string& condition, const std::string& order,
                                                          std::int64_t count) const;
 
-  /// The keys of the owners at the two ends of one partition's index. Throws Error.
-  [[nodiscard]] std::vector<sql::Values> first_and_last_in(const collect::Application& app,
-                                                           const TablePart& part) const;
+  /// The keys of the first owner in one partition's index who comes after `key`, or of the first of all. Throws Error.
+  [[nodiscard]] std::optional<sql::Values> next_in(const collect::Application& app, const TablePart& part,
+                                                   const sql::Values& key) const;
 
-  [[nodiscard]] bool has_any_of(const std::vector<std::string>& columns) const {
-    return std::ranges::any_of(keys, [&](const Key& key) { return std::ranges::contains(columns, key.column); });
-  }
+  /// Whether two owners' plans may be for different partitions, each with statistics of its own.
+  [[nodiscard]] bool may_choose_partition() const;
 
   /// Whether a plan reads the table only through this index, and sorts nothing.
   [[nodiscard]] bool is_walked_by(const sql::Plan& plan) const;

@@ -33,7 +33,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
     return std::nullopt;
   const KeyUses uses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_));
   if (!uses.keys[keys_->first].listed || std::ranges::count(uses.keys, true, &KeyUse::listed) > 1 ||
-      uses.filters_inside() || !named_jointly(*table_, keys_->index.key_texts()[keys_->first]).empty())
+      uses.filters_inside() || !statistics_.named_jointly(*table_, keys_->index.key_texts()[keys_->first]).empty())
     return std::nullopt;
   const auto* census = census_of(*keys_);
   if (census == nullptr || census->largest.empty() || !census->gaps.empty() ||
@@ -55,7 +55,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
                          .maybe_number("share");
   if (share.value_or(0) * static_cast<double>(length) > 1) return std::nullopt;
   const auto largest = census->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::vector>();
-  auto commonest = named_values(*keys_, 0);
+  auto commonest = statistics_.named_values(*keys_, 0);
   if (!sweep_.not_shown.empty()) return std::nullopt;
   commonest.insert(commonest.end(), largest.begin(), largest.end());
   Proof proof{.bounded = census->owners};

@@ -51,29 +51,6 @@ bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) 
                               [](const sql::Block& block) { return block.limit && block.limit->with_ties; });
 }
 
-// Whether the cursor only says where in the owner's stretch the scan begins.
-bool OwnerSweep::cursor_starts_scan() const {
-  const auto& scan = best_.plan.nodes[*scan_];
-  const auto in_filter = sql::parameters_in(scan.filter);
-  return scan.is_index_scan() && !KeyUses(table_->index_named(scan.index)->key_texts(), scan).filters_inside() &&
-         std::ranges::none_of(cursors_, [&](auto number) { return in_filter.contains(number); });
-}
-
-std::set<sql::Test> OwnerSweep::tests_of_cursors() const {
-  std::set<sql::Test> tests;
-  for (const auto& term : all_terms_of(best_.plan, *scan_)) {
-    if (std::ranges::any_of(term.value.parameters(), [&](auto number) { return cursors_.contains(number); }))
-      tests.insert(term.test);
-  }
-  return tests;
-}
-
-// As in `at >= $2 AND at < $2 + 7`.
-bool OwnerSweep::cursor_moves_a_window() const {
-  const auto tests = tests_of_cursors();
-  return tests.contains(sql::Test::lower_bound) && tests.contains(sql::Test::upper_bound);
-}
-
 bool OwnerSweep::is_costly(const sql::Values& params) {
   const auto trial = probe(params, false);
   return trial && !is_within_budget(*trial);
@@ -81,7 +58,7 @@ bool OwnerSweep::is_costly(const sql::Values& params) {
 
 // Where two plans cost about the same, the planner's rounding picks one or the other from page to page.
 void OwnerSweep::try_pages_between(const CountedOwner& owner, Tried& tried) {
-  if (!named_.contains(owner.key) || rival_orders_.empty()) return;
+  if (!named_.contains(owner.key) || paging_->rival_orders().empty()) return;
   for (std::int64_t depth = 3; tried.is_as_walked && depth < std::min(owner.rows, deepest_tried); depth *= 3) {
     for (const auto& page : ranges_at(owner.key, depth)) {
       const auto trial = probe(page, false);
@@ -140,7 +117,8 @@ bool OwnerSweep::only_its_tail_is_sorted(const CountedOwner& owner, const Tried&
   }
   if (!is_sorted || owner.rows != unbounded) return true;
   // The census has not come to this owner's end.
-  const auto worst = walk_pages(app(), selector_, *keys_, best_.plan, *scan_, cursors_, tail, pages.front(), spend_);
+  const auto worst =
+      walk_pages(app(), selector_, *keys_, best_.plan, *scan_, paging_->numbers(), tail, pages.front(), spend_);
   return worst && worst->buffers <= sweep_.budget;
 }
 
@@ -156,9 +134,9 @@ void OwnerSweep::doubt_walks() {
 
 void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   lacks_other_values_ |= !other_parameters_.empty();
-  if (cursors_.empty()) return;
+  if (!paging_->has_cursor()) return;
   // A NULL cursor empties the plan, where any other would have the Filter pass over all of the owner's rows.
-  if (!cursor_starts_scan() &&
+  if (!paging_->starts_scan() &&
       std::ranges::any_of(tried.ranges, [](auto& page) { return std::ranges::contains(page, sql::Value()); }))
     return tally_.not_shown("for some owners, the cursor's column is NULL, so no row gives a page to try");
   try_pages_between(owner, tried);
@@ -166,13 +144,13 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   const auto work = work_in(best_.plan, params);
   // Wherever the planner expects few rows in a window, it reads them all and sorts them.
   const bool may_be_walked =
-      !plans_by_value_ && !cursor_may_stray_ && !cursor_moves_a_window() && cursor_starts_scan() &&
-      (work.limited || tests_of_cursors().size() == 1) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
+      !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() && paging_->starts_scan() &&
+      (work.limited || paging_->bounds_one_side()) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
       (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows) : tried.unwalked_ends.empty());
   // With no LIMIT, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
     return;
-  const auto worst = may_be_walked ? walk_pages(app(), selector_, *keys_, best_.plan, *scan_, cursors_,
+  const auto worst = may_be_walked ? walk_pages(app(), selector_, *keys_, best_.plan, *scan_, paging_->numbers(),
                                                 work.ranged_rows, params, spend_)
                                    : std::nullopt;
   if (worst && worst->buffers <= sweep_.budget) {

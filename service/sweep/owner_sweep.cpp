@@ -56,6 +56,7 @@ OwnerSweep::OwnerSweep(const collect::Application& app, const Selector& written,
       table_(scan_ ? best_.schema.table_of(best_.plan.nodes[*scan_]) : nullptr),
       trials_(app, selector_, best_.schema, spend, options),
       tally_(selector_, options.most_spent_over_budget, sweep),
+      statistics_([this]() -> pg::Link& { return this->app().link; }, best_, tally_),
       options_(options) {}
 
 Proof OwnerSweep::run() {
@@ -74,7 +75,10 @@ Proof OwnerSweep::run() {
     other_columns_ = other_owner_columns(uses_, selector_, *scan_);
     for (auto& column : other_columns_) column.table = best_.schema.table_of(best_.plan.nodes[column.scan]);
     plans_by_value_ = may_plan_by_value(uses_, selector_);
-    cursor_keys_ = cursor_keys(best_, selector_, *scan_);
+    paging_.emplace(best_, selector_, *scan_);
+    if (const auto key = key_between_two_parameters(best_, selector_, *scan_))
+      tally_.not_shown(fmt::format(
+          "two parameters bound {} from both sides, and only calls that take both from one row were tried", *key));
     seen_.emplace(best_, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
@@ -84,6 +88,7 @@ Proof OwnerSweep::run() {
   }
   hold_generic_plan_to_the_same();
   if (seen_) doubt_absent_owners();
+  try_made_up_calls_in_generic_plan();
   doubt_what_probes_leave_out();
   if (const auto* census = bound_ && !keys_->keys.empty() ? census_of(*keys_) : nullptr) challenge(*census);
   trials_.rest();
@@ -117,19 +122,13 @@ const HeapValues& OwnerSweep::heap_values(const TableOutline& table, const std::
 bool OwnerSweep::by_index() {
   keys_ = OwnerKeys::of(app(), best_, *scan_);
   if (!keys_) return false;
-  const auto terms = all_terms_of(best_.plan, *scan_);
+
   const auto owner_keys = keys_->index.key_texts() | std::views::drop(keys_->first) |
                           std::views::take(keys_->keys.size()) | std::ranges::to<std::vector>();
   for (const auto& [number, place] : parameter_places(selector_)) {
     const auto& from = *selector_.params[place].from;
     sources_.push_back(sql::find_key(owner_keys, from));
-    const bool is_bound = std::ranges::any_of(terms, [&](const sql::Term& term) {
-      return (term.parameter == number || term.key == from) && term.is_bound();
-    });
-    if (!sources_.back() && is_bound) cursors_.insert(number);
-    const bool is_compared = std::ranges::contains(terms, number, &sql::Term::parameter) ||
-                             !sql::parameters_in(best_.plan.nodes[*scan_].filter).empty();
-    if (!sources_.back() && !is_bound && is_compared) other_parameters_.push_back(place);
+    if (!sources_.back() && !paging_->take_if_cursor(number, from)) other_parameters_.push_back(place);
   }
   if (keys_->keys.empty() && !other_parameters_.empty()) return false;
   // Where the planner will not walk this index, it is mostly because it prefers another with the same first keys.
@@ -140,19 +139,22 @@ bool OwnerSweep::by_index() {
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
   bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
-  if (plans_by_value_ || (!cursors_.empty() && !other_parameters_.empty())) bound_->give_up();
-  rival_orders_ = find_rival_orders();
-  sample_cursors();
+  if (plans_by_value_ || (paging_->has_cursor() && !other_parameters_.empty())) bound_->give_up();
+  paging_->find_rival_orders(*keys_);
+  for (const auto& key : std::views::keys(paging_->keys())) {
+    for (auto& value : statistics_.from_end_to_end(*table_, key)) sampled_cursors_.emplace_back(key, std::move(value));
+  }
   some_cursor_sorts_ = keys_->keys.empty();
   if (keys_->keys.empty()) {
     sweep_.owners = 1;
     try_owner({{}, unbounded}, true);
-    if (!cursors_.empty()) try_toasted_owners();
+    if (paging_->has_cursor()) try_toasted_owners();
     return true;
   }
   const auto* census = census_of(*keys_);
   std::tie(sweep_.owners, sweep_.live_rows) = std::tie(census->owners, census->live_rows);
-  while (named_by_key_.size() < keys_->keys.size()) named_by_key_.push_back(named_values(*keys_, named_by_key_.size()));
+  while (named_by_key_.size() < keys_->keys.size())
+    named_by_key_.push_back(statistics_.named_values(*keys_, named_by_key_.size()));
   try_cursors_across_the_table(*census);
   try_named_owners(*census);
   try_an_owner_of_each_part();
@@ -193,14 +195,14 @@ void OwnerSweep::try_toasted_owners() {
   for (const auto& [name, column] : table_->columns) {
     if (column.toastable && (read.contains(name) || read.contains("*"))) columns.push_back(sql::quote_name(name));
   }
-  if (columns.empty() || (bound_->bounds_none() && cursors_.empty() && other_parameters_.empty())) return;
+  if (columns.empty() || (bound_->bounds_none() && !paging_->has_cursor() && other_parameters_.empty())) return;
   std::vector<std::string> expressions;
   for (const auto& key : keys_->keys) expressions.push_back(key.expression);
   if (expressions.empty()) expressions.emplace_back("true");
   const auto& toasted = heap_values(*table_, expressions, columns);
   if (!toasted.complete)
     tally_.not_shown(fmt::format("more than {} owners have values in TOAST", count_text(max_owners_probed)));
-  if (!toasted.values.empty() && !cursors_.empty())
+  if (!toasted.values.empty() && paging_->has_cursor())
     tally_.not_shown("some pages have values in TOAST, and not every page was read");
   if (!toasted.values.empty() && !other_parameters_.empty())
     tally_.not_shown("some rows have values in TOAST, and not every call that finds one was made");
@@ -256,16 +258,16 @@ void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
     const auto trial = probe(params, false);
     if (!trial) continue;
     if (!tried.buffers && trial->end != Trial::End::timed_out) tried.buffers = trial->buffers;
-    if (!trial->finished() || trial->buffers > sweep_.budget) return void(costly_.insert(owner.key));
+    if (!is_within_budget(*trial)) return void(costly_.insert(owner.key));
     if (stands_for_others) {
       bound_->allow_for(trial->plan, work_in(trial->plan, params));
       // Something is then at work that the bound does not know of.
       if (owner.rows > 0 && owner.rows != unbounded && trial->buffers > bound_->cost_at(owner.rows)) bound_->give_up();
     }
-    if (cursors_.empty() && other_parameters_.empty()) continue;
+    if (!paging_->has_cursor() && other_parameters_.empty()) continue;
     const bool stays = bound_->stays_on_stretch(trial->plan);
     // Its other calls are bounded by its size too, so that index has to be counted.
-    if (stays) bound_->allow_for(trial->plan, work_in(trial->plan, params));
+    if (stays && !stands_for_others) bound_->allow_for(trial->plan, work_in(trial->plan, params));
     tried.leaves_stretch |= !stays;
     if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
   }
@@ -278,7 +280,7 @@ void OwnerSweep::try_owner(const CountedOwner& owner, bool is_typical) {
   auto& tried = known->second;
   if (fresh) try_ends_of(owner, tried);
   if (is_typical && tried.buffers) tally_.add_typical(*tried.buffers);
-  const bool may_stray = tried.leaves_stretch || (named_.contains(owner.key) && !rival_orders_.empty());
+  const bool may_stray = tried.leaves_stretch || (named_.contains(owner.key) && !paging_->rival_orders().empty());
   if ((owner.rows > bound_->most_rows() || may_stray) && !costly_.contains(owner.key) && !tried.ranges.empty() &&
       tried.paged_as < owner.rows) {
     tried.paged_as = owner.rows;
@@ -313,9 +315,20 @@ std::optional<sql::Plan> OwnerSweep::plan_of_made_up(const sql::Values& params, 
   return std::move(trial->plan);
 }
 
+// The proof is of the other owners.
+bool OwnerSweep::is_known_to_be_hurt(const sql::Values& params) const {
+  const auto places = parameter_places(selector_);
+  const auto owners = owner_parameters(selector_);
+  return std::ranges::any_of(sweep_.suspects, [&](const Suspect& suspect) {
+    return suspect.owner && std::ranges::all_of(std::views::keys(owners), [&](std::size_t number) {
+             return suspect.owner->params[places.at(number)] == params[places.at(number)];
+           });
+  });
+}
+
 // The same for a call that the proof is to cover, under the generic plan too.
 std::optional<sql::Plan> OwnerSweep::require_within_budget(const sql::Values& params, const char* what) {
-  if (!may_be_proven()) return std::nullopt;
+  if (!may_be_proven() || is_known_to_be_hurt(params)) return std::nullopt;
   auto plan = plan_of_made_up(params, what);
   if (!plan && may_be_proven()) withdrawal_ = fmt::format("{} would be over budget in the custom plan", what);
   if (const auto& generic = trials_.generic_plan(); plan && generic && !same_steps(*plan, *generic))
@@ -324,7 +337,7 @@ std::optional<sql::Plan> OwnerSweep::require_within_budget(const sql::Values& pa
 }
 
 void OwnerSweep::doubt_what_probes_leave_out() {
-  if (withdrawal_ && sweep_.suspects.empty()) tally_.not_shown(*withdrawal_);
+  if (withdrawal_) tally_.not_shown(*withdrawal_);
   if (trials_.has_left_out_toast())
     tally_.not_shown("a probe that fetches its values from TOAST gets another plan, so those were not counted");
   if (largest_scanned_ > sweep_.budget && may_be_proven() &&

@@ -35,11 +35,15 @@
 // Wherever a step fails, `not_shown` says so, and the sweep is not proven.
 
 #include "measure/owner_uses.hpp"
+#include "measure/parameter_sources.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scans.hpp"
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
+#include "sweep/paging.hpp"
 #include "sweep/seen_plans.hpp"
 #include "sweep/size_bound.hpp"
+#include "sweep/statistics.hpp"
 
 namespace scanbound::sweep {
 
@@ -74,9 +78,7 @@ class OwnerSweep {
     return app_;
   }
   [[nodiscard]] Work work_in(const sql::Plan& plan, const sql::Values& params) const;
-  [[nodiscard]] bool may_be_proven() const {
-    return sweep_.not_shown.empty() && sweep_.suspects.empty() && !withdrawal_;
-  }
+  [[nodiscard]] bool may_be_proven() const { return sweep_.not_shown.empty() && !withdrawal_; }
   [[nodiscard]] bool is_within_budget(const Trial& trial) const {
     return trial.finished() && trial.buffers <= sweep_.budget;
   }
@@ -92,24 +94,21 @@ class OwnerSweep {
   void try_owner(const CountedOwner& owner, bool is_typical);
   std::optional<Trial> probe(const sql::Values& params, bool is_typical);
   std::optional<sql::Plan> plan_of_made_up(const sql::Values& params, const char* what);
+  [[nodiscard]] bool is_known_to_be_hurt(const sql::Values& params) const;
   std::optional<sql::Plan> require_within_budget(const sql::Values& params, const char* what);
   void doubt_what_probes_leave_out();
 
   // named_owners.cpp
-  std::vector<sql::Values> commonest_first(Oid relation, const std::string& column);
-  std::vector<std::pair<Oid, std::string>> statistics_of(const TableOutline& table, const std::string& key);
-  std::vector<sql::Values> named_values(const OwnerKeys& keys, std::size_t key);
-  std::vector<sql::Values> named_values(const TableOutline& table, const std::string& key);
-  std::multimap<std::string, sql::Value> named_jointly(const TableOutline& table, const std::string& key);
   [[nodiscard]] bool only_its_table_tells_owners_apart() const;
   void try_named_owners(const Census& census);
   void try_each_class(const Census& census);
+  std::optional<sql::Values> ordinary_owner_in(const TablePart& part);
   void try_an_owner_of_each_part();
 
   // other_values.cpp
   bool try_every_other_value();
   [[nodiscard]] std::set<std::string> owner_sources() const;
-  [[nodiscard]] sql::Values with_commonest_keys(sql::Values call) const;
+  [[nodiscard]] sql::Values with_common_keys(sql::Values call, std::size_t rank) const;
   void add_extremes(std::vector<sql::Values>& calls, const std::string& key);
   std::optional<std::vector<sql::Plan>> strays_among(const std::vector<sql::Values>& calls);
   bool only_small_values_stray(const sql::Plan& plan, const std::vector<sql::Values>& calls);
@@ -118,9 +117,6 @@ class OwnerSweep {
 
   // owner_pages.cpp
   [[nodiscard]] bool is_as_walked(const sql::Plan& plan, const sql::Values& params) const;
-  [[nodiscard]] bool cursor_starts_scan() const;
-  [[nodiscard]] std::set<sql::Test> tests_of_cursors() const;
-  [[nodiscard]] bool cursor_moves_a_window() const;
   bool is_costly(const sql::Values& params);
   void try_pages_between(const CountedOwner& owner, Tried& tried);
   void try_every_page(const CountedOwner& owner, Tried& tried);
@@ -130,10 +126,8 @@ class OwnerSweep {
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows);
 
   // cursor_plans.cpp
-  [[nodiscard]] std::set<std::pair<std::string, std::string>> find_rival_orders() const;
+
   void try_first_page(const sql::Values& page, bool stands_for_others);
-  [[nodiscard]] bool walks_a_rival(const sql::Plan& plan) const;
-  void sample_cursors();
   void try_cursors_across_the_table(const Census& census);
   void try_outermost_pages();
   bool try_pages_from_an_end(const std::string& condition, const std::string& order);
@@ -175,6 +169,8 @@ class OwnerSweep {
   void doubt_plans_kept_for_a_setting();
   void hold_bound_to_the_generic_plan();
   void note_generic_run(const sql::Values& params, const Trial& trial);
+  bool is_costly_in_generic_plan(const sql::Values& params);
+  void try_made_up_calls_in_generic_plan();
   void hold_generic_plan_to_the_same();
 
   // bounded_owners.cpp
@@ -193,16 +189,15 @@ class OwnerSweep {
   const TableOutline* table_;
   OwnerTrials trials_;
   OwnerTally tally_;
+  Statistics statistics_;
   const TrialOptions& options_;
 
   std::optional<OwnerKeys> keys_;
   std::vector<std::optional<std::size_t>> sources_;  // For each of `params`, the owner's key that gives it.
-  std::set<std::size_t> cursors_;                    // The numbers of those that bound the scan.
-  std::vector<std::size_t> other_parameters_;        // The places of those that are compared with another column.
+  std::vector<std::size_t> other_parameters_;        // The places of those that are neither that nor a cursor.
   bool lacks_other_values_ = false;                  // An owner's size does not cover all of their values.
 
-  std::map<std::string, sql::Test> cursor_keys_;
-  std::set<std::pair<std::string, std::string>> rival_orders_;
+  std::optional<Paging> paging_;
   bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
   std::map<std::string, sql::Value> far_cursors_;
   std::vector<std::pair<std::string, sql::Value>> sampled_cursors_;  // With their keys.

@@ -1,7 +1,7 @@
 #include "sweep/scan_bound.hpp"
 
 #include <fmt/format.h>
-#include "measure/owner_uses.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "sweep/size_bound.hpp"
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include "measure/parameter_sources.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
 
@@ -23,11 +25,10 @@ bool OwnerRead::leads_a_btree() const {
 SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan,
                      std::vector<OtherColumn> other_columns)
     : schema_(best.schema), budget_(selector.limits.buffer_budget()), columns_(std::move(other_columns)) {
-  for (const auto& [number, place] : parameter_places(selector)) {
-    const auto& from = *selector.params[place].from;
-    if (!std::ranges::contains(selector.range, sql::column_of(from).value_or(from))) continue;
+  const auto places = parameter_places(selector);
+  for (const auto& [number, from] : owner_parameters(selector)) {
     columns_.push_back({schema_.table_of(best.plan.nodes[scan]), from, from, scan});
-    owner_places_.emplace(number, place);
+    owner_places_.emplace(number, places.at(number));
   }
 }
 
@@ -152,10 +153,7 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
       });
     };
     if (std::ranges::any_of(column.table->indexes, has_either)) return column.table->sql_name;
-    const auto& keys = column.table->partition_columns;
-    if (!keys.empty() && !std::ranges::contains(keys, "") &&
-        !std::ranges::contains(keys, sql::column_of(column.key).value_or("")))
-      continue;
+    if (!may_be_split_by(*column.table, sql::column_of(column.key).value_or(""))) continue;
     for (const auto& [name, part] : column.table->parts) {
       const bool was_seen = direct_.contains(&part) ||
                             std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });

@@ -8,11 +8,12 @@
 #include "collect/catalog.hpp"
 #include "collect/execution.hpp"
 #include "collect/range_scan.hpp"
+#include "collect/schema_reader.hpp"
 #include "collect/server.hpp"
 #include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "rules/row_limit.hpp"
-#include "sql/mentions.hpp"
+
 #include "sql/terms.hpp"
 
 namespace scanbound::sweep {
@@ -51,14 +52,22 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
 }
 
 // No plan shows what a function reads.
-std::optional<std::string> function_that_may_read(pg::Transaction& transaction, const sql::Statement& statement) {
-  sql::Values names;
-  for (const auto& function : sql::functions_named(statement.text)) names.emplace_back(function.name);
-  if (names.empty()) return std::nullopt;
-  const auto found = transaction.ask(embedded::queries::reading_functions, {sql::array_text(names)});
-  return found.empty()
-             ? std::nullopt
-             : std::optional(fmt::format("it calls {}, which may read other rows", found.front().text("name")));
+std::optional<std::string> function_that_may_read(pg::Transaction& transaction, const ServerFacts& server,
+                                                  const sql::Statement& statement, const sql::Plan& plan) {
+  collect::SchemaReader reader(server);
+  Schema schema;
+  for (const auto& node : plan.nodes) {
+    for (const auto& output : node.output) reader.add_functions(transaction, output, schema);
+    // The keys' own functions were run when the entries were made.
+    for (const auto& term : sql::terms_of(node)) reader.add_functions(transaction, term.value.text(), schema);
+    reader.add_functions(transaction, node.one_time_filter, schema);
+  }
+  reader.add_unseen_functions(transaction, statement.text, schema);
+  for (const auto* names : {&schema.volatile_functions, &schema.reading_functions}) {
+    if (!names->empty()) return fmt::format("it calls {}, which may read other rows", names->front());
+  }
+  if (schema.may_look_up) return "it may run a function that is not known to read nothing";
+  return std::nullopt;
 }
 
 void add_member(const collect::Application& owner, const Selector& selector, SweptIndex& swept) {
@@ -83,9 +92,12 @@ void add_member(const collect::Application& owner, const Selector& selector, Swe
     const Range range(selector, &swept.index(), evidence);
     why = why_outside_the_contract(range);
     if (!why)
-      member.unbounded = why_not_bounded(range, owner.server.block_size, owner.link.connection().server_version())
-                             .or_else([&] { return function_that_may_read(transaction, selector.statement); })
-                             .value_or("");
+      member.unbounded =
+          why_not_bounded(range, owner.server.block_size, owner.link.connection().server_version())
+              .or_else([&] {
+                return function_that_may_read(transaction, owner.server, selector.statement, *evidence.generic.plan);
+              })
+              .value_or("");
     member.sound = range.generic.sound();
     fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = member.sound && range.generic.only_equalities;

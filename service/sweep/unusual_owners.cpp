@@ -59,18 +59,6 @@ sql::Value before_every_row(const std::string& type, sql::Test side) {
   return sql::far_value(type, side);
 }
 
-std::optional<std::string> first_owner_key(const Selector& selector) {
-  for (const auto& [name, from] : selector.params) {
-    if (from && !selector.range.empty() && sql::column_of(*from).value_or(*from) == selector.range.front()) return from;
-  }
-  return std::nullopt;
-}
-
-sql::Values with_key(const Selector& selector, sql::Values call, const std::string& key, const sql::Value& value) {
-  for (auto [each, parameter] : std::views::zip(call, selector.params)) each = parameter.from == key ? value : each;
-  return call;
-}
-
 OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,
                                       const std::string& key, const Spend& spend) {
   const auto column = sql::column_of(key).value_or("");

@@ -15,12 +15,6 @@ std::string type_of(const collect::Application& app, const TableOutline& table, 
 /// What an application sends as the cursor of its first page. NULL for a type of which no such value is known.
 sql::Value before_every_row(const std::string& type, sql::Test side);
 
-/// The `from` of the parameters that give the first key of the selector's `range`.
-std::optional<std::string> first_owner_key(const Selector& selector);
-
-/// The call, with `value` for each parameter that comes from `key`.
-sql::Values with_key(const Selector& selector, sql::Values call, const std::string& key, const sql::Value& value);
-
 struct OwnersWithoutRows {
   sql::Values keys;
   bool are_real = false;  ///< They are in the table that the column refers to. Otherwise the one key is made up.

@@ -13,19 +13,23 @@ namespace {
 using nlohmann::json;
 
 // The costliest call of a statement, and its values. A prepared one is also tried once it has been called six times for
-// the largest team.
+// the largest team. One that has no parameter is told its team by a setting.
 constexpr const char* oracle = R"sql(
 CREATE FUNCTION costliest(statement text, calls text, prepared boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE plan json; call text; cost int; most int := -1; worst text; usual text; mode text;
+  execution text := CASE WHEN statement ~ '\$1' THEN 'EXECUTE called (%s)' ELSE 'EXECUTE called' END;
 BEGIN
   SET LOCAL ROLE checker;
   EXECUTE 'PREPARE called AS ' || statement;
   EXECUTE calls || ' ORDER BY 1 LIMIT 1' INTO usual;
-  FOR i IN 1..6 LOOP EXECUTE format('EXECUTE called (%s)', usual); END LOOP;
+  PERFORM set_config('app.team', usual, true);
+  FOR i IN 1..6 LOOP EXECUTE format(execution, usual); END LOOP;
   FOREACH mode IN ARRAY CASE WHEN prepared THEN '{auto, force_custom_plan}' ELSE '{force_custom_plan}' END::text[] LOOP
     PERFORM set_config('plan_cache_mode', mode, true);
     FOR call IN EXECUTE calls LOOP
-      EXECUTE format('EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) EXECUTE called (%s)', call) INTO plan;
+      PERFORM set_config('app.team', call, true);
+      IF statement !~ '\$1' AND mode <> 'auto' THEN DISCARD PLANS; END IF;
+      EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) ' || format(execution, call) INTO plan;
       cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
       CONTINUE WHEN cost <= most;
       most := cost;
@@ -50,7 +54,7 @@ TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
       file += fmt::format("-- name: s{}\n{}{};\n", i++, sample.empty() ? "" : "-- sample: " + sample + "\n", sql);
     const auto ended = run_scanbound({"audit", folder.write("drawn.sql", file), "--dsn", world.database.dsn("postgres"),
                                       "--role", "checker", "--format", "json", "--prepared", prepared ? "yes" : "no",
-                                      "--buffers-per-second", "1000000000"});
+                                      "--set", "app.team=1", "--buffers-per-second", "1000000000"});
     ASSERT_FALSE(ended.output.empty()) << "seed " << seed << " ended with " << ended.code << ": " << ended.errors;
     const auto audit = json::parse(ended.output);
     for (const auto& entry : audit["statements"]) {

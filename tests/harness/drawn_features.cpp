@@ -40,10 +40,12 @@ std::vector<Feature> parts_of_a_page() {
       {outputs,
        "p.id, (SELECT bio FROM person WHERE id = nullif(p.author, 1) + 300) < ANY (SELECT id::text FROM team)",
        {one_author, posts}},
+      {outputs, "p.id, p.id::answered", {replies}},
       {source, "live_post p", {gone}},
       {source, "post p JOIN person a ON a.id = p.author", {busy_author, dead_posts}},
       {source, "post p LEFT JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
       {source, "post p JOIN person a ON a.id = p.author AND a.active", {busy_author, one_author}},
+      {source, "post p LEFT JOIN person a ON a.id = p.author", {left_by_vacuum, busy_author}},
       {source, "post p LEFT JOIN reply r ON r.post = p.id", {replies, dead_replies}},
       {source, "post p JOIN reply r ON r.post = p.id AND r.team = $1", {replies, dead_replies, posts}},
       {source,
@@ -238,12 +240,28 @@ std::vector<Feature> statements_of_one_table() {
            "[4, 5]"}};
 }
 
+std::vector<Feature> other_ways_to_name_a_team() {
+  return {{whole,
+           "SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id DESC LIMIT 5",
+           {purged, few_teams, old_posts, dead_posts}},
+          {whole,
+           "(SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id LIMIT 5) UNION ALL "
+           "(SELECT body FROM reply WHERE team = current_setting('app.team')::int ORDER BY body LIMIT 5) LIMIT 10",
+           {replies, dead_replies}},
+          {whole,
+           "SELECT body FROM post WHERE team::text = $1 ORDER BY id LIMIT 5",
+           {posts, few_teams},
+           "USING gist ((team::text) gist_trgm_ops); CREATE INDEX ON post ((team::text), id)",
+           "SELECT quote_literal(id) FROM team"},
+          {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
+}
+
 }  // namespace
 
 const std::vector<Feature>& features() {
-  static const auto all =
-      std::vector{parts_of_a_page(), whole_statements(), statements_with_rival_plans(), statements_of_one_table()} |
-      std::views::join | std::ranges::to<std::vector>();
+  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_with_rival_plans(),
+                                      statements_of_one_table(), other_ways_to_name_a_team()} |
+                          std::views::join | std::ranges::to<std::vector>();
   return all;
 }
 

@@ -31,7 +31,8 @@ enum class Damage : std::uint8_t {
   absent_pair,
   purged_pair,
   ownerless,
-  spam_of_each_author
+  spam_of_each_author,
+  left_by_vacuum
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

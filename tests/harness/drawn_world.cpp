@@ -81,6 +81,7 @@ ALTER TABLE post ADD FOREIGN KEY (team) REFERENCES team, ADD FOREIGN KEY (author
 ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATISTICS {4}, ALTER body SET STORAGE PLAIN;
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
+CREATE DOMAIN answered AS int CHECK (replies(VALUE) >= 0); CREATE EXTENSION pg_trgm;
 CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post TO checker)",
         teams, storage_of_posts(), team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}),
         dice_.pick({"STABLE", "IMMUTABLE"})));
@@ -196,6 +197,11 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
                         victim_));
         tell("DELETE FROM post WHERE author = 1");
         return tell("VACUUM post");
+      case Damage::left_by_vacuum:
+        tell("CREATE INDEX ON person (left(bio, 9))");
+        damage(Damage::busy_author);
+        damage(Damage::dead_posts);
+        return tell("VACUUM (INDEX_CLEANUP OFF) post, person");
       case Damage::ownerless:
         return tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "

@@ -1,0 +1,63 @@
+// A contract that is written by hand may say what no draft would. Its sweep must still not prove too much.
+
+#include "harness/shops_test.hpp"
+
+namespace scanbound::testing {
+namespace {
+
+struct SweptContracts : ShopsTest {
+  /// The sweep of one selector, with a budget of 80 buffers. `keys` are the selector's other ones, in YAML.
+  nlohmann::json sweep_of(const std::string& statement, const std::string& keys) {
+    const auto file =
+        folder.write("shop.yaml", fmt::format("format: 1\nname: shop\nlimits: {{rows: 4, buffers: 80}}\nselectors:\n  "
+                                              "page: {{sql: {}, range: [shop], {}}}\n",
+                                              nlohmann::json(statement).dump(), keys));
+    const auto ended = scanbound({"sweep", file, "--format", "json"});
+    if (ended.output.empty()) throw std::runtime_error(ended.errors);
+    return nlohmann::json::parse(ended.output)["sweeps"][0];
+  }
+
+  static bool finds_all_well(const nlohmann::json& sweep) { return sweep["proven"] && sweep["suspects"].empty(); }
+};
+
+constexpr const char* a_large_shop =
+    "INSERT INTO item (shop, lane) SELECT 777, CASE g WHEN 2000 THEN 5 ELSE 0 END FROM generate_series(1, 4000) g; "
+    "CREATE INDEX ON item (shop, id); CLUSTER item USING item_shop_id_idx";
+
+TEST_F(SweptContracts, AParameterThatIsTestedAboveTheScanIsTriedWithItsOtherValues) {
+  set_up_and_wait(a_large_shop);
+  const auto found = sweep_of(
+      "SELECT pad FROM (SELECT * FROM item WHERE shop = $1 ORDER BY id LIMIT 9000) newest WHERE lane = $2 LIMIT 1",
+      "plan: any, params: [{name: shop, from: shop}, {name: lane, from: lane}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, TwoBoundsFromOneRowDoNotSpeakForTheRangesBetweenRows) {
+  set_up_and_wait(a_large_shop);
+  const auto found =
+      sweep_of("SELECT max(pad) FROM item WHERE shop = $1 AND id BETWEEN $2 AND $3",
+               "plan: any, params: [{name: shop, from: shop}, {name: first, from: id}, {name: last, from: id}]");
+  EXPECT_TRUE(found["not_shown"].dump().contains("from both sides")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, OneOwnerOverBudgetDoesNotEndTheSearchForOthers) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id < 4000 THEN 777 ELSE 1 + id % 2 END; CREATE INDEX ON item (shop); CREATE "
+      "INDEX ON item (id); CLUSTER item USING item_id_idx; ALTER TABLE item ALTER shop SET STATISTICS 1");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 5",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_EQ(found["suspects"][0]["params"][0], "777");
+  EXPECT_TRUE(found["not_shown"].dump().contains("an owner with no rows")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
+  set_up_and_wait(
+      "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "
+      "'SELECT count(pad) FROM item WHERE $1 = 77'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally)");
+  const auto found = sweep_of("SELECT ### id FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
+                              "index: by_shop, overflow: page, params: [{name: shop, from: shop}]");
+  EXPECT_EQ(found["suspects"][0]["params"][0], "77") << found.dump(1);
+}
+
+}  // namespace
+}  // namespace scanbound::testing
