@@ -89,6 +89,7 @@ class Examiner {
   double distance_from_record(Subject& subject, const Selector& selector);
   void try_literal_limit(Subject& subject, const sweep::Spend& spend);
   void try_every_list(Subject& subject, const sweep::Spend& spend);
+  void try_each_member(Subject& subject, const sweep::Spend& spend);
   advice::Sample sample_of(std::size_t scope, const Selector& judged, const Call& call);
   std::int64_t cost_of(const workload::RealCall& call, Subject& subject, bool is_run);
   void try_other_schemas(Subject& subject);

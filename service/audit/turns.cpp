@@ -2,6 +2,7 @@
 
 #include "audit/examiner.hpp"
 #include "audit/harm.hpp"
+#include "collect/best_plan.hpp"
 #include "engine/check.hpp"
 #include "measure/scans.hpp"
 #include "rules/hiding.hpp"
@@ -50,6 +51,7 @@ void Examiner::take_turn(Subject& subject, Turn turn) {
                                         scopes_[subject.contract].walks, spend, sweep, trial_options(subject, judged));
     try_literal_limit(subject, spend);
     try_every_list(subject, spend);
+    try_each_member(subject, spend);
     sweep.finished = true;
   });
 
@@ -81,6 +83,40 @@ void Examiner::try_every_list(Subject& subject, const sweep::Spend& spend) {
   subject.proof = *proof;
   subject.sweep->owners = proof->bounded;
   draft.doubts.clear();
+}
+
+// Where no proof covers every list, an owner may still be hurt whom the given list lacks.
+void Examiner::try_each_member(Subject& subject, const sweep::Spend& spend) {
+  auto& draft = *subject.draft;
+  if (draft.list.empty() || draft.doubts.empty() || !subject.probes.harms.empty()) return;
+  auto of_one = draft.selector;
+  for (const auto& value : draft.selector.values) {
+    if (draft.list.contains(value.number))
+      of_one.params.push_back(
+          {value.name, draft.list.size() > 1 ? draft.list_key : fmt::format("ARRAY[{}]", draft.list_key)});
+  }
+  std::erase_if(of_one.values, [&](const FixedValue& each) { return draft.list.contains(each.number); });
+  of_one.range = {sql::column_of(draft.list_key).value_or(draft.list_key)};
+  const sweep::TrialOptions options{
+      .first_try = first_try,
+      .plans_generic = false,
+      .most_spent_over_budget = 0,
+      .on_trial = [this](auto& /*params*/, PlanMode /*mode*/, const sweep::Trial& trial) { count(trial); }};
+  Sweep found;
+  auto& walks = scopes_[subject.contract].walks;
+  auto best = collect::find_best_plan(application(subject.contract), walks.reader, of_one);
+  sweep::sweep_owners(application(subject.contract), of_one, best, walks, spend, found, options);
+  const auto hurt = std::ranges::find_if(found.suspects, [](const Suspect& each) { return each.owner.has_value(); });
+  if (hurt == found.suspects.end()) return;
+  of_one.samples = {hurt->owner->params};
+  std::erase_if(draft.assumptions, [&](auto& each) { return draft.list.contains(each.number); });
+  draft.work = work_of(best, as_judged(of_one, best));
+  draft.best = std::move(best);
+  draft.selector = std::move(of_one);
+  draft.list.clear();
+  subject.probes = {};
+  subject.sweep->owners = found.owners;
+  probe_likely_owners(subject);
 }
 
 // The record shows LIMIT 20 as LIMIT $2. The two get different generic plans, and either may be the application's.

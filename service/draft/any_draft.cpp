@@ -21,17 +21,22 @@ void doubt_fixed_keys(AnyDraft& draft) {
   const auto& plan = draft.best.plan;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = draft.best.schema.table_of(plan.nodes[i]);
-    if (table == nullptr || is_lookup(draft.best, draft.selector, i)) continue;
+    if (table == nullptr) continue;
+    const bool looks_up = is_lookup(draft.best, draft.selector, i);
+    if (looks_up && costs_the_same_for_any_key(draft.best, as_judged(draft.selector, draft.best))) continue;
     for (const auto& term : all_terms_of(plan, i)) {
       const bool listed = term.test == sql::Test::any_of && !sql::tables_used(term.value, plan.nodes[i]).other;
-      const bool fixed = term.test == sql::Test::equal && !term.varies;
+      // Beside an owner, a lookup by a constant is mostly that of a row of settings.
+      const bool fixed = term.test == sql::Test::equal && !term.varies && (!looks_up || draft.selector.range.empty());
       // Text with few values is taken for a state. But where nothing else names an owner, it may be one after all.
       const bool may_be_owner = draft.selector.range.empty() && !must_name_a_state(*table, term.key);
       const bool is_doubtful =
           names_a_state(*table, term.key) ? may_be_owner && fixed : term.indexed && (listed || fixed);
       if (!is_doubtful) continue;
-      const auto doubt = term.varies ? fmt::format("only lists of one {} were tried", term.key)
-                                     : fmt::format("no other {} was tried than the statement's own", term.key);
+      const auto doubt = listed && term.key == draft.list_key && !draft.list.empty()
+                             ? fmt::format("not every list of {} was tried", term.key)
+                         : term.varies ? fmt::format("only lists of one {} were tried", term.key)
+                                       : fmt::format("no other {} was tried than the statement's own", term.key);
       if (std::ranges::contains(draft.doubts, doubt)) continue;
       draft.doubts.push_back(doubt);
       draft.doubts_of_list += listed && term.indexed && !draft.list.empty() ? 1 : 0;

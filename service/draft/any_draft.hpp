@@ -17,6 +17,7 @@ struct AnyDraft {
   Settings owner_settings;          ///< Those that must name one of its parameters, in place of the application's.
   std::optional<bool> meets_exact;
   std::set<std::size_t> list;      ///< The `values` that are one list of owners, where no parameter names an owner.
+  std::string list_key;            ///< What its members are compared with.
   std::size_t doubts_of_list = 0;  ///< How many of the doubts a proof for every such list would settle.
   bool has_guess = false;          ///< One of the assumptions may make a call cost more than the application's do.
 

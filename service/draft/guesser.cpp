@@ -135,7 +135,7 @@ Origin Guesser::assume(std::size_t number, const Use* use, bool on_owner_scan) {
   if (type.ends_with("[]"))
     draft_.doubts.push_back(fmt::format("${} is a list, and a longer one than was tried may cost more", number));
   if (auto real = use != nullptr && !names_a_member(*use, type) ? real_value(*use) : Origin(); real.value) {
-    if (type.ends_with("[]") && test == sql::Test::any_of) real.value = sql::array_text({real.value});
+    if (type.ends_with("[]") && !real.value->starts_with('{')) real.value = sql::array_text({real.value});
     return real;
   }
   if (auto fitting = value_for_its_place(*judged_.statement.reading_tree, number))

@@ -84,7 +84,7 @@ IndexChoice choose_index(const Planned& planned) {
   const auto* index = table != nullptr ? table->index_named(scan.index) : nullptr;
   if (index == nullptr || !index->btree || !index->whole_table)
     refuse(scan.index + " is not a B-tree index of the whole table", Cause::range_not_in_index_cond);
-  const auto uses = KeyUses(index->key_texts(), scan).keys;
+  const auto uses = KeyUses(*index, scan).keys;
   const auto fixed = std::ranges::find(uses, false, &KeyUse::fixed) - uses.begin();
   for (const auto& term : terms_of(scan)) {
     if (fixed == 0 && term.test == sql::Test::equal)

@@ -97,10 +97,7 @@ class OriginFinder {
                  has_it(node.one_time_filter) || has_it(node.run_condition) ||
                  (feeds_others && std::ranges::any_of(node.output, has_it));
     }
-    const auto has_toast = [](const TableOutline& table) {
-      return std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; });
-    };
-    return decides && (!only_looks_up(best_, judged_) || std::ranges::any_of(best_.schema.tables, has_toast));
+    return decides && !costs_the_same_for_any_key(best_, judged_);
   }
 
   // `IN ($1, $2, $3)`, or an array whose length a sample shows.
@@ -115,7 +112,7 @@ class OriginFinder {
     if (is_parameter(list) ? hints_.given.contains(list.number)
                            : numbers.size() > 1 && numbers.size() == list.operands.size() &&
                                  std::ranges::all_of(list.operands, is_parameter))
-      draft_.list = numbers;
+      std::tie(draft_.list, draft_.list_key) = std::pair(numbers, lists.front().key);
   }
 
   void note_guess(const FixedValue& guess, const Use* use) {
@@ -189,7 +186,31 @@ class OriginFinder {
   }
 
   [[nodiscard]] bool could_name_owner(const Use& use) const {
-    return use.term.test == Test::equal && may_name_an_owner(table_at(use.scan), use.term.key);
+    return use.term.test == Test::equal && may_name_an_owner(table_at(use.scan), use.term.key) &&
+           !is_state_with_an_index(use);
+  }
+
+  // Text with few values may be an owner's name. But not beside another owner, where a partial index was built for the
+  // value that the application sends: the others are states that it never asks for.
+  [[nodiscard]] bool is_state_with_an_index(const Use& use) const {
+    const auto& table = table_at(use.scan);
+    if (!names_a_state(table, use.term.key)) return false;
+    const auto given = hints_.given.find(use.term.parameter.value_or(0));
+    const auto is_built_for_it = [&](const IndexOutline& index) {
+      const auto values = sql::values_fixed_by(index.predicate, sql::column_of(use.term.key).value_or(""));
+      return given == hints_.given.end() ? !values.empty() : std::ranges::contains(values, given->second);
+    };
+    const auto is_another_owner = [&](const Use& other) {
+      return other.scan == use.scan && other.term.key != use.term.key && other.term.test == Test::equal &&
+             may_name_an_owner(table, other.term.key) &&
+             (!names_a_state(table, other.term.key) || given != hints_.given.end());
+    };
+    return std::ranges::any_of(table.indexes, is_built_for_it) &&
+           std::ranges::any_of(std::views::values(uses_), is_another_owner);
+  }
+
+  [[nodiscard]] bool is_list_of_owners(const Use& use) const {
+    return use.term.test == Test::any_of && use.term.indexed && may_name_an_owner(table_at(use.scan), use.term.key);
   }
 
   // Whether the key alone picks one row of its table.
@@ -214,7 +235,13 @@ class OriginFinder {
         return could_name_owner(each.second) && scan.value_or(each.second.scan) == each.second.scan;
       });
     };
-    const auto other = is_of(std::nullopt);
+    const auto list_in = [&](std::optional<std::size_t> scan) {
+      return std::ranges::find_if(uses_, [&](auto& each) {
+        return is_list_of_owners(each.second) && scan.value_or(each.second.scan) == each.second.scan;
+      });
+    };
+    auto other = is_of(std::nullopt);
+    if (other == uses_.end()) other = list_in(owner_) != uses_.end() ? list_in(owner_) : list_in(std::nullopt);
     const bool main_is_joined = owner_ && std::ranges::any_of(all_terms_of(best_.plan, *owner_), [&](const Term& term) {
                                   return term.test == Test::equal && term.varies;
                                 });

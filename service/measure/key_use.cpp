@@ -7,11 +7,12 @@
 
 namespace scanbound {
 
-KeyUses::KeyUses(const std::vector<std::string>& index_keys, const sql::PlanNode& scan) : keys(index_keys.size()) {
+KeyUses::KeyUses(const IndexOutline& index, const sql::PlanNode& scan) : keys(index.keys.size()) {
   using sql::Comparison;
+  const auto index_keys = index.key_texts();
   for (const auto& condition : sql::read_index_condition(scan.index_condition)) {
     const auto first = sql::find_key(index_keys, condition.keys.front());
-    std::size_t member = 0;
+    auto next = first;  // Of the keys that a row comparison starts the scan by.
     for (const auto& key : condition.keys) {
       const auto position = sql::find_key(index_keys, key);
       if (!position) continue;
@@ -30,8 +31,11 @@ KeyUses::KeyUses(const std::vector<std::string>& index_keys, const sql::PlanNode
         ++(condition.symbol.contains('<') ? use.upper_bounds : use.lower_bounds);
         use.rows_begun += condition.comparison == Comparison::row ? 1 : 0;
       }
-      // A row comparison that skips a key only filters from there on.
-      if (condition.comparison == Comparison::row && first && position == *first + member++) use.row_start = first;
+      // One that skips a key, or comes to one that runs the other way, only filters from there on.
+      if (condition.comparison != Comparison::row) continue;
+      const bool goes_on = position == next && index.keys[*position].descending == index.keys[*first].descending;
+      if (goes_on) use.row_start = first;
+      next = goes_on ? std::optional(*position + 1) : std::nullopt;
     }
   }
   pinned = std::ranges::find_if(keys, [](auto& use) { return !use.fixed && !use.listed; }) - keys.begin();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/schema.hpp"
 #include "sql/expression.hpp"
-#include "sql/plan.hpp"
 
 namespace scanbound {
 
@@ -22,7 +22,7 @@ struct KeyUse {
 };
 
 struct KeyUses {
-  KeyUses(const std::vector<std::string>& index_keys, const sql::PlanNode& scan);
+  KeyUses(const IndexOutline& index, const sql::PlanNode& scan);
 
   /// Whether the scan crosses entries that it does not return, between its start and its end.
   [[nodiscard]] bool filters_inside() const;

@@ -90,7 +90,7 @@ ScanGrowth index_scan_growth(const sql::PlanNode& scan, const TableOutline& tabl
   const auto* index = table.index_named(scan.index);
   if (index == nullptr) return {Growth::unknown, "reads " + scan.index + ", which the catalog does not show"};
   if (!index->btree) return other_index_growth(scan, stops);
-  const KeyUses uses(index->key_texts(), scan);
+  const KeyUses uses(*index, scan);
   ScanGrowth found;
   for (std::size_t i = 0; i < uses.pinned; ++i) {
     if (!uses.keys[i].fixed)

@@ -58,6 +58,13 @@ bool only_looks_up(const BestPlan& best, const Selector& selector) {
   return true;
 }
 
+bool costs_the_same_for_any_key(const BestPlan& best, const Selector& selector) {
+  const auto has_toast = [](const TableOutline& table) {
+    return std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; });
+  };
+  return only_looks_up(best, selector) && std::ranges::none_of(best.schema.tables, has_toast);
+}
+
 const IndexOutline* main_index(const BestPlan& best, const Selector& selector) {
   const auto main = work_of(best, selector).main_scan;
   const auto* table = main ? best.schema.table_of(best.plan.nodes[*main]) : nullptr;

@@ -138,7 +138,7 @@ class ShapeReader {
   }
 
   void inspect_condition(std::size_t i) {
-    const KeyUses reading(index_->key_texts(), plan_.nodes[i]);
+    const KeyUses reading(*index_, plan_.nodes[i]);
     const auto& uses = reading.keys;
     for (std::size_t r = 0; r < range_.size(); ++r) {
       const auto position = key_position(*index_, range_[r]);
@@ -180,7 +180,7 @@ Shape read_any_shape(const Plan& plan, const IndexFacts* index) {
   for (std::size_t i = 0; i < on_index.size(); ++i) {
     if (!on_index[i]) continue;
     shape.scans.push_back(i);
-    const KeyUses uses(index->key_texts(), plan.nodes[i]);
+    const KeyUses uses(*index, plan.nodes[i]);
     shape.filters_inside_index |=
         uses.filters_inside() || uses.misses_its_cursor(std::numeric_limits<int>::max()) ||
         (uses.pinned == 0 && !uses.keys.empty() && !uses.keys[0].bounded && !plan.nodes[i].index_condition.empty());

@@ -93,7 +93,7 @@ std::vector<Term> terms_in(const Expression& condition, const PlanNode& scan) {
 std::vector<Term> loose_terms_of(const PlanNode& scan) {
   std::vector<Term> terms;
   parse_expression(scan.filter).for_each([&](const Expression& part) {
-    if (part.operands.size() != 2 || part.quantifier != Expression::Quantifier::none ||
+    if (part.operands.size() != 2 || (part.quantifier != Expression::Quantifier::none && !part.is("=")) ||
         part.operands.front().bare().form != Form::column || part.operands.back().bare().form != Form::parameter)
       return;
     auto plain = part;

@@ -19,6 +19,15 @@ const OwnersWithoutRows& OwnerSweep::absent_values(const std::string& key) {
   return shared_.absent.at(name);
 }
 
+// Where none can be made up, all that the type has.
+sql::Values OwnerSweep::values_for_absent_owners(const std::string& key) {
+  auto values = absent_values(key).keys;
+  if (values.empty()) values = every_value_of(app(), *table_, key);
+  if (values.empty() && !only_looks_up(best_, selector_))
+    tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", key));
+  return values;
+}
+
 std::optional<sql::Plan> OwnerSweep::try_absent_owner(const sql::Values& params, const char* what) {
   auto plan = require_within_budget(params, what);
   if (!plan) return plan;
@@ -37,13 +46,11 @@ std::optional<sql::Plan> OwnerSweep::try_absent_owner(const sql::Values& params,
 void OwnerSweep::try_owners_without_rows() {
   const auto key = first_owner_key(selector_);
   if (!key || tally_.gave_up() || sweep_.costliest.empty() ||
-      (proof_.bound && proof_.bound->by == BoundKind::unique_key) || must_name_a_state(*table_, *key))
+      (proof_.bound && proof_.bound->by == BoundKind::unique_key))
     return;
   const auto costliest = sweep_.costliest.front().owner.params;
-  const auto& [values, are_real] = absent_values(*key);
-  if (values.empty() && !only_looks_up(best_, selector_))
-    tally_.not_shown(fmt::format("no value of {} could be made up for an owner with no rows", selector_.range.front()));
-  for (const auto& value : values) {
+  const bool are_real = absent_values(*key).are_real;
+  for (const auto& value : values_for_absent_owners(*key)) {
     const auto params = with_key(selector_, costliest, *key, value);
     if (are_real && takes_one_key()) probe(params, false);
     try_absent_owner(params, "an owner with no rows");
@@ -120,7 +127,11 @@ void OwnerSweep::try_combinations_without_rows(std::vector<std::vector<sql::Valu
   // One that the statistics do not name is the rarest.
   for (const auto& [parameter, source] : std::views::zip(selector_.params, sources)) {
     if (!source || !keys.insert(*parameter.from).second) continue;
-    for (const auto& key : absent_values(*parameter.from).keys | std::views::take(1)) named[*source].push_back({key});
+    auto values = values_for_absent_owners(*parameter.from);
+    if (!absent_values(*parameter.from).keys.empty()) values.resize(1);
+    for (const auto& value : values) {
+      if (!std::ranges::contains(named[*source], sql::Values{value})) named[*source].push_back({value});
+    }
   }
   try_joint_combinations(keys);
   const auto absent = commonest_absent(present, named);

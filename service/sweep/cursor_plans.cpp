@@ -38,7 +38,8 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
     return;
   auto owners = ranges_of(census.largest.back().key) | std::views::take(1) | std::ranges::to<std::vector>();
   for (const auto& key : owner_sources()) add_extremes(owners, key);
-  if (owners.size() > 1 && keys_->keys.size() == 1 && !absent_values(*owner_sources().begin()).keys.empty())
+  if (owners.size() > 1 && keys_->keys.size() == 1 && !table_->partitioned &&
+      !absent_values(*owner_sources().begin()).keys.empty())
     owners.erase(owners.begin());
   std::vector<sql::Values> calls;
   for (const auto& [key, value] : sampled_cursors_) {
@@ -80,6 +81,7 @@ bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::
       const auto trial = probe(page, false);
       if (!trial) return true;
       if (!bound_->stays_on_stretch(trial->plan)) continue;
+      bound_->allow_for(trial->plan, work_in(trial->plan, page));
       // With several keys, owners of commoner values are bounded too, and they leave their stretch further from the
       // end.
       const auto strays = keys_->keys.size() > 1 ? strays_among({with_common_keys(page, 0)}) : std::vector<sql::Plan>();

@@ -92,6 +92,10 @@ void OwnerSweep::doubt_absent_owners() {
     for (const auto& read : seen_->reads_by_an_owner(plan) | std::views::filter(&OwnerRead::loops)) {
       if (may_be_proven() && !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
         search_for_dead_owners(read, plan.nodes.front().buffers);
+      // One whose key lies between others may take two descents where this one took a step to the next leaf.
+      if (read.skips && 2 * (deepest_descent + 1) * plan.nodes.front().buffers > sweep_.budget)
+        tally_.not_shown(fmt::format("a scan that skips through {} may cost more for another owner with no rows",
+                                     read.index->sql_name));
       if (may_be_proven() && read.filters_by_another_key && tried_by_one_key.insert(read.index).second)
         try_large_values_of_one_key(read, params, plan.nodes.front().buffers);
     }

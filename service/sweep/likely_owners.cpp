@@ -12,7 +12,7 @@
 namespace scanbound::sweep {
 namespace {
 
-// The parameters that one row of the owner gives. Most of the table is that owner's, so the first comes soon.
+// The parameters that one row of the owner gives. It must be the commonest, or have an index, for that to come soon.
 std::optional<sql::Values> from_a_row_of(const collect::Application& app, const Selector& selector,
                                          const TableOutline& table, const std::string& column,
                                          const sql::Value& owner) try {
@@ -52,6 +52,14 @@ std::vector<sql::Values> find_owners(const collect::Application& app, Selector s
     // Those from the table's first and last pages are its oldest and newest rows, and the least ordinary.
     if (owners.size() > most_picked) owners.erase(owners.begin());
     owners.resize(std::min(owners.size(), value("commonest") ? 1 : most_picked));
+    // A row that is picked is often a large owner's, and then nothing would show what an ordinary one costs.
+    const auto is_led_by_it = [&](const IndexOutline& index) {
+      return index.btree && index.predicate.empty() && sql::column_of(index.keys.front().text) == column;
+    };
+    if (value("rare") && value("commonest") && std::ranges::any_of(table.indexes, is_led_by_it)) {
+      if (auto params = from_a_row_of(app, selector, table, column, value("rare")))
+        owners.push_back(std::move(*params));
+    }
   }
   if (!value("commonest")) return owners;
   if (key_suffices) {

@@ -11,6 +11,13 @@
 
 namespace scanbound::sweep {
 
+namespace {
+
+// Even one of them rules out the values that it cannot hold.
+bool has_partitions(const TableOutline& table) { return table.partitioned || table.parts.size() > 1; }
+
+}  // namespace
+
 // Where the owners and the one other parameter have few values, each owner is tried with each, and with one that no row
 // has. False where they are too many.
 bool OwnerSweep::try_every_other_value() {
@@ -18,6 +25,9 @@ bool OwnerSweep::try_every_other_value() {
       sweep_.owners > most_pages_probed / 2 || owner_sources().empty())
     return false;
   const auto& key = *selector_.params[other_parameters_.front()].from;
+  // One value that no row has must speak for all such.
+  if (plans_by_value_ || (has_partitions(*table_) && may_be_split_by(*table_, sql::column_of(key).value_or(""))))
+    return false;
   const auto& rows = heap_values(*table_, sources_of_parameters(), {});
   auto values = absent_values(key).keys | std::ranges::to<std::set>();
   if (!rows.complete || values.empty()) return false;
@@ -96,8 +106,9 @@ bool OwnerSweep::only_small_values_stray(const sql::Plan& plan, const std::vecto
     return false;
   const auto* reader = index_node_of(plan, static_cast<std::size_t>(scan - plan.nodes.begin()));
   const auto* index = reader != nullptr ? table_->index_named(reader->index) : nullptr;
-  if (index == nullptr || !index->btree || !index->whole_table ||
-      !KeyUses(index->key_texts(), *reader).keys.front().fixed)
+  if (index == nullptr || !index->btree || !index->whole_table) return false;
+  const KeyUses uses(*index, *reader);
+  if (!uses.keys.front().fixed || uses.filters_inside() || std::ranges::any_of(uses.keys, &KeyUse::listed))
     return false;
   const auto place = std::ranges::find_if(other_parameters_, [&](std::size_t each) {
     return sql::find_key(index->key_texts(), *selector_.params[each].from) == 0;
@@ -127,7 +138,7 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   const auto is_named_jointly = [&](std::size_t place) {
     return !statistics_.named_jointly(*table_, *selector_.params[place].from).empty();
   };
-  if (table_->parts.size() > 1 || std::ranges::any_of(other_parameters_, is_named_jointly))
+  if (has_partitions(*table_) || std::ranges::any_of(other_parameters_, is_named_jointly))
     return void(lacks_other_values_ = true);
   std::vector<sql::Values> calls;
   for (const auto* owner : {&census.largest.front(), &census.largest.back()})

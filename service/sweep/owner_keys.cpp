@@ -65,7 +65,7 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
   const auto* reader = index_node_of(best.plan, scan);
   const auto* outline = reader != nullptr ? table->index_named(reader->index) : nullptr;
   if (outline == nullptr || !outline->btree || !outline->whole_table) return std::nullopt;
-  const KeyUses uses(outline->key_texts(), *reader);
+  const KeyUses uses(*outline, *reader);
   auto owner = with_no_keys(*table, *outline);
   const auto keys = read_keys_of(app, *outline, owner);
   for (; owner.first < uses.pinned && uses.keys[owner.first].fixed && !uses.keys[owner.first].varies; ++owner.first)

@@ -31,7 +31,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   if (!keys_ || may_plan_by_value(best_, selector_) || keys_->keys.size() != 1 || keys_->keys.front().column.empty() ||
       parts.size() != 1 || parts.begin()->second.has_toasted_values)
     return std::nullopt;
-  const KeyUses uses(keys_->index.key_texts(), *index_node_of(best_.plan, *scan_));
+  const KeyUses uses(keys_->index, *index_node_of(best_.plan, *scan_));
   if (!uses.keys[keys_->first].listed || std::ranges::count(uses.keys, true, &KeyUse::listed) > 1 ||
       uses.filters_inside() || !statistics_.named_jointly(*table_, keys_->index.key_texts()[keys_->first]).empty())
     return std::nullopt;

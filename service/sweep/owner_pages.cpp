@@ -40,12 +40,10 @@ bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) 
     if (scan.relation.empty()) continue;
     if (!scan.is_index_scan()) return false;
     // With a list, a page is not one run of the index: the cursor starts each member's anew.
-    const KeyUses uses(table_->index_named(scan.index)->key_texts(), scan);
+    const KeyUses uses(*table_->index_named(scan.index), scan);
     if (work.limited && (!passes_rows_on(plan, i) || std::ranges::any_of(uses.keys, &KeyUse::listed))) return false;
     // Another index with the same keys has dead entries and leaves of its own.
-    if ((work.limited || work.growth == Growth::filtered) &&
-        table_->index_named(scan.index)->sql_name != keys_->index.sql_name)
-      return false;
+    if (table_->index_named(scan.index)->sql_name != keys_->index.sql_name) return false;
   }
   return std::ranges::none_of(selector_.statement.blocks,
                               [](const sql::Block& block) { return block.limit && block.limit->with_ties; });
@@ -86,6 +84,14 @@ bool OwnerSweep::pages_sort_fewer_than(std::int64_t few, const std::vector<sql::
     expected = std::min(expected, estimate);
     return sorts_fewer_than(few, page, trial->plan);
   });
+}
+
+bool OwnerSweep::middle_pages_are_as_walked(const CountedOwner& owner) {
+  auto expected = unbounded;
+  for (std::int64_t depth = 3; depth < std::min(owner.rows, deepest_page); depth *= 3) {
+    if (!pages_sort_fewer_than(0, ranges_at(owner.key, depth), expected)) return false;
+  }
+  return true;
 }
 
 // Where the planner expects about a page of rows, it may read all that remain and sort them, though it does not for
@@ -146,8 +152,9 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   const bool may_be_walked =
       !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() && paging_->starts_scan() &&
       (work.limited || paging_->bounds_one_side()) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
-      (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows) : tried.unwalked_ends.empty());
-  // With no LIMIT, the cursor at one end takes in all that any other does.
+      (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows)
+                    : tried.unwalked_ends.empty() && !some_cursor_sorts_ && middle_pages_are_as_walked(owner));
+  // With no LIMIT and one plan, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
     return;
   const auto worst = may_be_walked ? walk_pages(app(), selector_, *keys_, best_.plan, *scan_, paging_->numbers(),

@@ -215,7 +215,7 @@ void OwnerSweep::try_large_owners(const OwnerKeys& keys) {
   const auto note_those_left_out = [&] {
     if (!bound_->bounds(census.largest_left_out))
       tally_.not_shown(fmt::format("{}, and only the largest {} were probed",
-                                   bound_->bounds_none() ? "no owner's size bounds its plan, as with a join"
+                                   bound_->bounds_none() ? "no owner's size bounds its plan"
                                                          : "many owners are too large to be bounded by their size",
                                    count_text(max_owners_probed)));
   };

@@ -123,6 +123,7 @@ class OwnerSweep {
   void doubt_walks();
   [[nodiscard]] bool sorts_fewer_than(std::int64_t few, const sql::Values& page, const sql::Plan& plan) const;
   bool pages_sort_fewer_than(std::int64_t few, const std::vector<sql::Values>& pages, std::int64_t& expected);
+  bool middle_pages_are_as_walked(const CountedOwner& owner);
   bool only_its_tail_is_sorted(const CountedOwner& owner, const Tried& tried, std::int64_t page_rows);
 
   // cursor_plans.cpp
@@ -134,6 +135,7 @@ class OwnerSweep {
 
   // absent_owners.cpp
   const OwnersWithoutRows& absent_values(const std::string& key);
+  sql::Values values_for_absent_owners(const std::string& key);
   std::optional<sql::Plan> try_absent_owner(const sql::Values& params, const char* what);
   void try_owners_without_rows();
   bool try_extremes_of_the_keys(const Census& census);

@@ -69,7 +69,7 @@ void Paging::find_rival_orders(const OwnerKeys& owner) {
 bool Paging::starts_scan() const {
   const auto& scan = best_.plan.nodes[scan_];
   const auto in_filter = sql::parameters_in(scan.filter);
-  return scan.is_index_scan() && !KeyUses(table_.index_named(scan.index)->key_texts(), scan).filters_inside() &&
+  return scan.is_index_scan() && !KeyUses(*table_.index_named(scan.index), scan).filters_inside() &&
          std::ranges::none_of(numbers_, [&](auto number) { return in_filter.contains(number); });
 }
 
@@ -79,7 +79,7 @@ bool Paging::walks_a_rival(const sql::Plan& plan) const {
     const auto* reader = index_node_of(plan, i);
     const auto* index = reader != nullptr ? table_.index_named(reader->index) : nullptr;
     if (index == nullptr || table_.parts.size() > 1 || !index->btree) return false;
-    const KeyUses uses(index->key_texts(), *reader);
+    const KeyUses uses(*index, *reader);
     if (uses.pinned == uses.keys.size() || std::ranges::any_of(uses.keys, &KeyUse::listed) ||
         std::ranges::none_of(rival_orders_, [&](auto& order) { return order.first == index->keys[uses.pinned].text; }))
       return false;

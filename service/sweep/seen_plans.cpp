@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include "measure/key_use.hpp"
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
@@ -136,7 +137,9 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
       return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
     });
     reads.push_back({first, index, way_of(plan.nodes[scan]).first, reader.loops,
-                     filters && (!index->unique || index->keys.size() > 1), scan != i});
+                     filters && (!index->unique || index->keys.size() > 1), scan != i,
+                     schema_.server_version >= 180000 && index->btree &&
+                         KeyUses(*index, reader).pinned < sql::find_key(index->key_texts(), first->key)});
   }
   return reads;
 }
@@ -157,8 +160,8 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     for (const auto& [name, part] : column.table->parts) {
       const bool was_seen = direct_.contains(&part) ||
                             std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });
-      // No owner is left in it who could show its plan.
-      if (!was_seen && part.pages > budget_ && part.dead_rows >= part.live_rows) return part.sql_name;
+      // It has no owner who could show its plan.
+      if (!was_seen && part.pages > budget_) return part.sql_name;
     }
   }
   return std::nullopt;

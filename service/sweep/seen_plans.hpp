@@ -12,6 +12,7 @@ struct OwnerRead {
   std::int64_t loops = 0;
   bool filters_by_another_key = false;  ///< Of the same owner.
   bool makes_bitmap = false;
+  bool skips = false;  ///< It descends anew for each value of an earlier key, as PostgreSQL 18 can.
 
   [[nodiscard]] bool leads_a_btree() const;
 };

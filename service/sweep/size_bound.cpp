@@ -37,6 +37,16 @@ std::int64_t rows_read_from(const sql::Plan& plan, const Schema& schema, const T
   return most;
 }
 
+// Each partition has a plan of its own.
+std::int64_t pages_scanned_beside_an_index(const sql::Plan& plan, const TableOutline& table) {
+  std::int64_t pages = 0;
+  for (const auto& node : plan.nodes) {
+    const auto part = table.parts.find(node.schema + "." + node.relation);
+    if (node.type == "Seq Scan" && part != table.parts.end()) pages += part->second.pages;
+  }
+  return std::ranges::all_of(plan.nodes, &std::string::empty, &sql::PlanNode::index) ? 0 : pages;
+}
+
 }  // namespace
 
 bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const TableOutline& table) {
@@ -70,7 +80,7 @@ SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const Owner
 }
 
 void SizeBound::allow_for_descents(std::int64_t at_first, std::int64_t for_each_row) {
-  own_cost_ = at_least(own_cost_, {census_overhead + deepest_descent * (at_first * parts_read_ - 1),
+  own_cost_ = at_least(own_cost_, {scanned_beside_ + census_overhead + deepest_descent * (at_first * parts_read_ - 1),
                                    for_each_row_ + deepest_descent * for_each_row});
   cost_ = at_least(cost_, own_cost_);
   most_rows_ = std::clamp<std::int64_t>((selector_.limits.buffer_budget() - own_cost_.fixed) / own_cost_.for_each_row,
@@ -87,7 +97,7 @@ const IndexOutline* SizeBound::index_of_stretch(const sql::Plan& plan, std::size
   const auto* reader = index_node_of(plan, scan);
   const auto* index = reader != nullptr ? keys_.table->index_named(reader->index) : nullptr;
   if (index == nullptr) return nullptr;
-  const KeyUses all_uses(index->key_texts(), *reader);
+  const KeyUses all_uses(*index, *reader);
   if (!has_only_plain_lists(all_uses)) return nullptr;
   const auto& uses = all_uses.keys;
   const auto fixed =
@@ -113,7 +123,7 @@ bool SizeBound::stays_on_stretch(const sql::Plan& plan) const {
 // Another index with the same leading keys will do, once it has been counted too.
 void SizeBound::allow_for_scan(const sql::Plan& plan, std::size_t scan) {
   if (plan.nodes[scan].type == "Seq Scan" && table_fits_) {
-    cost_.fixed = std::max(cost_.fixed, table_pages_);
+    at_any_size_ = std::max(at_any_size_, table_pages_);
     return;
   }
   const auto* index = index_of_stretch(plan, scan);
@@ -122,8 +132,7 @@ void SizeBound::allow_for_scan(const sql::Plan& plan, std::size_t scan) {
   if (!std::ranges::contains(indexes_, index)) indexes_.push_back(index);
   if (takes_lists_) return;
   // From PostgreSQL 18 on, a test of a later key may have the scan descend anew for each value of the keys between.
-  const bool skips =
-      schema_.server_version >= 180000 && KeyUses(index->key_texts(), *index_node_of(plan, scan)).filters_inside();
+  const bool skips = schema_.server_version >= 180000 && KeyUses(*index, *index_node_of(plan, scan)).filters_inside();
   const auto values = selector_.bind(sql::Values(selector_.arity()));
   allow_for_descents(scan_growth(plan, scan, schema_, {values, selector_.range}, false).descents, skips ? 1 : 0);
 }
@@ -152,6 +161,7 @@ void SizeBound::allow_for(const sql::Plan& plan, const Work& work) {
                      (is_join ? work.ranged_rows > 0 && keeps_every_row : work.lookups == 0);
   most_read_ = stops ? std::max(most_read_, work.ranged_rows) : unbounded;
   has_plan_ = true;
+  if (!is_join) scanned_beside_ = std::max(scanned_beside_, pages_scanned_beside_an_index(plan, *keys_.table));
   for (std::size_t i = 0; i < plan.nodes.size() && !bounds_none_; ++i) {
     if (!plan.nodes[i].relation.empty() && (!is_join || plan.nodes[i].alias == owner_alias_)) allow_for_scan(plan, i);
   }
@@ -169,13 +179,13 @@ Bound SizeBound::up_to(std::int64_t rows) const {
   Bound bound{!owner_alias_.empty() ? BoundKind::join_steps
               : stops               ? BoundKind::early_stop
                                     : BoundKind::size,
-              std::min(cost_at(rows), selector_.limits.buffer_budget())};
+              cost_at(rows)};
   bound.premises = {
       fmt::format("a walk of {} counted every owner's rows, and found few dead entries or empty leaves among them",
                   keys_.index.sql_name),
       stops ? fmt::format("their plan stops after {} rows", count_text(most_read_))
             : fmt::format("none of them has more than {} rows", count_text(rows)),
-      fmt::format("their plans take at most {} buffers, and {} for each row", count_text(cost_.fixed),
+      fmt::format("their plans take at most {} buffers, and {} for each row", count_text(cost_at(0)),
                   count_text(cost_.for_each_row)),
       "the owners whom the planner's statistics name, and those with values in TOAST, were probed"};
   if (!owner_alias_.empty())
@@ -186,7 +196,8 @@ Bound SizeBound::up_to(std::int64_t rows) const {
 }
 
 bool SizeBound::bounds(std::int64_t rows) const {
-  return rows != unbounded && std::min(rows, most_read_) <= most_rows();
+  return rows != unbounded && std::min(rows, most_read_) <= most_rows() &&
+         (rows == 0 || cost_at(rows) <= selector_.limits.buffer_budget());
 }
 
 }  // namespace scanbound::sweep

@@ -19,7 +19,7 @@ class SizeBound {
   /// Takes in a plan that owners may get who are not probed.
   void allow_for(const sql::Plan& plan, const Work& work);
   /// They may also read so many rows of another index, in place of their own.
-  void allow_for_another_stretch(std::int64_t rows) { cost_.fixed = std::max(cost_.fixed, own_cost_.at(rows)); }
+  void allow_for_another_stretch(std::int64_t rows) { at_any_size_ = std::max(at_any_size_, own_cost_.at(rows)); }
 
   /// All of those owners get the same plan, so a LIMIT that stops it bounds them too.
   void expect_one_plan() { most_read_ = 0; }
@@ -41,7 +41,9 @@ class SizeBound {
   [[nodiscard]] std::int64_t most_read() const { return most_read_; }
   [[nodiscard]] bool bounds(std::int64_t rows) const;
   /// The most that an owner whom it bounds can cost.
-  [[nodiscard]] std::int64_t cost_at(std::int64_t rows) const { return cost_.at(std::min(rows, most_read_)); }
+  [[nodiscard]] std::int64_t cost_at(std::int64_t rows) const {
+    return std::max(cost_.at(std::min(rows, most_read_)), at_any_size_);
+  }
   /// The bound for the owners with up to so many rows.
   [[nodiscard]] Bound up_to(std::int64_t rows) const;
   /// Those that the plans read. The bound rests on a census of each.
@@ -61,10 +63,12 @@ class SizeBound {
   bool has_plan_ = false;
   bool takes_lists_ = false;
   Linear own_cost_;  // Of the owner's scan.
-  Linear cost_;      // Of every plan that it has been shown.
+  Linear cost_;      // Of every plan that it has been shown, unless the owner's size has no part in it.
+  std::int64_t at_any_size_ = 0;
   std::int64_t for_each_row_ = 1;
   std::int64_t parts_read_ = 1;
   std::int64_t table_pages_ = 0;
+  std::int64_t scanned_beside_ = 0;  // The pages of the partitions that a plan scans whole, while it seeks in others.
   bool bounds_none_;
   bool table_fits_ = false;  // A scan of all of it is within budget.
   std::int64_t most_rows_;

@@ -89,6 +89,15 @@ OwnersWithoutRows owners_without_rows(const collect::Application& app, const Tab
   return {value ? sql::Values{value} : sql::Values()};
 }
 
+sql::Values every_value_of(const collect::Application& app, const TableOutline& table, const std::string& key) {
+  if (type_of(app, table, key) == "boolean") return {"false", "true"};
+  const auto labels =
+      pg::observe(app.link, embedded::queries::enum_labels, {std::to_string(table.oid), sql::column_of(key)});
+  sql::Values values;
+  for (std::size_t row = 0; row < labels.size(); ++row) values.emplace_back(labels.at(row, 0));
+  return values;
+}
+
 sql::Value vanished_owner(const collect::Application& app, const OwnerKeys& keys, const Suspect& gap,
                           const Spend& spend) {
   constexpr std::int64_t costliest_searched = 20'000;

@@ -25,6 +25,9 @@ struct OwnersWithoutRows {
 OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,
                                       const std::string& key, const Spend& spend);
 
+/// Those of a boolean or an enum; none for any other type. Throws Error.
+sql::Values every_value_of(const collect::Application& app, const TableOutline& table, const std::string& key);
+
 /// The key that has most of the dead entries in a stretch with no live row. No value unless owners are named by one
 /// whole number, and one of them has most of those entries. Throws Error.
 sql::Value vanished_owner(const collect::Application& app, const OwnerKeys& keys, const Suspect& gap,

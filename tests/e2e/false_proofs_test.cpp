@@ -416,6 +416,15 @@ constexpr Trap traps[] = {
      "CHECK (is_fine(VALUE)); CREATE TYPE pair AS (id fine)",
      "", "SELECT ('(' || id || ')')::pair FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
 
+    {"OnePartitionScannedAndAnotherSought",
+     "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
+     "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "
+     "VALUES IN (2); INSERT INTO sale SELECT g, g, 2 FROM generate_series(1, 1200) g; CREATE INDEX ON sale (shop, id); "
+     "ALTER TABLE early ALTER shop SET (n_distinct = 1); INSERT INTO sale SELECT g, g, 1 FROM generate_series(1, 2200) "
+     "g",
+     "INSERT INTO sale SELECT g % 150 * 2 + g / 150, CASE WHEN g % 150 < 90 THEN 1777 END, 2 FROM generate_series(0, "
+     "299) g; INSERT INTO sale SELECT g, 5000 + g / 190, 2 FROM generate_series(0, 1899) g",
+     "SELECT pad FROM sale WHERE shop = $1 ORDER BY pad LIMIT 120", "1777"},
     {"ASubqueryThatOnlyOneValueRuns",
      "ALTER TABLE item ALTER shop SET STATISTICS 3; UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); "
      "CREATE TABLE memo AS SELECT g AS id, CASE WHEN g % 4 = 0 THEN 777 ELSE 5000 + g END AS shop, repeat('m', 400) AS "

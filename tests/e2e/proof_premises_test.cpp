@@ -163,6 +163,28 @@ TEST_F(ProofPremises, AWalkOfOneIndexDoesNotSpeakForPagesThatReadAnother) {
   EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10")["proof"], nullptr);
 }
 
+TEST_F(ProofPremises, TheWidestCursorDoesNotSpeakForOneThatGetsAnotherIndex) {
+  set_up_and_wait("CREATE INDEX wide ON item (shop, id) INCLUDE (lane); CREATE INDEX narrow ON item (shop, id)");
+  sql("INSERT INTO item (id, shop) SELECT 9000 + g % 100 * 100 + g / 100, 77 FROM generate_series(0, 2999) g");
+  sql("VACUUM item");
+  sql("INSERT INTO item (shop) SELECT NULL FROM generate_series(1, 300)");
+  const auto found =
+      audit_of("SELECT sum(lane) FROM (SELECT lane FROM item WHERE shop = $1 AND id > $2 ORDER BY id) newer");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, APartitionThatHasNoOwnerIsOpenToAny) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY RANGE (shop); CREATE TABLE low PARTITION OF sale "
+      "FOR VALUES FROM (0) TO (5000); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (9000) TO (MAXVALUE); CREATE "
+      "TABLE rest PARTITION OF sale DEFAULT; INSERT INTO sale (shop) SELECT id % 4000 FROM item; CREATE INDEX ON sale "
+      "(id); CREATE INDEX ON sale (shop)");
+  send("INSERT INTO sale (shop) SELECT NULL FROM generate_series(1, 6000)", 1, "postgres");
+  eventually([&] { return sql("SELECT n_live_tup FROM pg_stat_user_tables WHERE relname = 'rest'") == "6000"; });
+  const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 1");
+  EXPECT_TRUE(found["not_shown"].dump().contains("all of public.rest read")) << found.dump(1);
+}
+
 TEST_F(ProofPremises, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
   set_up_and_wait(
       "CREATE TABLE edge AS SELECT 1000 + g AS source, g AS target FROM generate_series(1, 15000) g UNION ALL SELECT "
@@ -194,6 +216,37 @@ TEST_F(ProofPremises, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
   sql("VACUUM FULL item");
   EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3)")["proven"], true);
   EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3, $4)")["proven"], false);
+}
+
+TEST_F(ProofPremises, AGivenListOfUniqueKeysDoesNotSpeakForOtherLists) {
+  set_up_and_wait(
+      "CREATE TABLE shop AS SELECT generate_series(0, 999) AS number; ALTER TABLE shop ADD PRIMARY KEY (number); "
+      "CREATE INDEX ON item (shop)");
+  const auto* statement =
+      "-- sample: [[7]]\nSELECT pad FROM shop JOIN item ON shop = number WHERE number = ANY ($1) ORDER BY pad LIMIT 20";
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("not every list of number"))
+      << audit_of(statement).dump(1);
+  sql("INSERT INTO item (shop) SELECT 777 FROM generate_series(1, 4000)");
+  EXPECT_EQ(audit_of(statement)["worst"]["params"][0], "{777}") << audit_of(statement).dump(1);
+}
+
+TEST_F(ProofPremises, AListThatIsGuessedHasARealMember) {
+  set_up_and_wait("CREATE INDEX ON item (shop, id)");
+  for (const auto* test : {"state <> ALL ($2)", "(state = ANY ($2) OR state IS NULL)"}) {
+    const auto found = audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND {} ORDER BY id LIMIT 20", test));
+    EXPECT_TRUE(found["assumed"].dump().contains("open")) << found.dump(1);
+  }
+}
+
+TEST_F(ProofPremises, AStateThatAnIndexWasBuiltForIsNotTakenForAnOwner) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 10, state = CASE WHEN id % 7 > 0 THEN 'done' ELSE 'open' END; CREATE INDEX ON item "
+      "(state, shop); CREATE INDEX ON item (state, shop, lane) WHERE state = 'open'");
+  const auto found =
+      audit_of("-- sample: [\"open\", 7]\nSELECT pad FROM item WHERE state = $1 AND shop = $2 ORDER BY lane LIMIT 5",
+               {"--prepared", "no"});
+  EXPECT_EQ(found["status"], "ok") << found.dump(1);
+  EXPECT_EQ(found["proof"]["parameters"][0]["role"], "fixed");
 }
 
 TEST_F(ProofPremises, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {

@@ -50,6 +50,46 @@ TEST_F(SweptContracts, OneOwnerOverBudgetDoesNotEndTheSearchForOthers) {
   EXPECT_TRUE(found["not_shown"].dump().contains("an owner with no rows")) << found.dump(1);
 }
 
+TEST_F(SweptContracts, ARowCursorStartsAScanOnlyByTheKeysThatRunItsWay) {
+  set_up_and_wait(
+      "TRUNCATE item; INSERT INTO item (shop, lane) SELECT g % 20, g FROM generate_series(1, 2000) g; INSERT INTO item "
+      "(shop, lane) SELECT 7, 1000 FROM generate_series(1, 3000); CREATE "
+      "INDEX ON item (shop, lane, id DESC) INCLUDE (pad)");
+  const auto found =
+      sweep_of("SELECT id FROM item WHERE shop = $1 AND (lane, id) > ($2, $3) ORDER BY lane LIMIT 5",
+               "plan: any, params: [{name: shop, from: shop}, {name: lane, from: lane}, {name: id, from: id}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnOwnerWithNoRowsDoesNotSpeakForThoseThatAScanSkipsTo) {
+  set_up_and_wait(
+      "TRUNCATE item; INSERT INTO item (shop, lane, pad) SELECT 2 * (g % 200), lane, repeat('x', 100) FROM "
+      "generate_series(0, 14) lane, generate_series(1, 600) g; CREATE UNIQUE INDEX ON item (lane, shop, id) INCLUDE "
+      "(pad)");
+  const auto found = sweep_of("SELECT id FROM item WHERE shop = $1 ORDER BY lane LIMIT 2",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, EachLabelOfAnEnumIsAnOwner) {
+  set_up_and_wait(
+      "CREATE TYPE shop AS ENUM ('a', 'b', 'c'); ALTER TABLE item ADD PRIMARY KEY (id), ALTER shop TYPE shop USING "
+      "('{a, b}'::shop[])[1 + id % 2]");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_TRUE(found["not_shown"].dump().contains("no rows would be over budget")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AValueThatNoPartitionHasDoesNotSpeakForThoseThatOneCould) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item) PARTITION BY RANGE (lane); CREATE TABLE low PARTITION OF sale FOR VALUES FROM (0) "
+      "TO (100); INSERT INTO sale SELECT id, id % 20, 0, state, pad FROM item; CREATE INDEX ON sale (shop, id)");
+  const auto found =
+      sweep_of("SELECT pad FROM sale WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5",
+               "plan: any, prepared: false, params: [{name: shop, from: shop}, {name: lane, from: lane}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "

@@ -241,19 +241,37 @@ std::vector<Feature> statements_of_one_table() {
 }
 
 std::vector<Feature> other_ways_to_name_a_team() {
-  return {{whole,
-           "SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id DESC LIMIT 5",
-           {purged, few_teams, old_posts, dead_posts}},
-          {whole,
-           "(SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id LIMIT 5) UNION ALL "
-           "(SELECT body FROM reply WHERE team = current_setting('app.team')::int ORDER BY body LIMIT 5) LIMIT 10",
-           {replies, dead_replies}},
-          {whole,
-           "SELECT body FROM post WHERE team::text = $1 ORDER BY id LIMIT 5",
-           {posts, few_teams},
-           "USING gist ((team::text) gist_trgm_ops); CREATE INDEX ON post ((team::text), id)",
-           "SELECT quote_literal(id) FROM team"},
-          {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
+  return {
+      {whole,
+       "SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id DESC LIMIT 5",
+       {purged, few_teams, old_posts, dead_posts}},
+      {whole,
+       "(SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id LIMIT 5) UNION ALL "
+       "(SELECT body FROM reply WHERE team = current_setting('app.team')::int ORDER BY body LIMIT 5) LIMIT 10",
+       {replies, dead_replies}},
+      {whole,
+       "SELECT body FROM post WHERE team::text = $1 ORDER BY id LIMIT 5",
+       {posts, few_teams},
+       "USING gist ((team::text) gist_trgm_ops); CREATE INDEX ON post ((team::text), id)",
+       "SELECT quote_literal(id) FROM team"},
+      {whole,
+       "SELECT sum(author) FROM (SELECT author FROM post WHERE team = $1 AND id > $2 ORDER BY id) newer LIMIT 1",
+       {posts, flood},
+       "(team, id) INCLUDE (author); CREATE INDEX ON post (team, id)",
+       teams_and_cursors},
+      {whole,
+       "SELECT id FROM post WHERE team = $1 AND (author, id) > ($2, $3) ORDER BY author, id DESC LIMIT 5",
+       {flood},
+       "(team, author, id DESC)",
+       "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"},
+      {whole, "SELECT id FROM post WHERE team = $1 ORDER BY author LIMIT 2", {posts, few_teams}, "(author, team, id)"},
+      {whole,
+       "SELECT r.body FROM team t JOIN reply r ON r.team = t.id WHERE t.id = ANY ($1) ORDER BY r.body LIMIT 5",
+       {replies},
+       "(team, id)",
+       "SELECT quote_literal(ARRAY[id]) FROM team",
+       "[[4]]"},
+      {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
 }  // namespace

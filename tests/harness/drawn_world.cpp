@@ -55,7 +55,8 @@ class Painter {
     const auto [key, bounds] = dice_.pick<std::pair<const char*, const char*>>({{"id", "FROM (MINVALUE) TO (7000)"},
                                                                                 {"id", "FROM (MINVALUE) TO (7000)"},
                                                                                 {"author", "FROM (0) TO (2)"},
-                                                                                {"team", "FROM (0) TO (50)"}});
+                                                                                {"team", "FROM (0) TO (50)"},
+                                                                                {"team", "FROM (0) TO (96)"}});
     return fmt::format(
         "PARTITION BY RANGE ({0}); CREATE TABLE post_1 PARTITION OF post FOR VALUES {1} {2}; CREATE TABLE post_2 "
         "PARTITION OF post DEFAULT {2}",
