@@ -4,9 +4,6 @@
 #include <ranges>
 
 namespace scanbound {
-namespace {
-
-// Otherwise it is a UNION's.
 bool has_only_partitions(const sql::Plan& plan, std::size_t append, const sql::PlanNode& scan) {
   return !scan.parent_alias.empty() && std::ranges::all_of(plan.children(append), [&](std::size_t branch) {
     while (plan.nodes[branch].relation.empty() && plan.children(branch).size() == 1)
@@ -14,8 +11,6 @@ bool has_only_partitions(const sql::Plan& plan, std::size_t append, const sql::P
     return plan.nodes[branch].parent_alias == scan.parent_alias;
   });
 }
-
-}  // namespace
 
 std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t other) {
   auto common = std::min(one, other);

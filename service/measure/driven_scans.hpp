@@ -7,6 +7,9 @@ namespace scanbound {
 
 std::size_t common_ancestor(const sql::Plan& plan, std::size_t one, std::size_t other);
 
+/// Whether each branch of an Append is a partition of the table of `scan`. Otherwise it is a UNION's.
+bool has_only_partitions(const sql::Plan& plan, std::size_t append, const sql::PlanNode& scan);
+
 /// Whether `top` and the nodes between give no row unless `scan` does.
 bool needs_its_rows(const sql::Plan& plan, std::size_t scan, std::size_t top);
 

@@ -35,12 +35,23 @@ bool is_unique(const TableOutline& table, const std::string& key) {
   });
 }
 
+bool adds_no_rows(const sql::Plan& plan, std::size_t step) {
+  static constexpr std::string_view types[] = {
+      "Limit",       "Sort",       "Incremental Sort", "Result", "Unique",        "Hash",     "Memoize",
+      "Materialize", "WindowAgg",  "Aggregate",        "Group",  "Subquery Scan", "CTE Scan", "Nested Loop",
+      "Hash Join",   "Merge Join", "Bitmap Index Scan"};
+  const auto& node = plan.nodes[step];
+  if (!node.type.ends_with("Append")) return std::ranges::contains(types, node.type) && node.strategy != "Mixed";
+  const auto steps = plan.nodes | std::views::take(plan.subtree_end(step)) | std::views::drop(step);
+  const auto scan = std::ranges::find_if(steps, [](auto& each) { return !each.relation.empty(); });
+  return scan != steps.end() && has_only_partitions(plan, step, *scan);
+}
+
 // Whether an owner who has only the row of `lookup` sets off no more than single lookups, and scans for its own key.
 bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::size_t scan, std::size_t lookup) {
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     const auto& node = best.plan.nodes[i];
-    if (node.type.ends_with("Function Scan") || node.type == "ProjectSet" || node.type == "Recursive Union")
-      return false;
+    if (node.relation.empty() && !adds_no_rows(best.plan, i)) return false;
     if (i == scan || node.relation.empty()) continue;
     const auto terms = all_terms_of(best.plan, i);
     const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
@@ -115,9 +126,16 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = best.schema.table_of(plan.nodes[i]);
     if (table == nullptr) continue;
-    const bool is_own_stretch =
-        table == own_table && (meets_every_owner(best, scan) || stretch_of(best, i) == stretch_of(best, scan));
     const auto terms = all_terms_of(plan, i);
+    // One that takes fewer of the keys has rows for a combination that no row has.
+    const bool takes_every_key = std::ranges::all_of(std::views::values(owners), [&](const std::string& from) {
+      return std::ranges::any_of(terms, [&](const sql::Term& term) {
+        return owners.contains(term.parameter.value_or(0)) && owners.at(*term.parameter) == from;
+      });
+    });
+    const bool is_own_stretch = table == own_table &&
+                                (takes_every_key || name_of_scan(plan.nodes[i]) == name_of_scan(plan.nodes[scan])) &&
+                                (meets_every_owner(best, scan) || stretch_of(best, i) == stretch_of(best, scan));
     const auto picks_owner = [&](const sql::Term& term) {
       return term.test == sql::Test::equal && term.parameter && sources.contains(*term.parameter) &&
              (term.indexed || owners.contains(*term.parameter));
@@ -162,6 +180,19 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
   }
   std::erase_if(loose, [&](auto& each) { return required.contains(each.first); });
   return selector.range.size() > 1 && !loose.empty() ? std::optional(loose.begin()->second) : std::nullopt;
+}
+
+bool only_picks_rows(const BestPlan& best, std::size_t scan, std::size_t number, const std::string& from) {
+  return std::ranges::all_of(best.plan.nodes, [&](const sql::PlanNode& node) {
+    const auto picks = [&](const sql::Expression& test) {
+      return !test.parameters().contains(number) ||
+             (name_of_scan(node) == name_of_scan(best.plan.nodes[scan]) &&
+              std::ranges::any_of(sql::terms_in(test, node), [&](const sql::Term& term) {
+                return term.test == sql::Test::equal && term.parameter == number && term.key == from;
+              }));
+    };
+    return std::ranges::all_of(tests_in(node), picks) && with_parameter(node.output, number).empty();
+  });
 }
 
 }  // namespace scanbound

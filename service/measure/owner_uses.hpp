@@ -25,4 +25,8 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
 /// $1`.
 std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selector& selector, std::size_t scan);
 
+/// Whether all that a parameter does is to pick the rows of `scan` whose `from` equals it. Then all values that no row
+/// has cost the same.
+bool only_picks_rows(const BestPlan& best, std::size_t scan, std::size_t number, const std::string& from);
+
 }  // namespace scanbound

@@ -15,7 +15,11 @@ bool OwnerSweep::is_off_generic(const Trial& trial) const {
 }
 
 void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {
-  if (plan.estimated_cost > dearest_.cost) dearest_ = {params, plan.estimated_cost};
+  // The server adds a charge for planning each table, which is this by default.
+  constexpr double for_each_table = 2.5;
+  const auto tables = std::ranges::count_if(plan.nodes, [](auto& node) { return !node.relation.empty(); });
+  const auto cost = plan.estimated_cost + for_each_table * static_cast<double>(tables);
+  if (cost > dearest_.cost) dearest_ = {params, cost};
 }
 
 // The server adopts it once its custom plans seem no cheaper. So if the call that seems the dearest does not make it,

@@ -64,7 +64,7 @@ void OwnerSweep::by_heap() {
       try_first_page(params, false);
     }
   }
-  if (proof_.bounded == 0) try_owners_that_are_gone(all);
+  if (proof_.bounded == 0 || named) try_owners_that_are_gone(all);
 }
 
 // These come first, since the sweep gives up where many owners are hurt.
@@ -98,14 +98,19 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   }
 }
 
-bool OwnerSweep::lookups_cost_the_same() {
+// Whether an owner with no rows is within budget even if each lookup finds its row.
+bool OwnerSweep::lookups_are_within_budget() {
+  std::int64_t buffers = 0;
+  for (const auto& plan : std::views::values(absent_plans_)) buffers = std::max(buffers, plan.nodes.front().buffers);
   for (std::size_t i = 0; i < best_.plan.nodes.size(); ++i) {
     const auto* table = best_.schema.table_of(best_.plan.nodes[i]);
     if (table == nullptr || i == scan_ || !is_lookup(best_, selector_, i)) continue;
     if (std::ranges::any_of(table->parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
-    if (const auto dead = step_facts().dead_rows(*table); !dead || 4 * *dead > sweep_.budget) return false;
+    const auto dead = step_facts().dead_rows(*table);
+    if (!dead) return false;
+    buffers += lookup_buffers + *dead;
   }
-  return true;
+  return buffers <= sweep_.budget;
 }
 
 // Step 8.
@@ -118,7 +123,7 @@ void OwnerSweep::try_owners_from_elsewhere() {
         *number > selector_.statement.parameter_count ? "the owner's setting" : fmt::format("${}", *number)));
   auto seen = tried_ | std::views::keys | std::ranges::to<std::set>();
   for (const auto& [table, key, from, scan, is_indexed, is_joined, finds_one_row] : other_columns_) {
-    if (is_joined || scans_alone || (finds_one_row && lookups_cost_the_same())) continue;
+    if (is_joined || scans_alone || (finds_one_row && lookups_are_within_budget())) continue;
     if (!takes_one_key())
       return tally_.not_shown(fmt::format("an owner who is only in {} of {} was not tried", key, table->sql_name));
     const auto keys = is_indexed ? OwnerKeys::of(app(), best_, scan) : std::nullopt;

@@ -26,7 +26,11 @@ bool OwnerSweep::try_every_other_value() {
     return false;
   const auto& key = *selector_.params[other_parameters_.front()].from;
   // One value that no row has must speak for all such.
-  if (plans_by_value_ || (has_partitions(*table_) && may_be_split_by(*table_, sql::column_of(key).value_or(""))))
+  const auto is_plain = [&](const auto& each) {
+    return each.second != other_parameters_.front() || only_picks_rows(uses_, *scan_, each.first, key);
+  };
+  if (plans_by_value_ || !std::ranges::all_of(parameter_places(selector_), is_plain) ||
+      (has_partitions(*table_) && may_be_split_by(*table_, sql::column_of(key).value_or(""))))
     return false;
   const auto& rows = heap_values(*table_, sources_of_parameters(), {});
   auto values = absent_values(key).keys | std::ranges::to<std::set>();

@@ -57,6 +57,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   const auto largest = census->largest | std::views::transform(&CountedOwner::key) | std::ranges::to<std::vector>();
   auto commonest = statistics_.named_values(*keys_, 0);
   if (!sweep_.not_shown.empty()) return std::nullopt;
+  const auto named = commonest.size();
   commonest.insert(commonest.end(), largest.begin(), largest.end());
   Proof proof{.bounded = census->owners};
   const auto smallest = largest | std::views::reverse | std::ranges::to<std::vector>();
@@ -64,10 +65,15 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
   if (absent.empty()) return std::nullopt;
   const std::vector<sql::Values> unknown(1, {absent.front()});
   // The planner adds up its estimates for the members, even where they are all the same.
-  for (const auto& params :
-       std::set{list_of(commonest, length, is_array), list_of({commonest.front()}, length, is_array),
-                list_of(largest, length, is_array), list_of(smallest, length, is_array),
-                list_of(unknown, length, is_array), list_of(unknown, is_array ? 1 : length, is_array)}) {
+  std::set lists{list_of(commonest, length, is_array), list_of(largest, length, is_array),
+                 list_of(smallest, length, is_array), list_of(unknown, length, is_array),
+                 list_of(unknown, is_array ? 1 : length, is_array)};
+  // Under a LIMIT, it may leave the index only for the estimates in between.
+  for (std::size_t rank = 0; rank < std::max<std::size_t>(1, named); rank += 1 + rank / 2) {
+    lists.insert(list_of({commonest[rank]}, length, is_array));
+    lists.insert(list_of({commonest[rank], unknown.front()}, is_array ? 1 : length, is_array));
+  }
+  for (const auto& params : lists) {
     for (const auto mode : selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom}) {
       const auto trial = trials_.run(params, mode);
       if (!trial || !trial->finished()) return std::nullopt;
@@ -86,7 +92,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
                    keys_->index.sql_name),
        fmt::format("a list has at most {} members, and none has more than {} rows", count_text(length),
                    count_text(census->largest.front().rows)),
-       "the lists of the commonest, the largest and the smallest owners read only that index, or a small table"}};
+       "lists of common, large, small and unknown owners read only that index, or a small table"}};
   return proof;
 }
 

@@ -145,6 +145,9 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   if (!paging_->starts_scan() &&
       std::ranges::any_of(tried.ranges, [](auto& page) { return std::ranges::contains(page, sql::Value()); }))
     return tally_.not_shown("for some owners, the cursor's column is NULL, so no row gives a page to try");
+  if (paging_->moves_a_window() && keys_->constants != "true")
+    tally_.not_shown(fmt::format("a row that {} lacks may give a cursor too, and only those of its own were tried",
+                                 keys_->index.sql_name));
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);

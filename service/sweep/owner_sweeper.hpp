@@ -27,8 +27,8 @@
 // 10. Lookups by a unique key need no census, while their tables have few dead rows and nothing keeps those alive.
 // 11. Each probe is held to the bound. That is then challenged with the smallest owners it covers, and a few others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
-//     planner leaves those only as it expects more rows, so one that repeats the commonest owner speaks for all.
-// 13. A parameter outside the owner's key may lead the planner to another index. So the largest owner and the smallest
+//     planner goes by the rows that it expects, so lists are tried from an unknown owner's up to the commonest's.
+// 13. A parameter outside the owner's key may lead the planner to another index. So owners of each size
 //     are tried with its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or
 //     read that of the value, in an index whose large values all get a plan that stays.
 //
@@ -160,7 +160,7 @@ class OwnerSweep {
   void by_heap();
   void try_largest_from_elsewhere();
   void note_plan(const sql::Plan& plan, PlanMode mode);
-  bool lookups_cost_the_same();
+  bool lookups_are_within_budget();
   void try_owners_from_elsewhere();
   void try_owners_outside_the_index();
 

@@ -47,8 +47,13 @@ bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) con
   const auto confines = [&](const sql::Term& term) {
     return term.indexed && (is_owner_key_in(term.key) || sql::tables_used(term.value, node).other);
   };
+  std::int64_t pages = 0;
+  for (const auto& each : plan.nodes) {
+    if (each.type == "Seq Scan" && schema_.table_of(each) != nullptr && !each.filter.empty())
+      pages += way_of(each).first->pages;
+  }
   return is_owner_key_in(node.filter) && std::ranges::none_of(all_terms_of(plan, scan), confines) &&
-         (node.type != "Seq Scan" || way_of(node).first->pages > budget_);
+         (node.type != "Seq Scan" || (pages > budget_ && way_of(node).first->pages > 0));
 }
 
 void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
@@ -157,11 +162,13 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     };
     if (std::ranges::any_of(column.table->indexes, has_either)) return column.table->sql_name;
     if (!may_be_split_by(*column.table, sql::column_of(column.key).value_or(""))) continue;
+    std::int64_t unseen = 0;
     for (const auto& [name, part] : column.table->parts) {
       const bool was_seen = direct_.contains(&part) ||
                             std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });
       // It has no owner who could show its plan.
-      if (!was_seen && part.pages > budget_) return part.sql_name;
+      unseen += was_seen ? 0 : part.pages;
+      if (unseen > budget_) return part.sql_name;
     }
   }
   return std::nullopt;

@@ -416,6 +416,32 @@ constexpr Trap traps[] = {
      "CHECK (is_fine(VALUE)); CREATE TYPE pair AS (id fine)",
      "", "SELECT ('(' || id || ')')::pair FROM item WHERE shop = $1 ORDER BY id LIMIT 5", "77"},
 
+    {"AFallbackThatTakesOnlyOneOfTwoKeys",
+     "TRUNCATE item; INSERT INTO item (shop, lane, pad) SELECT 5, 1, '' FROM generate_series(1, 1000); INSERT INTO "
+     "item (shop, lane) SELECT CASE g % 30 WHEN 1 THEN 77 ELSE 100 + g % 400 END, CASE g % 30 WHEN 1 THEN 1 ELSE g % 3 "
+     "END FROM generate_series(1, 6000) g; CREATE INDEX ON item (shop, lane, id)",
+     "",
+     "SELECT coalesce((SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 1), (SELECT pad FROM item "
+     "WHERE shop = $1 ORDER BY pad LIMIT 1)) LIMIT 1",
+     "77, 2"},
+    {"AWindowFromARowThatTheIndexLacks",
+     "CREATE TABLE event (shop int, at int, state text DEFAULT 'open', pad text DEFAULT repeat('x', 1500)); INSERT "
+     "INTO event SELECT g % 20, g FROM generate_series(1, 600) g; INSERT INTO event SELECT 7, 5000 FROM "
+     "generate_series(1, 900); INSERT INTO event VALUES (7, 4999, 'closed', ''); INSERT INTO event SELECT g % 20, "
+     "10000 + "
+     "g, 'closed' FROM generate_series(1, 3000) g; CREATE INDEX ON event (shop, at) WHERE state = 'open'",
+     "", "SELECT * FROM event WHERE shop = $1 AND state = 'open' AND at > $2 AND at < $2 + 10 ORDER BY at, pad LIMIT 5",
+     "7, 4999"},
+    {"ManyLookupsForAShopWithNoItems",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE shop AS SELECT g AS id, g = 777 AS is_large FROM "
+     "generate_series(0, 3000) g; ALTER TABLE shop ADD PRIMARY KEY (id); CREATE TABLE buyer AS SELECT g AS id, g AS "
+     "visits FROM generate_series(1, 20000) g; ALTER TABLE buyer ADD PRIMARY KEY (id)",
+     "",
+     "SELECT page.id, CASE WHEN is_large THEN (SELECT sum((SELECT visits FROM buyer WHERE buyer.id = a * b)) FROM "
+     "(VALUES (1), (2), (3), (4), (5), (6), (7), (8)) one (a), (VALUES (1), (2), (3), (4), (5), (6), (7), (8)) other "
+     "(b)) END FROM shop LEFT JOIN LATERAL (SELECT id FROM item WHERE shop = $1 ORDER BY id LIMIT 5) page ON true "
+     "WHERE shop.id = $1 LIMIT 5",
+     "777"},
     {"OnePartitionScannedAndAnotherSought",
      "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
      "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "

@@ -90,6 +90,37 @@ TEST_F(SweptContracts, AValueThatNoPartitionHasDoesNotSpeakForThoseThatOneCould)
   EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
 }
 
+TEST_F(SweptContracts, SmallPartitionsThatOneCallScansAreAddedUp) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item) PARTITION BY RANGE (shop); CREATE TABLE low PARTITION OF sale FOR VALUES FROM (0) "
+      "TO (100) PARTITION BY LIST (lane); CREATE TABLE low_0 PARTITION OF low FOR VALUES IN (0); CREATE TABLE low_1 "
+      "PARTITION OF low DEFAULT; INSERT INTO sale SELECT id, id % 9, id % 2, state, pad FROM item WHERE id < 2000");
+  const auto found =
+      sweep_of("SELECT pad FROM sale WHERE shop = $1 LIMIT 5", "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_TRUE(found["not_shown"].dump().contains("an owner with no rows would have")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, OneUnknownValueDoesNotSpeakForThoseOfAnotherTable) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE UNIQUE INDEX ON item (id); CREATE TABLE rule AS SELECT 'legacy' AS "
+      "state, generate_series(1, 200) AS item");
+  const auto found = sweep_of(
+      "SELECT pad, (SELECT max((SELECT lane FROM item WHERE id = rule.item)) FROM rule WHERE state = $2) FROM item "
+      "WHERE shop = $1 AND state <> $2 ORDER BY lane, id LIMIT 5",
+      "plan: any, params: [{name: shop, from: shop}, {name: state, from: state}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AScanOfASmallTableDoesNotSpeakForAnOwnerWhoIsGone) {
+  set_up_and_wait(
+      "CREATE TABLE visit AS SELECT hashint4(g) AS id, CASE WHEN g % 2 = 0 THEN 777 ELSE g END AS shop FROM "
+      "generate_series(1, 3000) g; CREATE INDEX ON visit (id)");
+  sql("DELETE FROM visit WHERE shop = 777");
+  const auto found = sweep_of("SELECT * FROM visit WHERE shop = $1 ORDER BY id LIMIT 5",
+                              "plan: any, prepared: false, params: [{name: shop, from: shop}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "

@@ -271,6 +271,18 @@ std::vector<Feature> other_ways_to_name_a_team() {
        "(team, id)",
        "SELECT quote_literal(ARRAY[id]) FROM team",
        "[[4]]"},
+      {whole,
+       "SELECT coalesce((SELECT body FROM post WHERE team = $1 AND author = $2 ORDER BY id LIMIT 1), (SELECT body FROM "
+       "post WHERE team = $1 ORDER BY body LIMIT 1)) LIMIT 1",
+       {posts, absent_pair},
+       "(team, author, id)",
+       all_teams_and_authors},
+      {whole,
+       "SELECT body FROM post WHERE team = $1 AND state = 'open' AND id > $2 AND id < $2 + 200 ORDER BY id, body LIMIT "
+       "5",
+       {posts, spam_of_each_author},
+       "(team, id) WHERE state = 'open'",
+       teams_and_cursors},
       {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 

@@ -67,7 +67,7 @@ TEST_F(GrowthProperty, AConstantStatementKeepsItsBudgetAndDoesNotGrow) {
   const Settings pins{{"enable_seqscan", "off"},   {"enable_bitmapscan", "off"}, {"enable_hashjoin", "off"},
                       {"enable_mergejoin", "off"}, {"enable_sort", "off"},       {"jit", "off"}};
   int compared = 0;
-  for (const auto seed : seeds(8)) {
+  for (const auto seed : seeds(10)) {
     Dice dice(seed);
     make_tables(dice);
     std::vector<std::pair<Contract, std::optional<std::int64_t>>> constant;
