@@ -30,6 +30,8 @@ KeyUses::KeyUses(const IndexOutline& index, const sql::PlanNode& scan) : keys(in
       } else if (position == first) {
         ++(condition.symbol.contains('<') ? use.upper_bounds : use.lower_bounds);
         use.rows_begun += condition.comparison == Comparison::row ? 1 : 0;
+        const bool runs_upward = scan.backward == index.keys[*position].descending;
+        ends_at_a_row |= condition.comparison == Comparison::row && condition.symbol.contains('<') == runs_upward;
       }
       // One that skips a key, or comes to one that runs the other way, only filters from there on.
       if (condition.comparison != Comparison::row) continue;
@@ -50,8 +52,8 @@ bool KeyUses::filters_inside() const {
   return false;
 }
 
-// `k = $1 AND (k, id) > ($1, $2)` starts at the owner's first row. Only the first member of a row ends a scan. And
-// beside a plain bound on the same side, PostgreSQL 18 may start from the looser of the two.
+// `k = $1 AND (k, id) > ($1, $2)` starts at the owner's first row. And beside a plain bound on the same side,
+// PostgreSQL 18 may start from the looser of the two.
 bool KeyUses::misses_its_cursor(int server_version) const {
   for (std::size_t i = 0; i < keys.size() && i <= pinned; ++i) {
     const auto& use = keys[i];

@@ -30,7 +30,12 @@ struct KeyUses {
   /// Whether a row comparison cannot start or end the scan where it seems to.
   [[nodiscard]] bool misses_its_cursor(int server_version) const;
 
+  /// Whether the scan goes on past a row comparison that ends it, through all entries that agree in the row's first
+  /// key. It does before PostgreSQL 18.
+  [[nodiscard]] bool overruns_its_end(int server_version) const { return ends_at_a_row && server_version < 180000; }
+
   std::vector<KeyUse> keys;
+  bool ends_at_a_row = false;
   std::size_t pinned = 0;  ///< How many leading keys are fixed or listed.
 };
 

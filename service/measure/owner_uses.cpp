@@ -20,12 +20,12 @@ std::pair<const IndexOutline*, std::string> stretch_of(const BestPlan& best, std
           sql::parse_expression(reader->index_condition).without_aliases()};
 }
 
-// Otherwise a predicate or a constant key hides some owners from a walk of its index.
+// Otherwise a predicate, a constant key or a NULL one hides some owners from a walk of its index.
 bool meets_every_owner(const BestPlan& best, std::size_t scan) {
   const auto* index = stretch_of(best, scan).first;
   return index == nullptr ||
          (index->predicate.empty() && std::ranges::none_of(all_terms_of(best.plan, scan), [](auto& term) {
-            return term.indexed && term.test == sql::Test::equal && !term.varies;
+            return term.indexed && term.test == sql::Test::equal && !term.parameter;
           }));
 }
 
@@ -52,11 +52,12 @@ bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     const auto& node = best.plan.nodes[i];
     if (node.relation.empty() && !adds_no_rows(best.plan, i)) return false;
-    if (i == scan || node.relation.empty()) continue;
+    if (node.relation.empty()) continue;
     const auto terms = all_terms_of(best.plan, i);
     const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
     const auto is_for_the_owner = [](const sql::Term& term) { return term.indexed && term.parameter; };
-    if (i == lookup || is_lookup(best, selector, i)
+    if (i == scan ? std::ranges::any_of(terms, is_joined)
+        : i == lookup || is_lookup(best, selector, i)
             ? std::ranges::contains(terms, sql::Test::any_of, &sql::Term::test)
             : std::ranges::any_of(terms, is_joined) || std::ranges::none_of(terms, is_for_the_owner))
       return false;
@@ -80,8 +81,44 @@ bool is_for_known_values(const sql::Expression& test, const sql::PlanNode& node,
          std::ranges::contains(sql::terms_in(test, node), number, &sql::Term::parameter);
 }
 
+// A column's value is sent as text, so a cast must give that value back.
+bool has_odd_cast(const sql::Plan& plan, std::size_t number) {
+  static constexpr std::string_view plain[] = {
+      "smallint", "integer", "bigint", "numeric", "double precision", "text", "character varying", "bpchar",
+      "name",     "citext",  "uuid",   "date"};
+  const auto is_odd = [&](const sql::Expression& part) {
+    return part.form == sql::Form::cast && sql::sole_parameter(part) == number &&
+           !std::ranges::contains(plain, part.name) && !part.name.starts_with("timestamp");
+  };
+  return std::ranges::any_of(plan.nodes, [&](const sql::PlanNode& node) {
+    return std::ranges::any_of(tests_in(node), [&](const sql::Expression& test) { return test.has(is_odd); });
+  });
+}
+
+// Whether a row passes only if some column of it equals one of these parameters.
+bool needs_one_of(const sql::Expression& test, const sql::PlanNode& node, const std::set<std::size_t>& numbers) {
+  const auto needs_it = [&](const sql::Expression& each) { return needs_one_of(each, node, numbers); };
+  if (test.is("and")) return std::ranges::any_of(test.operands, needs_it);
+  if (test.is("or")) return std::ranges::all_of(test.operands, needs_it);
+  return std::ranges::any_of(sql::terms_in(test, node), [&](const sql::Term& term) {
+    return term.test == sql::Test::equal && numbers.contains(term.parameter.value_or(0));
+  });
+}
+
+// Otherwise a scan has rows for anyone, as with `shop = $1 OR is_public`.
+bool has_rows_only_for_known_owners(const sql::Plan& plan, std::size_t scan, const std::set<std::size_t>& numbers) {
+  const auto& node = plan.nodes[scan];
+  auto bitmaps = plan.children(scan);
+  std::erase_if(bitmaps, [&](std::size_t each) { return !plan.nodes[each].subplan.empty(); });
+  const auto has_only_such = [&](std::size_t each) { return has_rows_only_for_known_owners(plan, each, numbers); };
+  if (node.type == "BitmapOr") return std::ranges::all_of(bitmaps, has_only_such);
+  return needs_one_of(sql::parse_expression(node.index_condition), node, numbers) ||
+         needs_one_of(sql::parse_expression(node.filter), node, numbers) || std::ranges::any_of(bitmaps, has_only_such);
+}
+
 // Whether a use of an owner's parameter in this node costs nothing for an owner whom no census or walk has met.
-bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, std::size_t number) {
+// `is_empty` says that the owner's scan has no row for such a one.
+bool is_accounted_for(const sql::Plan& plan, std::size_t scan, bool is_empty, std::size_t i, std::size_t number) {
   const auto& node = plan.nodes[i];
   const bool is_above = i != scan && common_ancestor(plan, scan, i) == i;
   const auto are_known = [&](const std::vector<sql::Expression>& tests) {
@@ -89,7 +126,7 @@ bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, st
   };
   // What stands above the owner's scan, or behind it, has only its rows to work on. But the server may choose a plan
   // that starts from another table, by any test that an index can serve.
-  if (i != scan && (is_above ? needs_its_rows(plan, scan, i) : is_behind(plan, scan, i))) {
+  if (is_empty && i != scan && (is_above ? needs_its_rows(plan, scan, i) : is_behind(plan, scan, i))) {
     auto tests = node.relation.empty() ? sql::conjuncts(node.one_time_filter) : tests_in(node);
     std::erase_if(tests, [](const sql::Expression& test) { return test.is("<>"); });
     return are_known(tests);
@@ -103,9 +140,12 @@ bool is_accounted_for(const sql::Plan& plan, std::size_t scan, std::size_t i, st
            each.filter.empty() && !each.supplies_value() &&
            std::ranges::none_of(plan.children(above), [&](auto child) { return plan.nodes[child].supplies_value(); });
   };
-  const auto outputs = is_own ? std::vector<sql::Expression>() : with_parameter(node.output, number);
-  const auto starts_subquery = [](const sql::Expression& output) { return output.has(sql::Form::subplan); };
-  if (!outputs.empty() && (node.supplies_value() || std::ranges::any_of(outputs, starts_subquery) ||
+  const auto outputs = is_own && is_empty ? std::vector<sql::Expression>() : with_parameter(node.output, number);
+  // With a column, it may decide whether a value is fetched from TOAST, or in which order an index is read.
+  const auto does_work = [](const sql::Expression& output) {
+    return output.has(sql::Form::subplan) || output.has(sql::Form::column);
+  };
+  if (!outputs.empty() && (node.supplies_value() || std::ranges::any_of(outputs, does_work) ||
                            !std::ranges::all_of(plan.consumers(i), only_hands_on)))
     return false;
   if (node.type == "Bitmap Index Scan" && plan.nodes[*node.parent].type == "Bitmap Heap Scan") return true;
@@ -122,15 +162,20 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
   const auto* own_table = best.schema.table_of(plan.nodes[scan]);
   const auto owners = owner_parameters(selector);
   const auto sources = range_parameters(selector);
+  auto keys = owners | std::views::values | std::ranges::to<std::set>();
+  for (const auto& term : all_terms_of(plan, scan)) {
+    if (term.indexed && term.test == sql::Test::equal && sources.contains(term.parameter.value_or(0)))
+      keys.insert(sources.at(*term.parameter));
+  }
   std::vector<OtherColumn> columns;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = best.schema.table_of(plan.nodes[i]);
     if (table == nullptr) continue;
     const auto terms = all_terms_of(plan, i);
     // One that takes fewer of the keys has rows for a combination that no row has.
-    const bool takes_every_key = std::ranges::all_of(std::views::values(owners), [&](const std::string& from) {
+    const bool takes_every_key = std::ranges::all_of(keys, [&](const std::string& from) {
       return std::ranges::any_of(terms, [&](const sql::Term& term) {
-        return owners.contains(term.parameter.value_or(0)) && owners.at(*term.parameter) == from;
+        return sources.contains(term.parameter.value_or(0)) && sources.at(*term.parameter) == from;
       });
     });
     const bool is_own_stretch = table == own_table &&
@@ -171,10 +216,15 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
   };
   std::map<std::string, std::size_t> loose;
   std::set<std::string> required;
-  for (const auto& [number, from] : owner_parameters(selector)) {
-    if (shapes_the_plan(best, selector, number, scan)) return number;
+  const auto owners = owner_parameters(selector);
+  const bool is_empty =
+      has_rows_only_for_known_owners(plan, scan, owners | std::views::keys | std::ranges::to<std::set>());
+  for (const auto& [number, from] : owners) {
+    if (shapes_the_plan(best, selector, number, is_empty ? std::optional(scan) : std::nullopt) ||
+        has_odd_cast(plan, number))
+      return number;
     for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-      if (!is_accounted_for(plan, scan, i, number)) return number;
+      if (!is_accounted_for(plan, scan, is_empty, i, number)) return number;
     }
     is_required(number) ? void(required.insert(from)) : void(loose.emplace(from, number));
   }

@@ -123,7 +123,7 @@ ScanGrowth index_scan_growth(const sql::PlanNode& scan, const TableOutline& tabl
     return found.crosses_owners
                ? grows(Growth::table, "has a Filter and no equality, so it can cross the whole table")
                : grows(Growth::filtered, "has a Filter, and the LIMIT does not count the rows that fail it");
-  if (uses.filters_inside())
+  if (uses.filters_inside() || uses.overruns_its_end(schema.server_version))
     return grows(Growth::filtered, "passes over index entries, and the LIMIT does not count them");
   return found;
 }

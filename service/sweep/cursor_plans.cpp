@@ -54,7 +54,10 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
 
 // Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
 void OwnerSweep::try_outermost_pages() {
-  if (!paging_->has_cursor() || !sweep_.not_shown.empty() || sweep_.owners <= std::ssize(named_)) return;
+  const auto is_named = [&](const CountedOwner& owner) { return named_.contains(owner.key); };
+  if (!paging_->has_cursor() || !sweep_.not_shown.empty() ||
+      (sweep_.owners <= std::ssize(named_) && std::ranges::all_of(census_of(*keys_)->largest, is_named)))
+    return;
   for (const auto& [key, predicate] : paging_->rival_orders()) {
     if (paging_->moves_a_window())
       return tally_.not_shown(fmt::format(
@@ -80,7 +83,7 @@ bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::
         continue;
       const auto trial = probe(page, false);
       if (!trial) return true;
-      if (!bound_->stays_on_stretch(trial->plan)) continue;
+      if (!is_within_budget(*trial) || !bound_->stays_on_stretch(trial->plan)) continue;
       bound_->allow_for(trial->plan, work_in(trial->plan, page));
       // With several keys, owners of commoner values are bounded too, and they leave their stretch further from the
       // end.

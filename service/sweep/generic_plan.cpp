@@ -9,9 +9,10 @@
 
 namespace scanbound::sweep {
 
-bool OwnerSweep::is_off_generic(const Trial& trial) const {
+// A custom plan may have the result of a function that the generic one calls for each row.
+bool OwnerSweep::is_off_generic(const sql::Plan& plan) const {
   const auto& generic = trials_.generic_plan();
-  return generic && trial.finished() && !same_steps(trial.plan, *generic);
+  return generic && (!best_.schema.only_scans_read() || !same_steps(plan, *generic));
 }
 
 void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {
@@ -98,7 +99,7 @@ void OwnerSweep::try_made_up_calls_in_generic_plan() {
 void OwnerSweep::hold_generic_plan_to_the_same() {
   doubt_plans_kept_for_a_setting();
   if (!may_adopt_generic()) return;
-  if (adoption_is_sure_ && !off_generic_.empty())
+  if (adoption_is_sure_ && !off_generic_.empty() && best_.schema.only_scans_read())
     sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
   if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
   for (const auto& params : off_generic_) {

@@ -28,12 +28,24 @@ bool passes_rows_on(const sql::Plan& plan, std::size_t scan) {
   return true;
 }
 
+// EXISTS stops at the first row, though no plan shows a LIMIT. A window may stop too.
+bool is_read_to_its_end(const sql::Plan& plan, std::size_t scan) {
+  if (plan.nodes[scan].supplies_value()) return false;
+  for (const auto above : plan.consumers(scan)) {
+    const auto& node = plan.nodes[above];
+    if (node.type == "Sort" || node.strategy == "Plain" || node.strategy == "Hashed") return true;
+    if (node.supplies_value() || !node.run_condition.empty()) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 // Whether a walk of the counted index, with the best plan's Filter, does what this plan does.
 bool OwnerSweep::is_as_walked(const sql::Plan& plan, const sql::Values& params) const {
   const auto work = work_in(plan, params);
-  if (!bound_->stays_on_stretch(plan) || (work.limited && (work.growth > Growth::filtered || work.has_guessed_count)))
+  if (!bound_->stays_on_stretch(plan) || work.limited != paging_->is_limited() ||
+      (work.limited && (work.growth > Growth::filtered || work.has_guessed_count)))
     return false;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto& scan = plan.nodes[i];
@@ -152,13 +164,15 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
   // Wherever the planner expects few rows in a window, it reads them all and sorts them.
-  const bool may_be_walked =
-      !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() && paging_->starts_scan() &&
-      (work.limited || paging_->bounds_one_side()) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
-      (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows)
-                    : tried.unwalked_ends.empty() && !some_cursor_sorts_ && middle_pages_are_as_walked(owner));
+  const bool may_be_walked = !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() &&
+                             paging_->starts_scan() && (work.limited || paging_->bounds_one_side()) &&
+                             tried.is_as_walked && is_as_walked(best_.plan, params) &&
+                             (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows)
+                                           : is_read_to_its_end(best_.plan, *scan_) && tried.unwalked_ends.empty() &&
+                                                 !some_cursor_sorts_ && middle_pages_are_as_walked(owner));
   // With no LIMIT and one plan, the cursor at one end takes in all that any other does.
-  if (!work.limited && (may_be_walked || (!tried.leaves_stretch && bound_->cost_at(owner.rows) <= sweep_.budget)))
+  if (!work.limited && (may_be_walked || (!tried.leaves_stretch && !bound_->bounds_none() &&
+                                          bound_->cost_at(owner.rows) <= sweep_.budget)))
     return;
   const auto worst = may_be_walked ? walk_pages(app(), selector_, *keys_, best_.plan, *scan_, paging_->numbers(),
                                                 work.ranged_rows, params, spend_)

@@ -300,7 +300,7 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
   if (is_typical && trial->end != Trial::End::timed_out) tally_.add_typical(trial->buffers);
   if (trial->adopts_generic && !std::exchange(adoption_is_sure_, true)) adopter_ = params;
   if (trial->finished()) keep_if_dearest(params, trial->plan);
-  if (is_off_generic(*trial)) off_generic_.push_back(params);
+  if (trial->finished() && is_off_generic(trial->plan)) off_generic_.push_back(params);
   return trial;
 }
 
@@ -331,8 +331,7 @@ std::optional<sql::Plan> OwnerSweep::require_within_budget(const sql::Values& pa
   if (!may_be_proven() || is_known_to_be_hurt(params)) return std::nullopt;
   auto plan = plan_of_made_up(params, what);
   if (!plan && may_be_proven()) withdrawal_ = fmt::format("{} would be over budget in the custom plan", what);
-  if (const auto& generic = trials_.generic_plan(); plan && generic && !same_steps(*plan, *generic))
-    made_up_.emplace(params, what);
+  if (plan && is_off_generic(*plan)) made_up_.emplace(params, what);
   return plan;
 }
 

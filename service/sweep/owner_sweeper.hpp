@@ -165,7 +165,7 @@ class OwnerSweep {
   void try_owners_outside_the_index();
 
   // generic_plan.cpp
-  [[nodiscard]] bool is_off_generic(const Trial& trial) const;
+  [[nodiscard]] bool is_off_generic(const sql::Plan& plan) const;
   void keep_if_dearest(const sql::Values& params, const sql::Plan& plan);
   bool may_adopt_generic();
   void doubt_plans_kept_for_a_setting();

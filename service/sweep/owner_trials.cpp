@@ -103,7 +103,6 @@ Trial OwnerTrials::measure(const sql::Values& params) {
   const auto budget = selector_.limits.buffer_budget();
 
   const auto run_it = [&](const Run& run) {
-    has_left_out_toast_ |= may_read_toast_ && run.unwrapped;
     const auto statement = statement_->for_run(run, params);
     auto trial = run_briefly(statement);
     if (trial.finished() && trial.buffers > budget && trial.buffers <= budget + first_use_catalog_buffers)
@@ -115,12 +114,17 @@ Trial OwnerTrials::measure(const sql::Values& params) {
   };
   // The wrapper only fetches values from TOAST, and where two plans cost about the same it may tip the choice.
   const Run unwrapped{.unwrapped = true};
-  if (!may_read_toast_ || (mode_ == PlanMode::generic ? generic_ : custom_).unwrapped) return run_it(unwrapped);
-  auto trial = run_it({});
-  if (!options_.on_trial || (trial.finished() && trial.buffers <= budget)) return trial;
-  // Nobody is told of a cost that only the wrapper's plan has.
+  if (!may_read_toast_) return run_it(unwrapped);
+  if ((mode_ == PlanMode::generic ? generic_ : custom_).unwrapped) {
+    has_left_out_toast_ = true;
+    return run_it(unwrapped);
+  }
+  auto wrapped = run_it({});
   end_first_tries();
-  return same_way(statement_->for_run(unwrapped, params).plan(), trial.plan) ? trial : run_it(unwrapped);
+  if (same_way(statement_->for_run(unwrapped, params).plan(), wrapped.plan)) return wrapped;
+  auto own = run_it(unwrapped);
+  has_left_out_toast_ |= own.buffers <= budget && (!wrapped.finished() || own.buffers + wrapped.buffers > budget);
+  return own;
 }
 
 std::optional<Trial> OwnerTrials::run(const sql::Values& params, PlanMode mode) {

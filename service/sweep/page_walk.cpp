@@ -17,6 +17,15 @@ constexpr std::int64_t page_descent = 5;
 
 bool merges(const sql::Plan& plan) { return std::ranges::contains(plan.nodes, "Merge Append", &sql::PlanNode::type); }
 
+bool has_same_order(const sql::Plan& walk, const sql::Plan& plan) {
+  std::vector<std::ptrdiff_t> places;
+  for (const auto& node : walk.nodes) {
+    if (!node.relation.empty())
+      places.push_back(std::ranges::find(plan.nodes, node.relation, &sql::PlanNode::relation) - plan.nodes.begin());
+  }
+  return std::ranges::is_sorted(places);
+}
+
 // Without a Filter, a read visits at most one heap page for each entry, so the walk itself need visit none.
 std::string cost_so_far(const IndexFacts& index, bool visits_heap) {
   std::vector<std::string> counters;
@@ -98,7 +107,7 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
     if (!owner.is_walked_by(walk)) return std::nullopt;
     if (merges(walk)) merged = std::ranges::count_if(walk.nodes, &sql::PlanNode::is_index_scan);
     // With no order, a call reads the partitions one after another, and each from the cursor on.
-    if (merged > 1 && !merges(plan)) return std::nullopt;
+    if (!merges(plan) && (merged > 1 || !has_same_order(walk, plan))) return std::nullopt;
     rows = statement.run();
   }
   spend(rows.front().integer("walked"));

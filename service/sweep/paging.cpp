@@ -10,7 +10,10 @@
 namespace scanbound::sweep {
 
 Paging::Paging(const BestPlan& best, const Selector& selector, std::size_t scan)
-    : best_(best), scan_(scan), table_(*best.schema.table_of(best.plan.nodes[scan])) {
+    : best_(best),
+      scan_(scan),
+      table_(*best.schema.table_of(best.plan.nodes[scan])),
+      is_limited_(work_of(best, selector).limited) {
   const auto sources = range_parameters(selector);
   const auto owners = owner_parameters(selector);
   for (const auto& term : all_terms_of(best.plan, scan)) {
@@ -68,8 +71,10 @@ void Paging::find_rival_orders(const OwnerKeys& owner) {
 
 bool Paging::starts_scan() const {
   const auto& scan = best_.plan.nodes[scan_];
+  if (!scan.is_index_scan()) return false;
+  const KeyUses uses(*table_.index_named(scan.index), scan);
   const auto in_filter = sql::parameters_in(scan.filter);
-  return scan.is_index_scan() && !KeyUses(*table_.index_named(scan.index), scan).filters_inside() &&
+  return !uses.filters_inside() && !uses.overruns_its_end(best_.schema.server_version) &&
          std::ranges::none_of(numbers_, [&](auto number) { return in_filter.contains(number); });
 }
 

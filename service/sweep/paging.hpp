@@ -28,6 +28,7 @@ class Paging {
 
   /// Whether the statement tests for a cursor that is NULL.
   [[nodiscard]] bool may_be_null() const { return may_be_null_; }
+  [[nodiscard]] bool is_limited() const { return is_limited_; }
   [[nodiscard]] bool bounds_one_side() const { return tests_.size() == 1; }
   /// As in `at >= $2 AND at < $2 + 7`.
   [[nodiscard]] bool moves_a_window() const {
@@ -42,6 +43,7 @@ class Paging {
   const BestPlan& best_;
   std::size_t scan_;
   const TableOutline& table_;
+  bool is_limited_;
   std::map<std::string, sql::Test> keys_;
   bool may_be_null_ = false;
   std::set<std::size_t> numbers_;

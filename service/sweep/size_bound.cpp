@@ -117,7 +117,7 @@ bool SizeBound::stays_on_stretch(const sql::Plan& plan) const {
         index_of_stretch(plan, i) == nullptr)
       return false;
   }
-  return reads_one_table_once(plan, schema_, *keys_.table);
+  return !plan.nodes.empty() && reads_one_table_once(plan, schema_, *keys_.table);
 }
 
 // Another index with the same leading keys will do, once it has been counted too.

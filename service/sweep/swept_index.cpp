@@ -29,7 +29,8 @@ std::optional<std::string> why_outside_the_contract(const Range& range) {
 std::optional<std::string> why_not_bounded(const Range& range, std::int64_t block_size, int server_version) {
   const auto& index = *range.index;
   const auto& nodes = range.evidence.generic.plan->nodes;
-  if (KeyUses(index, nodes[range.generic.scans.front()]).misses_its_cursor(server_version))
+  const KeyUses uses(index, nodes[range.generic.scans.front()]);
+  if (uses.misses_its_cursor(server_version) || uses.overruns_its_end(server_version))
     return "its row comparison does not start or end the scan where it seems to";
   if (index.row_security) return "row-level security can make it walk rows that it does not count";
   const auto top = *range.generic.limit;

@@ -442,6 +442,38 @@ constexpr Trap traps[] = {
      "(b)) END FROM shop LEFT JOIN LATERAL (SELECT id FROM item WHERE shop = $1 ORDER BY id LIMIT 5) page ON true "
      "WHERE shop.id = $1 LIMIT 5",
      "777"},
+    {"RowsThatAreOpenToEveryOwner",
+     "UPDATE item SET state = 'public' WHERE id <= 40; CREATE INDEX ON item (shop); CREATE INDEX ON item (state); "
+     "CREATE TABLE author AS SELECT g AS id, CASE WHEN g <= 40 THEN 777 ELSE -g END AS who FROM generate_series(1, "
+     "40000) g; ALTER TABLE author ADD PRIMARY KEY (id)",
+     "", "SELECT pad FROM item JOIN author USING (id) WHERE (shop = $1 OR state = 'public') AND who <> $1 LIMIT 5",
+     "777"},
+    {"ToastThatOnlyAnOwnerWithNoRowsFetches",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT 777 AS shop, (SELECT string_agg(md5(g::text), '') "
+     "FROM generate_series(1, 60000) g) AS body",
+     "",
+     "SELECT pad FROM item WHERE shop = $1 UNION ALL SELECT CASE WHEN shop = $1 THEN md5(body) END FROM memo LIMIT 5",
+     "777"},
+    {"AnOwnerWhoseNextKeyIsAlwaysNull", "CREATE INDEX ON item (shop, lane); CREATE TABLE setting AS SELECT 0 AS lane",
+     "INSERT INTO item (shop, lane) SELECT 777, NULL FROM generate_series(1, 45000)",
+     "(SELECT pad FROM item WHERE shop = $1 AND lane = (SELECT lane FROM setting) LIMIT 2) UNION ALL (SELECT pad FROM "
+     "item WHERE shop = $1 ORDER BY pad LIMIT 3) LIMIT 5",
+     "777"},
+    {"ATieThatTheProbesWrapperWouldTip",
+     "UPDATE item SET shop = id % 4; ALTER TABLE item ADD note text; UPDATE item SET note = (SELECT "
+     "string_agg(md5(g::text), '') FROM generate_series(1, 200) g) WHERE id = 1; CREATE INDEX ON item (shop, id); "
+     "CREATE INDEX ON item (shop); CREATE TABLE memo AS SELECT g AS shop, g AS item FROM generate_series(1, 3000) g; "
+     "CREATE INDEX ON memo (shop)",
+     "INSERT INTO item (shop) SELECT 777 FROM generate_series(1, 2000)",
+     "SELECT pad FROM item WHERE shop = $1 AND id IS DISTINCT FROM (SELECT item FROM memo WHERE shop = 7 ORDER BY item "
+     "LIMIT 1) ORDER BY id LIMIT 5",
+     "777"},
+    {"MoreOwnersInTheStatisticsThanAreLeft",
+     "UPDATE item SET shop = shop % 100 + 100 WHERE id % 7 = 0; CREATE INDEX ON item (shop, id); CREATE INDEX ON item "
+     "(id)",
+     "UPDATE item SET shop = NULL WHERE shop >= 95; INSERT INTO item (id, shop) VALUES (900000, 77); INSERT INTO item "
+     "(id) SELECT generate_series(900001, 904000)",
+     "SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10", "77, 900000"},
     {"OnePartitionScannedAndAnotherSought",
      "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
      "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "

@@ -249,6 +249,13 @@ TEST_F(ProofPremises, AStateThatAnIndexWasBuiltForIsNotTakenForAnOwner) {
   EXPECT_EQ(found["proof"]["parameters"][0]["role"], "fixed");
 }
 
+TEST_F(ProofPremises, ACastMustGiveTheOwnersValueBack) {
+  set_up_and_wait("CREATE INDEX ON item ((shop::bit(10)), id); CREATE INDEX ON item (shop, id)");
+  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1::int::bigint ORDER BY id LIMIT 5")["proven"], true);
+  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop::bit(10) = $1::int::bit(10) ORDER BY id LIMIT 5")["proven"],
+            false);
+}
+
 TEST_F(ProofPremises, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {
   set_up_and_wait("UPDATE item SET shop = id % 11 WHERE id % 3 > 0; CREATE INDEX ON item (shop, id)");
   const auto found =

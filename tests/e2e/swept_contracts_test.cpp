@@ -121,6 +121,36 @@ TEST_F(SweptContracts, AScanOfASmallTableDoesNotSpeakForAnOwnerWhoIsGone) {
   EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
 }
 
+TEST_F(SweptContracts, ARowThatEndsAScanIsJudgedAsTheServerReadsIt) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, lane, id) WITH (fillfactor = 10); INSERT INTO item (id, shop, lane) SELECT 10000 + "
+      "g, 777, CASE WHEN g <= 500 THEN -g WHEN g <= 4996 THEN 10 ELSE g END FROM generate_series(1, 5000) g");
+  const auto found =
+      sweep_of("SELECT pad FROM item WHERE shop = $1 AND (lane, id) > ($2, $3) ORDER BY lane DESC, id DESC LIMIT 8",
+               "plan: any, params: [{name: shop, from: shop}, {name: lane, from: lane}, {name: id, from: id}]");
+  EXPECT_EQ(finds_all_well(found), std::stoi(sql("SHOW server_version_num")) >= 180000) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AFunctionThatACustomPlanWorksOutOnceIsTriedInTheGenericPlan) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE INDEX ON item (id); CREATE FUNCTION label(int) RETURNS int IMMUTABLE "
+      "LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT max(lane) FROM item WHERE id <= 1000); END'");
+  const auto found = sweep_of("SELECT pad, label($1) FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, TheFirstCursorDoesNotSpeakForTheOthersUnderAnExists) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); INSERT INTO item (id, shop, state, pad) SELECT 10000 + g, 777, CASE WHEN g "
+      "BETWEEN 1000 AND 1500 THEN 'spam' ELSE 'open' END, repeat('x', 1900) FROM generate_series(1, 4800) g");
+  const auto found = sweep_of(
+      "SELECT EXISTS (SELECT FROM (SELECT state FROM item WHERE shop = $1 AND id > $2 ORDER BY id OFFSET 0) later "
+      "WHERE state = 'open')",
+      "plan: any, params: [{name: shop, from: shop}, {name: id, from: id}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "

@@ -283,6 +283,19 @@ std::vector<Feature> other_ways_to_name_a_team() {
        {posts, spam_of_each_author},
        "(team, id) WHERE state = 'open'",
        teams_and_cursors},
+      {whole,
+       "SELECT body FROM post JOIN person a ON a.id = author WHERE (team = $1 OR state = 'new') AND a.id + 97 <> $1 "
+       "LIMIT 5",
+       {new_state},
+       "(team); CREATE INDEX ON post (state)"},
+      {whole,
+       "SELECT body FROM {0} a UNION ALL SELECT CASE WHEN id = $1 THEN md5(logo) END FROM team WHERE id > 90 LIMIT 15",
+       {long_logo}},
+      {whole,
+       "SELECT id FROM post WHERE team = $1 AND (author, id) > ($2, $3) ORDER BY author DESC, id DESC LIMIT 5",
+       {flood},
+       "(team, author, id) WITH (fillfactor = 30)",
+       "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"},
       {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
