@@ -59,4 +59,17 @@ bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::Pl
          std::ranges::all_of(driven, [&](std::size_t i) { return is_behind(plan, drivers.front(), i); });
 }
 
+bool joins_from_another_table(const sql::Plan& plan, const sql::PlanNode& own) {
+  const auto is_own = [&](const sql::PlanNode& node) {
+    return !node.relation.empty() && name_of_scan(node) == name_of_scan(own);
+  };
+  const auto scan = static_cast<std::size_t>(std::ranges::find_if(plan.nodes, is_own) - plan.nodes.begin());
+  for (std::size_t i = 0; i < plan.nodes.size() && scan < plan.nodes.size(); ++i) {
+    if (!plan.nodes[i].relation.empty() && !is_own(plan.nodes[i]) &&
+        !plan.nodes[common_ancestor(plan, scan, i)].join_type.empty() && !is_behind(plan, scan, i))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace scanbound

@@ -23,4 +23,7 @@ const std::string& name_of_scan(const sql::PlanNode& scan);
 /// found.
 bool is_driven_by(const sql::Plan& plan, const sql::PlanNode& own, const sql::PlanNode& other);
 
+/// Whether a plan joins a scan with the alias of `own` to one that runs even if that has no rows.
+bool joins_from_another_table(const sql::Plan& plan, const sql::PlanNode& own);
+
 }  // namespace scanbound

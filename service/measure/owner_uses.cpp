@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "measure/driven_scans.hpp"
+#include "measure/key_use.hpp"
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
@@ -20,12 +21,34 @@ std::pair<const IndexOutline*, std::string> stretch_of(const BestPlan& best, std
           sql::parse_expression(reader->index_condition).without_aliases()};
 }
 
+// Whether a row passes only if some column of it equals one of these parameters.
+bool needs_one_of(const sql::Expression& test, const sql::PlanNode& node, const std::set<std::size_t>& numbers) {
+  const auto needs_it = [&](const sql::Expression& each) { return needs_one_of(each, node, numbers); };
+  if (test.is("and")) return std::ranges::any_of(test.operands, needs_it);
+  if (test.is("or")) return std::ranges::all_of(test.operands, needs_it);
+  return std::ranges::any_of(sql::terms_in(test, node), [&](const sql::Term& term) {
+    return term.test == sql::Test::equal && numbers.contains(term.parameter.value_or(0));
+  });
+}
+
+// Otherwise a scan has rows for anyone, as with `shop = $1 OR is_public`.
+bool has_rows_only_for_known_owners(const sql::Plan& plan, std::size_t scan, const std::set<std::size_t>& numbers) {
+  const auto& node = plan.nodes[scan];
+  auto bitmaps = plan.children(scan);
+  std::erase_if(bitmaps, [&](std::size_t each) { return !plan.nodes[each].subplan.empty(); });
+  const auto has_only_such = [&](std::size_t each) { return has_rows_only_for_known_owners(plan, each, numbers); };
+  if (node.type == "BitmapOr") return std::ranges::all_of(bitmaps, has_only_such);
+  return needs_one_of(sql::parse_expression(node.index_condition), node, numbers) ||
+         needs_one_of(sql::parse_expression(node.filter), node, numbers) || std::ranges::any_of(bitmaps, has_only_such);
+}
+
 // Otherwise a predicate, a constant key or a NULL one hides some owners from a walk of its index.
 bool meets_every_owner(const BestPlan& best, std::size_t scan) {
   const auto* index = stretch_of(best, scan).first;
   return index == nullptr ||
          (index->predicate.empty() && std::ranges::none_of(all_terms_of(best.plan, scan), [](auto& term) {
-            return term.indexed && term.test == sql::Test::equal && !term.parameter;
+            return term.indexed &&
+                   (term.test == sql::Test::any_of || (term.test == sql::Test::equal && !term.parameter));
           }));
 }
 
@@ -47,6 +70,17 @@ bool adds_no_rows(const sql::Plan& plan, std::size_t step) {
   return scan != steps.end() && has_only_partitions(plan, step, *scan);
 }
 
+// Whether a scan descends straight to the entries that have an owner's value.
+bool seeks_an_owner(const BestPlan& best, const Selector& selector, std::size_t scan) {
+  const auto* index = stretch_of(best, scan).first;
+  if (index == nullptr || !index->btree) return false;
+  const KeyUses uses(*index, *index_node_of(best.plan, scan));
+  const auto owners = owner_parameters(selector);
+  return std::ranges::any_of(uses.keys | std::views::take(uses.pinned), [&](const KeyUse& use) {
+    return use.fixed && owners.contains(sql::sole_parameter(use.operand).value_or(0));
+  });
+}
+
 // Whether an owner who has only the row of `lookup` sets off no more than single lookups, and scans for its own key.
 bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::size_t scan, std::size_t lookup) {
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
@@ -55,11 +89,11 @@ bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::
     if (node.relation.empty()) continue;
     const auto terms = all_terms_of(best.plan, i);
     const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
-    const auto is_for_the_owner = [](const sql::Term& term) { return term.indexed && term.parameter; };
+
     if (i == scan ? std::ranges::any_of(terms, is_joined)
         : i == lookup || is_lookup(best, selector, i)
             ? std::ranges::contains(terms, sql::Test::any_of, &sql::Term::test)
-            : std::ranges::any_of(terms, is_joined) || std::ranges::none_of(terms, is_for_the_owner))
+            : std::ranges::any_of(terms, is_joined) || !seeks_an_owner(best, selector, i))
       return false;
   }
   return best.schema.only_scans_read();
@@ -93,27 +127,6 @@ bool has_odd_cast(const sql::Plan& plan, std::size_t number) {
   return std::ranges::any_of(plan.nodes, [&](const sql::PlanNode& node) {
     return std::ranges::any_of(tests_in(node), [&](const sql::Expression& test) { return test.has(is_odd); });
   });
-}
-
-// Whether a row passes only if some column of it equals one of these parameters.
-bool needs_one_of(const sql::Expression& test, const sql::PlanNode& node, const std::set<std::size_t>& numbers) {
-  const auto needs_it = [&](const sql::Expression& each) { return needs_one_of(each, node, numbers); };
-  if (test.is("and")) return std::ranges::any_of(test.operands, needs_it);
-  if (test.is("or")) return std::ranges::all_of(test.operands, needs_it);
-  return std::ranges::any_of(sql::terms_in(test, node), [&](const sql::Term& term) {
-    return term.test == sql::Test::equal && numbers.contains(term.parameter.value_or(0));
-  });
-}
-
-// Otherwise a scan has rows for anyone, as with `shop = $1 OR is_public`.
-bool has_rows_only_for_known_owners(const sql::Plan& plan, std::size_t scan, const std::set<std::size_t>& numbers) {
-  const auto& node = plan.nodes[scan];
-  auto bitmaps = plan.children(scan);
-  std::erase_if(bitmaps, [&](std::size_t each) { return !plan.nodes[each].subplan.empty(); });
-  const auto has_only_such = [&](std::size_t each) { return has_rows_only_for_known_owners(plan, each, numbers); };
-  if (node.type == "BitmapOr") return std::ranges::all_of(bitmaps, has_only_such);
-  return needs_one_of(sql::parse_expression(node.index_condition), node, numbers) ||
-         needs_one_of(sql::parse_expression(node.filter), node, numbers) || std::ranges::any_of(bitmaps, has_only_such);
 }
 
 // Whether a use of an owner's parameter in this node costs nothing for an owner whom no census or walk has met.
@@ -174,9 +187,11 @@ std::vector<OtherColumn> other_owner_columns(const BestPlan& best, const Selecto
     const auto terms = all_terms_of(plan, i);
     // One that takes fewer of the keys has rows for a combination that no row has.
     const bool takes_every_key = std::ranges::all_of(keys, [&](const std::string& from) {
-      return std::ranges::any_of(terms, [&](const sql::Term& term) {
-        return sources.contains(term.parameter.value_or(0)) && sources.at(*term.parameter) == from;
-      });
+      std::set<std::size_t> numbers;
+      for (const auto& [number, source] : sources) {
+        if (source == from) numbers.insert(number);
+      }
+      return has_rows_only_for_known_owners(plan, i, numbers);
     });
     const bool is_own_stretch = table == own_table &&
                                 (takes_every_key || name_of_scan(plan.nodes[i]) == name_of_scan(plan.nodes[scan])) &&

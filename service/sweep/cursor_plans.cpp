@@ -10,15 +10,16 @@ namespace scanbound::sweep {
 
 // An application asks for its first page with a cursor that lies before every row, or with NULL. No row gives either.
 void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others) {
-  if (paging_->keys().empty() || paging_->moves_a_window()) return;
+  if (paging_->bounds().empty() || paging_->moves_a_window()) return;
   auto far = page;
   auto null = page;
-  for (const auto& [key, side] : paging_->keys()) {
+  for (const auto& [key, bound] : paging_->bounds()) {
     null = with_key(selector_, null, key, std::nullopt);
-    if (!far_cursors_.contains(key)) far_cursors_[key] = before_every_row(type_of(app(), *table_, key), side);
+    if (!far_cursors_.contains(key))
+      far_cursors_[key] = before_every_row(type_of(app(), *table_, bound.key), bound.test);
     if (far_cursors_[key]) {
       far = with_key(selector_, far, key, far_cursors_[key]);
-    } else if (paging_->keys().size() == 1) {
+    } else if (paging_->bounds().size() == 1) {
       withdrawal_ = fmt::format("no value of {} could be made up for a first page", key);
     }
   }
@@ -33,7 +34,7 @@ void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others)
 // whom it does not know and for the commonest. A rival index is left to `try_outermost_pages`. Any other plan that
 // leaves the stretch has every page probed.
 void OwnerSweep::try_cursors_across_the_table(const Census& census) {
-  if (paging_->keys().empty() || census.largest.empty() || !may_be_proven() ||
+  if (paging_->bounds().empty() || census.largest.empty() || !may_be_proven() ||
       !reads_one_table_once(best_.plan, best_.schema, *table_))
     return;
   auto owners = ranges_of(census.largest.back().key) | std::views::take(1) | std::ranges::to<std::vector>();
@@ -47,8 +48,8 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
   }
   const auto strays = calls.size() <= most_made_up_calls ? strays_among(calls) : std::nullopt;
   // Those two owners do not speak for the partitions of others.
-  cursor_may_stray_ = (keys_->may_choose_partition() && !paging_->rival_orders().empty()) || !strays ||
-                      !std::ranges::all_of(*strays, [&](auto& plan) { return paging_->walks_a_rival(plan); });
+  cursor_may_stray_ |= (keys_->may_choose_partition() && !paging_->rival_orders().empty()) || !strays ||
+                       !std::ranges::all_of(*strays, [&](auto& plan) { return paging_->walks_a_rival(plan); });
   if (cursor_may_stray_) bound_->give_up();
 }
 

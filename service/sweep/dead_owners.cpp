@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include "measure/driven_scans.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/owner_sweeper.hpp"
@@ -16,17 +17,22 @@ void OwnerSweep::name_vanished_owner(const OwnerKeys& keys, const Suspect& gap) 
   if (const auto key = vanished_owner(app(), keys, gap, spend_)) probe(sql::Values(selector_.arity(), key), false);
 }
 
+void OwnerSweep::note_dead_stretches(std::size_t scan, std::int64_t count, std::int64_t wasted) {
+  auto& [stretches, most] = dead_stretches_[scan];
+  stretches = std::max(stretches, count);
+  most = std::max(most, wasted + deepest_descent);
+}
+
 void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan) {
   const bool pays_twice = keys.index.backward_twice && best_.plan.nodes[scan].backward;
   if (counted_.insert(keys.index.sql_name).second && !census.gaps.empty() &&
       census.gaps.front().buffers > sweep_.budget)
     name_vanished_owner(keys, census.gaps.front());
   const sql::Values nulls(selector_.statement.parameter_count);
-  auto& [stretches, most] = dead_stretches_[scan];
-  stretches =
-      std::max(stretches, seen_->most_loops(keys.index.sql_name) *
-                              scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents);
-  most = std::max(most, census.most_wasted() + deepest_descent);
+  note_dead_stretches(scan,
+                      seen_->most_loops(keys.index.sql_name) *
+                          scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents,
+                      census.most_wasted());
   for (const auto& gap : census.gaps) {
     if (gap.buffers > sweep_.budget) {
       tally_.add_gap(gap);
@@ -48,18 +54,31 @@ void OwnerSweep::add_up_dead_stretches() {
   std::int64_t rest = 0;  // What such a call costs beside its descents.
   for (const auto& plan : std::views::values(absent_plans_))
     rest = std::max(rest, plan.nodes.front().buffers - deepest_descent * stretches * std::ssize(table_->parts));
+  rest += lookups_of_absent_owners_;
   if (stretches + (rest > 0 ? 1 : 0) > 1 && buffers + rest > sweep_.budget && buffers > deepest_descent * stretches)
     tally_.not_shown(
         "a call reads several stretches, and for an owner with only dead rows they may add up to more than the budget");
 }
 
+// Its place in the best plan.
+std::size_t OwnerSweep::scan_of(const OwnerRead& read) const {
+  const auto& nodes = best_.plan.nodes;
+  const auto same = std::ranges::find_if(
+      nodes, [&](auto& node) { return !node.relation.empty() && name_of_scan(node) == read.name; });
+  const bool is_the_columns = name_of_scan(nodes[read.column->scan]) == read.name;
+  return is_the_columns || same == nodes.end() ? read.column->scan : static_cast<std::size_t>(same - nodes.begin());
+}
+
 // The index is one that an owner with no rows has read, and that no census has counted so far.
 void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buffers) {
   const auto& table = *read.column->table;
-  if (const auto dead = step_facts().dead_rows(table); dead && buffers + read.loops * *dead <= sweep_.budget) return;
+  const auto scan = scan_of(read);
+  const auto loops = std::max<std::int64_t>(1, read.loops);
+  if (const auto dead = step_facts().dead_rows(table); dead && buffers + loops * *dead <= sweep_.budget / 2)
+    return note_dead_stretches(scan, loops, *dead);
   auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app(), *read.index) : std::nullopt;
   if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index);
-  if (const auto* census = keys ? census_of(*keys) : nullptr) return note_gaps(*keys, *census, read.column->scan);
+  if (const auto* census = keys ? census_of(*keys) : nullptr) return note_gaps(*keys, *census, scan);
   tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table.sql_name));
 }
 
@@ -101,13 +120,18 @@ void OwnerSweep::doubt_absent_owners() {
     }
   }
   for (const auto& read : absent_plans_.empty() ? std::vector<OwnerRead>() : seen_->reads_beyond_absent_owners()) {
-    const auto is_behind = [&](const OtherColumn& each) { return each.is_joined && each.scan == read.column->scan; };
+    const auto is_behind = [&](const OtherColumn& each) { return each.is_joined && each.scan == scan_of(read); };
     if (may_be_proven() && std::ranges::none_of(other_columns_, is_behind) &&
         !counted_.contains(read.index->sql_name) && searched.insert(read.index).second)
       search_for_dead_owners(read, lookup_buffers);
   }
   if (const auto table = absent_plans_.empty() ? std::nullopt : seen_->table_open_to_absent_owners())
     tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", *table));
+  const auto reads_the_table = [&](const sql::Plan& plan) {
+    return std::ranges::any_of(plan.nodes, [&](auto& node) { return best_.schema.table_of(node) == table_; });
+  };
+  if (starts_elsewhere_ && std::ranges::none_of(std::views::values(absent_plans_), reads_the_table))
+    tally_.not_shown("no partition could hold the owner with no rows who was tried, so its join had nothing to do");
   doubt_lossy_indexes();
   add_up_dead_stretches();
 }

@@ -88,6 +88,7 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   }
   if (!seen_) return;
   seen_->add(plan, plans_by_value_ || mode == PlanMode::generic);
+  starts_elsewhere_ |= table_->partitioned && joins_from_another_table(plan, best_.plan.nodes[*scan_]);
   for (auto& column : other_columns_)
     column.is_joined = column.is_joined && is_driven_by(plan, best_.plan.nodes[*scan_], best_.plan.nodes[column.scan]);
   if (!bound_ || keys_->constants == "true") return;
@@ -101,7 +102,7 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
 // Whether an owner with no rows is within budget even if each lookup finds its row.
 bool OwnerSweep::lookups_are_within_budget() {
   std::int64_t buffers = 0;
-  for (const auto& plan : std::views::values(absent_plans_)) buffers = std::max(buffers, plan.nodes.front().buffers);
+
   for (std::size_t i = 0; i < best_.plan.nodes.size(); ++i) {
     const auto* table = best_.schema.table_of(best_.plan.nodes[i]);
     if (table == nullptr || i == scan_ || !is_lookup(best_, selector_, i)) continue;
@@ -110,7 +111,10 @@ bool OwnerSweep::lookups_are_within_budget() {
     if (!dead) return false;
     buffers += lookup_buffers + *dead;
   }
-  return buffers <= sweep_.budget;
+  const auto fits = [&](const sql::Plan& plan) { return plan.nodes.front().buffers + buffers <= sweep_.budget; };
+  if (buffers > sweep_.budget || !std::ranges::all_of(std::views::values(absent_plans_), fits)) return false;
+  lookups_of_absent_owners_ = buffers;
+  return true;
 }
 
 // Step 8.

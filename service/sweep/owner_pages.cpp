@@ -157,19 +157,20 @@ void OwnerSweep::try_every_page(const CountedOwner& owner, Tried& tried) {
   if (!paging_->starts_scan() &&
       std::ranges::any_of(tried.ranges, [](auto& page) { return std::ranges::contains(page, sql::Value()); }))
     return tally_.not_shown("for some owners, the cursor's column is NULL, so no row gives a page to try");
-  if (paging_->moves_a_window() && keys_->constants != "true")
+  if ((paging_->moves_a_window() || !paging_->starts_scan() || !paging_->is_plain()) && keys_->constants != "true" &&
+      !bound_->bounds(owner.rows))
     tally_.not_shown(fmt::format("a row that {} lacks may give a cursor too, and only those of its own were tried",
                                  keys_->index.sql_name));
   try_pages_between(owner, tried);
   const auto& params = tried.ranges.front();
   const auto work = work_in(best_.plan, params);
   // Wherever the planner expects few rows in a window, it reads them all and sorts them.
-  const bool may_be_walked = !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() &&
-                             paging_->starts_scan() && (work.limited || paging_->bounds_one_side()) &&
-                             tried.is_as_walked && is_as_walked(best_.plan, params) &&
-                             (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows)
-                                           : is_read_to_its_end(best_.plan, *scan_) && tried.unwalked_ends.empty() &&
-                                                 !some_cursor_sorts_ && middle_pages_are_as_walked(owner));
+  const bool may_be_walked =
+      !plans_by_value_ && !cursor_may_stray_ && !paging_->moves_a_window() && paging_->starts_scan() &&
+      (work.limited || paging_->bounds_one_side()) && tried.is_as_walked && is_as_walked(best_.plan, params) &&
+      (work.limited ? only_its_tail_is_sorted(owner, tried, work.ranged_rows)
+                    : paging_->is_plain() && is_read_to_its_end(best_.plan, *scan_) && tried.unwalked_ends.empty() &&
+                          !some_cursor_sorts_ && middle_pages_are_as_walked(owner));
   // With no LIMIT and one plan, the cursor at one end takes in all that any other does.
   if (!work.limited && (may_be_walked || (!tried.leaves_stretch && !bound_->bounds_none() &&
                                           bound_->cost_at(owner.rows) <= sweep_.budget)))

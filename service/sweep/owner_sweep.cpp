@@ -139,10 +139,13 @@ bool OwnerSweep::by_index() {
   if (!keys_->keys.empty() && census_of(*keys_) == nullptr) return false;
   sweep_.index = keys_->index.sql_name;
   bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
-  if (plans_by_value_ || (paging_->has_cursor() && !other_parameters_.empty())) bound_->give_up();
+
   paging_->find_rival_orders(*keys_);
-  for (const auto& key : std::views::keys(paging_->keys())) {
-    for (auto& value : statistics_.from_end_to_end(*table_, key)) sampled_cursors_.emplace_back(key, std::move(value));
+  cursor_may_stray_ = !paging_->is_plain() && (paging_->bounds().empty() || !paging_->rival_orders().empty());
+  if (plans_by_value_ || cursor_may_stray_ || (paging_->has_cursor() && !other_parameters_.empty())) bound_->give_up();
+  for (const auto& [from, bound] : paging_->bounds()) {
+    for (auto& value : statistics_.from_end_to_end(*table_, bound.key))
+      sampled_cursors_.emplace_back(from, std::move(value));
   }
   some_cursor_sorts_ = keys_->keys.empty();
   if (keys_->keys.empty()) {

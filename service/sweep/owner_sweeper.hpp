@@ -148,6 +148,8 @@ class OwnerSweep {
 
   // dead_owners.cpp
   void name_vanished_owner(const OwnerKeys& keys, const Suspect& gap);
+  void note_dead_stretches(std::size_t scan, std::int64_t count, std::int64_t wasted);
+  [[nodiscard]] std::size_t scan_of(const OwnerRead& read) const;
   void note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan);
   void add_up_dead_stretches();
   void search_for_dead_owners(const OwnerRead& read, std::int64_t buffers);
@@ -202,7 +204,7 @@ class OwnerSweep {
   std::optional<Paging> paging_;
   bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
   std::map<std::string, sql::Value> far_cursors_;
-  std::vector<std::pair<std::string, sql::Value>> sampled_cursors_;  // With their keys.
+  std::vector<std::pair<std::string, sql::Value>> sampled_cursors_;  // With their `from`.
   bool some_cursor_sorts_ = false;
   std::set<sql::Values> first_pages_;
   std::int64_t pages_probed_ = 0;
@@ -229,11 +231,13 @@ class OwnerSweep {
   std::optional<SeenPlans> seen_;
   std::int64_t largest_scanned_ = 0;  // The pages of a table that a probe has searched from its start.
   bool may_read_ahead_ = false;
+  bool starts_elsewhere_ = false;  // Some join of a partitioned table has work to do for an owner with no rows.
   std::vector<OtherColumn> other_columns_;
   bool reads_uncounted_rows_ = false;  // Some plan reads an index that has more rows than the counted one.
 
   // For each scan: the stretches that one call reads, and the most that one with no live row costs.
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> dead_stretches_;
+  std::int64_t lookups_of_absent_owners_ = 0;  // What the rows of other tables may add, for one who was not probed.
   std::map<Oid, std::optional<std::int64_t>> dead_rows_;
   std::map<std::string, std::optional<std::int64_t>> fan_outs_;  // By a scan's index and condition.
   std::set<std::string> counted_;                                // The indexes whose gaps have been noted.

@@ -18,8 +18,8 @@ Paging::Paging(const BestPlan& best, const Selector& selector, std::size_t scan)
   const auto owners = owner_parameters(selector);
   for (const auto& term : all_terms_of(best.plan, scan)) {
     const auto source = sources.find(term.parameter.value_or(0));
-    if (term.is_bound() && source != sources.end() && source->second == term.key && !owners.contains(source->first))
-      keys_.emplace(term.key, term.test);
+    if (term.is_bound() && source != sources.end() && !owners.contains(source->first))
+      bounds_.emplace(source->second, term);
   }
   may_be_null_ = sql::parse_expression(best.plan.nodes[scan].filter).has([](const sql::Expression& part) {
     return (part.is("is null") || part.is("is not null")) && part.operands.front().bare().form == sql::Form::parameter;
@@ -33,6 +33,8 @@ bool Paging::take_if_cursor(std::size_t number, const std::string& from) {
   };
   if (std::ranges::none_of(terms, bounds)) return false;
   numbers_.insert(number);
+  is_plain_ &=
+      std::ranges::any_of(terms, [&](const sql::Term& term) { return term.parameter == number && term.key == from; });
   for (const auto& term : terms) {
     if (term.value.parameters().contains(number)) tests_.insert(term.test);
   }
@@ -42,8 +44,10 @@ bool Paging::take_if_cursor(std::size_t number, const std::string& from) {
 void Paging::find_rival_orders(const OwnerKeys& owner) {
   const auto terms = all_terms_of(best_.plan, scan_);
   const auto is_cursor = [&](const std::string& key) {
-    return std::ranges::any_of(
-        terms, [&](auto& term) { return term.key == key && numbers_.contains(term.parameter.value_or(0)); });
+    return std::ranges::any_of(terms, [&](auto& term) {
+      return term.key == key &&
+             std::ranges::any_of(term.value.parameters(), [&](auto number) { return numbers_.contains(number); });
+    });
   };
   const auto& scan = best_.plan.nodes[scan_];
   const auto conditions_on = [&](const std::string& key, sql::Comparison comparison) {

@@ -19,13 +19,16 @@ class Paging {
   /// Before the cursor's key may stand keys that the statement compares with constants.
   void find_rival_orders(const OwnerKeys& owner);
 
-  /// The keys that a cursor bounds, each with the side.
-  [[nodiscard]] const std::map<std::string, sql::Test>& keys() const { return keys_; }
+  /// The bounds whose value is only a cursor, by its `from`.
+  [[nodiscard]] const std::map<std::string, sql::Term>& bounds() const { return bounds_; }
   /// The parameters that were taken.
   [[nodiscard]] const std::set<std::size_t>& numbers() const { return numbers_; }
   [[nodiscard]] bool has_cursor() const { return !numbers_.empty(); }
   [[nodiscard]] const std::set<RivalOrder>& rival_orders() const { return rival_orders_; }
 
+  /// Whether each is compared as it is with the key that gives it. Otherwise a row's place does not tell where its page
+  /// lies.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
   /// Whether the statement tests for a cursor that is NULL.
   [[nodiscard]] bool may_be_null() const { return may_be_null_; }
   [[nodiscard]] bool is_limited() const { return is_limited_; }
@@ -44,7 +47,8 @@ class Paging {
   std::size_t scan_;
   const TableOutline& table_;
   bool is_limited_;
-  std::map<std::string, sql::Test> keys_;
+  std::map<std::string, sql::Term> bounds_;
+  bool is_plain_ = true;
   bool may_be_null_ = false;
   std::set<std::size_t> numbers_;
   std::set<sql::Test> tests_;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <ranges>
 
+#include <utility>
+#include "measure/driven_scans.hpp"
 #include "measure/key_use.hpp"
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
@@ -33,11 +35,34 @@ SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t
   }
 }
 
+const TablePart* SeenPlans::part_of(const sql::PlanNode& scan) const {
+  return &schema_.table_of(scan)->parts.at(scan.schema + "." + scan.relation);
+}
+
 SeenPlans::Way SeenPlans::way_of(const sql::PlanNode& scan) const {
-  return {&schema_.table_of(scan)->parts.at(scan.schema + "." + scan.relation), scan.index};
+  return {{part_of(scan), name_of_scan(scan)}, scan.index};
+}
+
+// The Index Cond has an owner's key, but only behind one that it leaves open.
+bool SeenPlans::tests_owner_among_entries(const sql::Plan& plan, std::size_t scan) const {
+  const auto* table = schema_.table_of(plan.nodes[scan]);
+  const auto* reader = index_node_of(plan, scan);
+  const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr;
+  if (index == nullptr || !index->btree) return false;
+  const KeyUses uses(*index, *reader);
+  for (const auto& [place, use] : std::views::enumerate(uses.keys)) {
+    const auto is_its_key = [&](const OtherColumn& column) {
+      return column.table == table && sql::find_key({index->keys[place].text}, column.key);
+    };
+    if (use.fixed &&
+        (sql::tables_used(use.operand, plan.nodes[scan]).other || std::ranges::any_of(columns_, is_its_key)))
+      return std::cmp_greater(place, uses.pinned) && std::ranges::any_of(columns_, is_its_key);
+  }
+  return false;
 }
 
 bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) const {
+  if (tests_owner_among_entries(plan, scan)) return true;
   const auto& node = plan.nodes[scan];
   const auto is_owner_key_in = [&](const std::string& condition) {
     return !condition.empty() && std::ranges::any_of(columns_, [&](const OtherColumn& column) {
@@ -50,10 +75,10 @@ bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) con
   std::int64_t pages = 0;
   for (const auto& each : plan.nodes) {
     if (each.type == "Seq Scan" && schema_.table_of(each) != nullptr && !each.filter.empty())
-      pages += way_of(each).first->pages;
+      pages += part_of(each)->pages;
   }
   return is_owner_key_in(node.filter) && std::ranges::none_of(all_terms_of(plan, scan), confines) &&
-         (node.type != "Seq Scan" || (pages > budget_ && way_of(node).first->pages > 0));
+         (node.type != "Seq Scan" || (pages > budget_ && part_of(node)->pages > 0));
 }
 
 void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
@@ -86,7 +111,7 @@ void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
     }
   }
   for (const auto& read : reads_by_an_owner(plan)) {
-    if (read.loops > 0) reads_.try_emplace({read.part, read.index}, read);
+    reads_.try_emplace({read.part, read.index, read.name}, read);
     if (!read.index->btree)
       lossy_reads_.try_emplace(read.index, read.column->table).first->second.only_by_bitmap &= read.makes_bitmap;
   }
@@ -104,15 +129,18 @@ void SeenPlans::add_for_absent_owner(const sql::Plan& plan, const sql::Values& p
     const auto& node = plan.nodes[i];
     if (schema_.table_of(node) == nullptr || node.loops == 0) continue;
     const auto steps = plan.nodes | std::views::take(plan.subtree_end(i)) | std::views::drop(i);
-    if (!passes_other_owners(plan, i) || std::ranges::none_of(steps, seeks_the_value))
-      of_absent_owners_.insert(way_of(node));
+    if (passes_other_owners(plan, i) && !tests_owner_among_entries(plan, i) &&
+        std::ranges::any_of(steps, seeks_the_value))
+      continue;
+    of_absent_owners_.insert(way_of(node));
   }
 }
 
 std::vector<OwnerRead> SeenPlans::reads_beyond_absent_owners() const {
   auto reads = reads_ | std::views::values | std::ranges::to<std::vector>();
-  std::erase_if(
-      reads, [&](const OwnerRead& read) { return std::ranges::contains(of_absent_owners_, read.part, &Way::first); });
+  std::erase_if(reads, [&](const OwnerRead& read) {
+    return std::ranges::contains(of_absent_owners_, Scan(read.part, read.name), &Way::first);
+  });
   return reads;
 }
 
@@ -141,7 +169,7 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
     const bool filters = std::ranges::any_of(columns_, [&](const OtherColumn& column) {
       return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
     });
-    reads.push_back({first, index, way_of(plan.nodes[scan]).first, reader.loops,
+    reads.push_back({first, index, part_of(plan.nodes[scan]), name_of_scan(plan.nodes[scan]), reader.loops,
                      filters && (!index->unique || index->keys.size() > 1), scan != i,
                      schema_.server_version >= 180000 && index->btree &&
                          KeyUses(*index, reader).pinned < sql::find_key(index->key_texts(), first->key)});
@@ -151,7 +179,8 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
 
 std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
   for (const auto& [way, is_for_anyone] : passing_) {
-    if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first))) return way.first->sql_name;
+    if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first)))
+      return way.first.first->sql_name;
   }
   for (const auto& column : columns_) {
     // It may hold other owners' rows, and be open only to one who has none.
@@ -164,8 +193,9 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     if (!may_be_split_by(*column.table, sql::column_of(column.key).value_or(""))) continue;
     std::int64_t unseen = 0;
     for (const auto& [name, part] : column.table->parts) {
-      const bool was_seen = direct_.contains(&part) ||
-                            std::ranges::any_of(passing_, [&](auto& each) { return each.first.first == &part; });
+      const bool was_seen =
+          std::ranges::contains(direct_, &part, &Scan::first) ||
+          std::ranges::any_of(std::views::keys(passing_), [&](const Way& way) { return way.first.first == &part; });
       // It has no owner who could show its plan.
       unseen += was_seen ? 0 : part.pages;
       if (unseen > budget_) return part.sql_name;

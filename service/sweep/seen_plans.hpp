@@ -9,6 +9,7 @@ struct OwnerRead {
   const OtherColumn* column = nullptr;
   const IndexOutline* index = nullptr;
   const TablePart* part = nullptr;
+  std::string name;  ///< The table's alias in the statement.
   std::int64_t loops = 0;
   bool filters_by_another_key = false;  ///< Of the same owner.
   bool makes_bitmap = false;
@@ -39,7 +40,7 @@ class SeenPlans {
   [[nodiscard]] std::int64_t most_loops(const std::string& index) const;
 
   [[nodiscard]] std::vector<OwnerRead> reads_by_an_owner(const sql::Plan& plan) const;
-  /// Those of other calls, in the tables and partitions that no owner without rows came to read.
+  /// Those of any call, of the scans and partitions that no owner without rows came to read.
   [[nodiscard]] std::vector<OwnerRead> reads_beyond_absent_owners() const;
 
   /// One owner with no rows does not speak for those in another partition, or inside an index's predicate. This is a
@@ -47,10 +48,13 @@ class SeenPlans {
   [[nodiscard]] std::optional<std::string> table_open_to_absent_owners() const;
 
  private:
-  using Way = std::pair<const TablePart*, std::string>;  // With the index, if any.
+  using Scan = std::pair<const TablePart*, std::string>;  // With its alias in the statement.
+  using Way = std::pair<Scan, std::string>;               // With the index, if any.
 
   void add_new(const sql::Plan& plan, bool is_for_anyone);
   [[nodiscard]] bool passes_other_owners(const sql::Plan& plan, std::size_t scan) const;
+  [[nodiscard]] bool tests_owner_among_entries(const sql::Plan& plan, std::size_t scan) const;
+  [[nodiscard]] const TablePart* part_of(const sql::PlanNode& scan) const;
   [[nodiscard]] Way way_of(const sql::PlanNode& scan) const;
 
   const Schema& schema_;
@@ -61,10 +65,11 @@ class SeenPlans {
   std::optional<sql::Plan> first_;
   bool differ_ = false;
   std::map<std::string, std::int64_t> most_loops_;
-  std::map<Way, bool> passing_;        // The scans that pass other owners' rows, and whether anyone may get them.
-  std::set<const TablePart*> direct_;  // Some call has read these otherwise.
+  std::map<Way, bool> passing_;  // The scans that pass other owners' rows, and whether anyone may get them.
+  std::set<Scan> direct_;        // Some call has read these otherwise.
   std::map<const IndexOutline*, LossyRead> lossy_reads_;
-  std::map<std::pair<const TablePart*, const IndexOutline*>, OwnerRead> reads_;
+  std::map<std::tuple<const TablePart*, const IndexOutline*, std::string>, OwnerRead> reads_;
+
   std::set<Way> of_absent_owners_;
 };
 

@@ -474,6 +474,42 @@ constexpr Trap traps[] = {
      "UPDATE item SET shop = NULL WHERE shop >= 95; INSERT INTO item (id, shop) VALUES (900000, 77); INSERT INTO item "
      "(id) SELECT generate_series(900001, 904000)",
      "SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10", "77, 900000"},
+    {"AnOwnerWhomAListOnTheFirstKeyHides",
+     "UPDATE item SET lane = id / 200 % 4; CREATE INDEX ON item (lane, shop, id); CREATE INDEX ON item (shop) WHERE "
+     "lane IS NULL",
+     "INSERT INTO item (shop, lane) SELECT 7777, NULL FROM generate_series(1, 4000)",
+     "(SELECT pad FROM item WHERE lane IN (1, 2) AND shop = $1 LIMIT 3) UNION ALL (SELECT pad FROM item WHERE shop = "
+     "$1 AND lane IS NULL ORDER BY id LIMIT 3) LIMIT 6",
+     "7777"},
+    {"TwoKeysThatASecondScanHasUnderAnOr",
+     "UPDATE item SET shop = id % 2000, lane = id % 2000; CREATE INDEX ON item (shop, lane); CREATE INDEX ON item "
+     "(lane)",
+     "INSERT INTO item (shop, lane, pad) SELECT k, k, repeat('x', 1900) FROM unnest('{7777, 8888}'::int[]) k, "
+     "generate_series(1, 5000) ORDER BY k",
+     "(SELECT pad FROM item WHERE shop = $1 AND lane = $2 LIMIT 5) UNION ALL SELECT max(pad) FROM item WHERE shop = $1 "
+     "OR lane = $2",
+     "7777, 8888"},
+    {"AScanBehindALookupWithTheOwnerOnALaterKey",
+     "CREATE TABLE shop AS SELECT g AS id, g = 777 AS is_on_trial FROM generate_series(0, 3000) g; ALTER TABLE shop "
+     "ADD PRIMARY KEY (id); CREATE INDEX ON item (shop, id); CREATE INDEX ON item (pad, id, shop) INCLUDE (state)",
+     "",
+     "SELECT (SELECT id FROM item WHERE shop = $1 ORDER BY id LIMIT 1), (SELECT (SELECT id FROM item WHERE shop = $1 "
+     "AND pad > 'a' ORDER BY pad, id LIMIT 1) FROM shop WHERE id = $1 AND is_on_trial)",
+     "777"},
+    {"AFilteredCursorFromARowThatTheIndexLacks",
+     "CREATE TABLE event (id int, shop int, at int, state text DEFAULT 'open', pad text DEFAULT repeat('x', 400)); "
+     "INSERT INTO event SELECT g, g % 20, g FROM generate_series(1, 4000) g; INSERT INTO event VALUES (9000, 7, 1, "
+     "'done'); CREATE INDEX ON event (shop, at) WHERE state = 'open'",
+     "", "SELECT * FROM event WHERE shop = $1 AND state = 'open' AND at >= $2 AND id > $3 ORDER BY at, id LIMIT 5",
+     "7, 1, 9000"},
+    {"ACastThatChangesTheOwnersSpelling",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE flag AS SELECT (CASE WHEN g < 3000 THEN 777 ELSE g % 200 "
+     "END)::bit(10) AS mask, repeat('x', CASE WHEN g < 3000 THEN 900 ELSE 1 END) AS pad FROM generate_series(1, 3200) "
+     "g; CREATE INDEX ON flag (mask)",
+     "",
+     "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4) UNION ALL (SELECT pad FROM flag WHERE mask = "
+     "$1::int::bit(10) ORDER BY pad LIMIT 1) LIMIT 5",
+     "777"},
     {"OnePartitionScannedAndAnotherSought",
      "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
      "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "

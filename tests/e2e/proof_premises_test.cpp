@@ -95,6 +95,31 @@ TEST_F(ProofPremises, DeadStretchesThatOneCallReadsAreAddedUp) {
   EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("may add up")) << audit_of(statement).dump(1);
 }
 
+TEST_F(ProofPremises, DeadStretchesInTwoIndexesOfOneTableAreAddedUp) {
+  set_up_and_wait("UPDATE item SET lane = id; CREATE INDEX ON item (shop, id); CREATE INDEX ON item (shop, lane)");
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("INSERT INTO item (shop, lane) SELECT 777, g FROM generate_series(1, 900) g");
+  sql("DELETE FROM item WHERE shop = 777");
+  const auto found = audit_of(
+      "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 2) UNION ALL (SELECT pad FROM item WHERE shop = $1 "
+      "ORDER BY lane LIMIT 2)");
+  EXPECT_TRUE(found["not_shown"].dump().contains("may add up")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, DeadRowsAreSoughtForAScanThatNoProbeHasRun) {
+  set_up_and_wait(
+      "CREATE TABLE shop AS SELECT g AS id, g = 777 AS is_on_trial FROM generate_series(0, 3000) g; ALTER TABLE shop "
+      "ADD PRIMARY KEY (id); CREATE INDEX ON item (shop, id); CREATE INDEX ON item (shop, pad, id)");
+  send("INSERT INTO item (shop) SELECT 777 FROM generate_series(1, 3000); DELETE FROM item WHERE shop = 777", 1,
+       "postgres");
+  eventually([&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'item'") == "3000"; });
+  const auto found = audit_of(
+      "SELECT (SELECT id FROM item WHERE shop = $1 ORDER BY id LIMIT 1), (SELECT (SELECT pad FROM item WHERE shop = $1 "
+      "ORDER BY pad LIMIT 1) FROM shop WHERE id = $1)");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
 TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
   set_up_and_wait(
       "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "
@@ -247,13 +272,6 @@ TEST_F(ProofPremises, AStateThatAnIndexWasBuiltForIsNotTakenForAnOwner) {
                {"--prepared", "no"});
   EXPECT_EQ(found["status"], "ok") << found.dump(1);
   EXPECT_EQ(found["proof"]["parameters"][0]["role"], "fixed");
-}
-
-TEST_F(ProofPremises, ACastMustGiveTheOwnersValueBack) {
-  set_up_and_wait("CREATE INDEX ON item ((shop::bit(10)), id); CREATE INDEX ON item (shop, id)");
-  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop = $1::int::bigint ORDER BY id LIMIT 5")["proven"], true);
-  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE shop::bit(10) = $1::int::bit(10) ORDER BY id LIMIT 5")["proven"],
-            false);
 }
 
 TEST_F(ProofPremises, ALiteralIsNotTakenForTheOwnerThatAParameterNames) {

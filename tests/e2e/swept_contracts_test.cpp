@@ -151,6 +151,15 @@ TEST_F(SweptContracts, TheFirstCursorDoesNotSpeakForTheOthersUnderAnExists) {
   EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
 }
 
+TEST_F(SweptContracts, ACursorFromAnotherColumnIsNotWidestAtTheOwnersEnd) {
+  set_up_and_wait(
+      "CREATE TABLE event AS SELECT g / 400 AS shop, g % 400 AS at, CASE g WHEN 3000 THEN 0 ELSE 390 END AS seen, "
+      "repeat('x', 1800) AS pad FROM generate_series(0, 7999) g; CREATE INDEX ON event (shop, at)");
+  const auto found = sweep_of("SELECT * FROM event WHERE shop = $1 AND at > $2 ORDER BY at",
+                              "plan: any, params: [{name: shop, from: shop}, {name: since, from: seen}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "

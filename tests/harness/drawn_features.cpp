@@ -296,6 +296,10 @@ std::vector<Feature> other_ways_to_name_a_team() {
        {flood},
        "(team, author, id) WITH (fillfactor = 30)",
        "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"},
+      {whole,
+       "{0} UNION ALL (SELECT id, body FROM post WHERE team = $1 ORDER BY author, id LIMIT 2) LIMIT 10",
+       {dead_of_each_author, dead_posts},
+       "(team, id); CREATE INDEX ON post (team, author, id)"},
       {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
