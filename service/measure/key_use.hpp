@@ -27,6 +27,9 @@ struct KeyUses {
   /// Whether the scan crosses entries that it does not return, between its start and its end.
   [[nodiscard]] bool filters_inside() const;
 
+  /// Whether it may descend anew to each leaf in between, as PostgreSQL 18 does to skip entries.
+  [[nodiscard]] bool skips(int server_version) const { return server_version >= 180000 && filters_inside(); }
+
   /// Whether a row comparison cannot start or end the scan where it seems to.
   [[nodiscard]] bool misses_its_cursor(int server_version) const;
 

@@ -85,7 +85,7 @@ bool seeks_an_owner(const BestPlan& best, const Selector& selector, std::size_t 
 bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::size_t scan, std::size_t lookup) {
   for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
     const auto& node = best.plan.nodes[i];
-    if (node.relation.empty() && !adds_no_rows(best.plan, i)) return false;
+    if (node.relation.empty() ? !adds_no_rows(best.plan, i) : node.type == "Tid Scan") return false;
     if (node.relation.empty()) continue;
     const auto terms = all_terms_of(best.plan, i);
     const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
@@ -129,9 +129,17 @@ bool has_odd_cast(const sql::Plan& plan, std::size_t number) {
   });
 }
 
+// An expression of a row may fetch a value from TOAST, call a function that reads, or order the scan of a GiST index.
+bool outputs_may_read(const BestPlan& best) {
+  return !best.schema.only_scans_read() || std::ranges::any_of(best.schema.tables, [](const TableOutline& table) {
+    return has_toasted_values(table) || !std::ranges::all_of(table.indexes, &IndexOutline::btree);
+  });
+}
+
 // Whether a use of an owner's parameter in this node costs nothing for an owner whom no census or walk has met.
 // `is_empty` says that the owner's scan has no row for such a one.
-bool is_accounted_for(const sql::Plan& plan, std::size_t scan, bool is_empty, std::size_t i, std::size_t number) {
+bool is_accounted_for(const BestPlan& best, std::size_t scan, bool is_empty, std::size_t i, std::size_t number) {
+  const auto& plan = best.plan;
   const auto& node = plan.nodes[i];
   const bool is_above = i != scan && common_ancestor(plan, scan, i) == i;
   const auto are_known = [&](const std::vector<sql::Expression>& tests) {
@@ -154,9 +162,8 @@ bool is_accounted_for(const sql::Plan& plan, std::size_t scan, bool is_empty, st
            std::ranges::none_of(plan.children(above), [&](auto child) { return plan.nodes[child].supplies_value(); });
   };
   const auto outputs = is_own && is_empty ? std::vector<sql::Expression>() : with_parameter(node.output, number);
-  // With a column, it may decide whether a value is fetched from TOAST, or in which order an index is read.
-  const auto does_work = [](const sql::Expression& output) {
-    return output.has(sql::Form::subplan) || output.has(sql::Form::column);
+  const auto does_work = [&](const sql::Expression& output) {
+    return output.has(sql::Form::subplan) || (output.has(sql::Form::column) && outputs_may_read(best));
   };
   if (!outputs.empty() && (node.supplies_value() || std::ranges::any_of(outputs, does_work) ||
                            !std::ranges::all_of(plan.consumers(i), only_hands_on)))
@@ -239,7 +246,7 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
         has_odd_cast(plan, number))
       return number;
     for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
-      if (!is_accounted_for(plan, scan, is_empty, i, number)) return number;
+      if (!is_accounted_for(best, scan, is_empty, i, number)) return number;
     }
     is_required(number) ? void(required.insert(from)) : void(loose.emplace(from, number));
   }

@@ -22,15 +22,6 @@ std::int64_t items_in(std::string_view array) {
   return items;
 }
 
-// Of `= ANY (...)`.
-std::int64_t list_length(const sql::Expression& written, const sql::Values& values) {
-  const auto& list = written.bare();
-  if (list.form == sql::Form::array) return std::max<std::int64_t>(1, std::ssize(list.operands));
-  const auto items =
-      list.form == sql::Form::parameter && list.number - 1 < values.size() ? values[list.number - 1] : list.literal();
-  return items ? items_in(*items) : assumed_list_length;
-}
-
 // How many whole numbers lie between the two constant bounds of a key. No value if that is not known, or too many.
 std::optional<std::int64_t> values_between_bounds(const sql::PlanNode& scan, const TableOutline& table,
                                                   const std::string& key) {
@@ -152,6 +143,14 @@ bool is_fixed_to(const sql::PlanNode& scan, const std::string& column, const sql
 }
 
 }  // namespace
+
+std::int64_t list_length(const sql::Expression& written, const sql::Values& values) {
+  const auto& list = written.bare();
+  if (list.form == sql::Form::array) return std::max<std::int64_t>(1, std::ssize(list.operands));
+  const auto items =
+      list.form == sql::Form::parameter && list.number - 1 < values.size() ? values[list.number - 1] : list.literal();
+  return items ? items_in(*items) : assumed_list_length;
+}
 
 ScanGrowth scan_growth(const sql::Plan& plan, std::size_t scan, const Schema& schema, const Call& call, bool stops) {
   const auto& node = plan.nodes[scan];

@@ -51,4 +51,7 @@ bool must_name_a_state(const TableOutline& table, const std::string& key);
 /// values it has, as the name of a queue does.
 bool may_name_an_owner(const TableOutline& table, const std::string& key);
 
+/// The members of a list in a plan.
+std::int64_t list_length(const sql::Expression& list, const sql::Values& values);
+
 }  // namespace scanbound

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
 #include "sql/keys.hpp"
@@ -58,11 +59,12 @@ bool only_looks_up(const BestPlan& best, const Selector& selector) {
   return true;
 }
 
+bool has_toasted_values(const TableOutline& table) {
+  return std::ranges::any_of(std::views::values(table.parts), &TablePart::has_toasted_values);
+}
+
 bool costs_the_same_for_any_key(const BestPlan& best, const Selector& selector) {
-  const auto has_toast = [](const TableOutline& table) {
-    return std::ranges::any_of(table.parts, [](auto& part) { return part.second.has_toasted_values; });
-  };
-  return only_looks_up(best, selector) && std::ranges::none_of(best.schema.tables, has_toast);
+  return only_looks_up(best, selector) && std::ranges::none_of(best.schema.tables, has_toasted_values);
 }
 
 const IndexOutline* main_index(const BestPlan& best, const Selector& selector) {

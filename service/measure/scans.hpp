@@ -26,6 +26,8 @@ bool only_looks_up(const BestPlan& best, const Selector& selector);
 /// The same, where no row has a value in TOAST.
 bool costs_the_same_for_any_key(const BestPlan& best, const Selector& selector);
 
+bool has_toasted_values(const TableOutline& table);
+
 /// Whether a scan through an index visited far more buffers than its live rows account for.
 bool may_cross_dead_rows(const sql::PlanNode& scan);
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include "collect/ranges.hpp"
 #include "embedded/queries.hpp"
+#include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
 #include "sweep/owner_sweeper.hpp"
@@ -25,7 +26,10 @@ StepFacts OwnerSweep::step_facts() {
     if (std::ranges::contains(all_terms_of(plan, scan), sql::Test::any_of, &sql::Term::test)) return std::nullopt;
     const BestPlan planned{plan, {}, best_.schema};  // The keys point into it.
     const auto keys = OwnerKeys::of(app(), planned, scan);
-    const auto* census = keys && !keys->keys.empty() ? census_of(*keys) : nullptr;
+    const auto* census = keys && !keys->keys.empty() &&
+                                 !KeyUses(keys->index, *index_node_of(plan, scan)).skips(best_.schema.server_version)
+                             ? census_of(*keys)
+                             : nullptr;
     if (census == nullptr || !census->gaps.empty()) return std::nullopt;
     return census->largest.empty() ? 0 : census->largest.front().rows;
   };

@@ -53,7 +53,7 @@ void OwnerSweep::try_cursors_across_the_table(const Census& census) {
   if (cursor_may_stray_) bound_->give_up();
 }
 
-// Where few rows of the whole table lie beyond the cursor, the planner may read those, whoever the owner is.
+// Where few rows of a table or a partition lie beyond the cursor, the planner may read those, whoever the owner is.
 void OwnerSweep::try_outermost_pages() {
   const auto is_named = [&](const CountedOwner& owner) { return named_.contains(owner.key); };
   if (!paging_->has_cursor() || !sweep_.not_shown.empty() ||
@@ -63,8 +63,10 @@ void OwnerSweep::try_outermost_pages() {
     if (paging_->moves_a_window())
       return tally_.not_shown(fmt::format(
           "wherever the planner expects few rows between two values of {}, it may leave the owner's index", key));
-    for (const auto* direction : {"", " DESC"}) {
-      if (!try_pages_from_an_end(fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
+    for (const auto& [part, direction] :
+         std::views::cartesian_product(std::views::values(table_->parts), std::array{"", " DESC"})) {
+      if (part.pages > 0 &&
+          !try_pages_from_an_end(part, fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
         return tally_.not_shown(
             fmt::format("a cursor near an end of {} may leave the owner's index, and only some were tried", key));
     }
@@ -72,11 +74,13 @@ void OwnerSweep::try_outermost_pages() {
 }
 
 // The planner expects more rows with each, so it goes on until an owner whom it does not know stays on its stretch.
-bool OwnerSweep::try_pages_from_an_end(const std::string& condition, const std::string& order) {
+bool OwnerSweep::try_pages_from_an_end(const TablePart& part, const std::string& condition, const std::string& order) {
   constexpr std::int64_t at_first = 16;
   std::size_t done = 0;
   for (const auto count : {at_first, most_pages_probed}) {
-    const auto pages = keys_->ranges_in_order(app(), selector_, condition, order, count);
+    const auto pages =
+        keys_->ranges_in_order(app(), selector_, table_->parts.size() > 1 ? "ONLY " + part.sql_name : table_->sql_name,
+                               condition, order, count);
     spend_(std::ssize(pages));
     for (const auto& page : pages | std::views::drop(std::exchange(done, pages.size()))) {
       const auto is_named = [&](const auto& each) { return std::get<0>(each) && named_.contains({std::get<1>(each)}); };

@@ -30,7 +30,7 @@ void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::siz
     name_vanished_owner(keys, census.gaps.front());
   const sql::Values nulls(selector_.statement.parameter_count);
   note_dead_stretches(scan,
-                      seen_->most_loops(keys.index.sql_name) *
+                      seen_->most_loops(keys.index.sql_name) * seen_->most_passes(keys.index.sql_name) *
                           scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents,
                       census.most_wasted());
   for (const auto& gap : census.gaps) {
@@ -77,7 +77,7 @@ void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buff
   if (const auto dead = step_facts().dead_rows(table); dead && buffers + loops * *dead <= sweep_.budget / 2)
     return note_dead_stretches(scan, loops, *dead);
   auto keys = &table == table_ && bound_ && !keys_->keys.empty() ? keys_->on(app(), *read.index) : std::nullopt;
-  if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index);
+  if (!keys && read.leads_a_btree()) keys = OwnerKeys::first_of(app(), table, *read.index, read.leading_keys);
   if (const auto* census = keys ? census_of(*keys) : nullptr) return note_gaps(*keys, *census, scan);
   tally_.not_shown(fmt::format("an owner who has only dead rows in {} would not be found", table.sql_name));
 }
@@ -86,8 +86,9 @@ void OwnerSweep::search_for_dead_owners(const OwnerRead& read, std::int64_t buff
 // passes over all the rows of the first.
 void OwnerSweep::try_large_values_of_one_key(const OwnerRead& read, const sql::Values& params, std::int64_t buffers) {
   const auto* why = "a plan finds an owner by only one of its keys, and not all of that key's large values were tried";
-  const auto* census =
-      read.leads_a_btree() ? census_of(OwnerKeys::first_of(app(), *read.column->table, *read.index)) : nullptr;
+  const auto* census = read.leads_a_btree() && read.keys_sought == 1
+                           ? census_of(OwnerKeys::first_of(app(), *read.column->table, *read.index))
+                           : nullptr;
   const auto is_small = [&](std::int64_t rows) { return buffers + census_overhead + 2 * rows <= sweep_.budget; };
   if (census == nullptr || !is_small(census->largest_left_out)) return tally_.not_shown(why);
   auto absent = params;
@@ -96,7 +97,7 @@ void OwnerSweep::try_large_values_of_one_key(const OwnerRead& read, const sql::V
   }
   for (const auto& [place, value] : std::views::enumerate(census->largest)) {
     if (is_small(value.rows)) break;
-    if (std::cmp_greater(place, most_made_up_calls)) return tally_.not_shown(why);
+    if (read.is_combined || std::cmp_greater(place, most_made_up_calls)) return tally_.not_shown(why);
     for (const auto& call : std::set{params, absent})
       require_within_budget(with_key(selector_, call, read.column->from, value.key.front()),
                             "a combination of values with no rows");

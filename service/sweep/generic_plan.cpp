@@ -30,7 +30,10 @@ bool OwnerSweep::may_adopt_generic() {
     return adopter_.has_value();
   const auto identity = app_.identity(selector_.resolve(app_.contract.settings, dearest_.params));
   pg::Transaction transaction(app().link.connection(), std::max(selector_.limits.time, pg::catalog_limit), identity);
-  if (collect::server_adopts(transaction, selector_, dearest_.params)) adopter_ = dearest_.params;
+  // A call for the partitions that no probe has planned may seem dearer still.
+  if ((seen_ && !seen_->unplanned_parts(*table_).empty()) ||
+      collect::server_adopts(transaction, selector_, dearest_.params))
+    adopter_ = dearest_.params;
   return adopter_.has_value();
 }
 

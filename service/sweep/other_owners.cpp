@@ -87,7 +87,7 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
       largest_scanned_ = std::max(largest_scanned_, table->parts.at(node.schema + "." + node.relation).pages);
   }
   if (!seen_) return;
-  seen_->add(plan, plans_by_value_ || mode == PlanMode::generic);
+  seen_->add(plan, mode);
   starts_elsewhere_ |= table_->partitioned && joins_from_another_table(plan, best_.plan.nodes[*scan_]);
   for (auto& column : other_columns_)
     column.is_joined = column.is_joined && is_driven_by(plan, best_.plan.nodes[*scan_], best_.plan.nodes[column.scan]);
@@ -106,7 +106,7 @@ bool OwnerSweep::lookups_are_within_budget() {
   for (std::size_t i = 0; i < best_.plan.nodes.size(); ++i) {
     const auto* table = best_.schema.table_of(best_.plan.nodes[i]);
     if (table == nullptr || i == scan_ || !is_lookup(best_, selector_, i)) continue;
-    if (std::ranges::any_of(table->parts, [](auto& part) { return part.second.has_toasted_values; })) return false;
+    if (has_toasted_values(*table)) return false;
     const auto dead = step_facts().dead_rows(*table);
     if (!dead) return false;
     buffers += lookup_buffers + *dead;

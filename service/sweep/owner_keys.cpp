@@ -42,9 +42,9 @@ OwnerKeys with_no_keys(const TableOutline& table, const IndexOutline& index) {
           .constants = index.predicate.empty() ? "true" : index.predicate};
 }
 
-std::string rows_of(const OwnerKeys& keys, const Selector& selector, const std::string& condition) {
-  return fmt::format("SELECT {} FROM {} AS {} WHERE {}", range_outputs(selector), keys.table->sql_name, keys.alias,
-                     condition);
+std::string rows_of(const OwnerKeys& keys, const Selector& selector, const std::string& source,
+                    const std::string& condition) {
+  return fmt::format("SELECT {} FROM {} AS {} WHERE {}", range_outputs(selector), source, keys.alias, condition);
 }
 
 std::vector<sql::Values> read_ranges(const OwnerKeys& keys, const collect::Application& app, Duration limit,
@@ -85,9 +85,10 @@ std::optional<OwnerKeys> OwnerKeys::of(const collect::Application& app, const Be
   return owner;
 }
 
-OwnerKeys OwnerKeys::first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index) {
+OwnerKeys OwnerKeys::first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index,
+                              std::size_t count) {
   auto owner = with_no_keys(table, index);
-  owner.keys = {read_keys_of(app, index, owner).front()};
+  owner.keys = read_keys_of(app, index, owner) | std::views::take(count) | std::ranges::to<std::vector>();
   return owner;
 }
 
@@ -118,8 +119,8 @@ std::vector<sql::Values> OwnerKeys::ranges_at(const collect::Application& app, c
                                               const sql::Values& key, std::int64_t depth) const {
   const auto ends_among = [&](const std::string& condition) {
     const auto end = [&](const std::string& order) {
-      return fmt::format("({} ORDER BY {} LIMIT 1 OFFSET {})", rows_of(*this, selector, condition_for(key) + condition),
-                         order, depth);
+      return fmt::format("({} ORDER BY {} LIMIT 1 OFFSET {})",
+                         rows_of(*this, selector, table->sql_name, condition_for(key) + condition), order, depth);
     };
     return read_ranges(*this, app, selector.limits.time,
                        end(pages.orders.first) + " UNION ALL " + end(pages.orders.second));
@@ -135,14 +136,14 @@ std::vector<sql::Values> OwnerKeys::ranges_at(const collect::Application& app, c
 
 std::vector<sql::Values> OwnerKeys::first_ranges(const collect::Application& app, const Selector& selector,
                                                  const sql::Values& key, std::int64_t count) const {
-  return ranges_in_order(app, selector, condition_for(key), forward, count);
+  return ranges_in_order(app, selector, table->sql_name, condition_for(key), forward, count);
 }
 
 std::vector<sql::Values> OwnerKeys::ranges_in_order(const collect::Application& app, const Selector& selector,
-                                                    const std::string& condition, const std::string& order,
-                                                    std::int64_t count) const {
+                                                    const std::string& source, const std::string& condition,
+                                                    const std::string& order, std::int64_t count) const {
   return read_ranges(*this, app, selector.limits.time,
-                     fmt::format("{} ORDER BY {} LIMIT {}", rows_of(*this, selector, condition), order, count));
+                     fmt::format("{} ORDER BY {} LIMIT {}", rows_of(*this, selector, source, condition), order, count));
 }
 
 std::optional<sql::Values> OwnerKeys::next_in(const collect::Application& app, const TablePart& part,

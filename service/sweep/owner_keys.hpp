@@ -13,8 +13,9 @@ struct OwnerKeys {
   /// No value unless the scan's Index Cond fixes the leading keys of a B-tree. Throws Error.
   static std::optional<OwnerKeys> of(const collect::Application& app, const BestPlan& best, std::size_t scan);
 
-  /// For the owners that a B-tree's first key names. Throws Error.
-  static OwnerKeys first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index);
+  /// For the owners that a B-tree's first keys name. Throws Error.
+  static OwnerKeys first_of(const collect::Application& app, const TableOutline& table, const IndexOutline& index,
+                            std::size_t count = 1);
 
   /// Whether another index has the same rows, and begins with the same keys.
   [[nodiscard]] bool are_first_in(const IndexOutline& other) const;
@@ -34,10 +35,10 @@ struct OwnerKeys {
   [[nodiscard]] std::vector<sql::Values> first_ranges(const collect::Application& app, const Selector& selector,
                                                       const sql::Values& key, std::int64_t count) const;
 
-  /// The same for the first `count` rows of all owners that meet a condition.
+  /// The same for the first `count` rows of all owners that meet a condition. `source` is the table or a partition.
   [[nodiscard]] std::vector<sql::Values> ranges_in_order(const collect::Application& app, const Selector& selector,
-                                                         const std::string& condition, const std::string& order,
-                                                         std::int64_t count) const;
+                                                         const std::string& source, const std::string& condition,
+                                                         const std::string& order, std::int64_t count) const;
 
   /// The keys of the first owner in one partition's index who comes after `key`, or of the first of all. Throws Error.
   [[nodiscard]] std::optional<sql::Values> next_in(const collect::Application& app, const TablePart& part,

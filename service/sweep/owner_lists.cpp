@@ -73,8 +73,9 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
     lists.insert(list_of({commonest[rank]}, length, is_array));
     lists.insert(list_of({commonest[rank], unknown.front()}, is_array ? 1 : length, is_array));
   }
+  const auto modes = selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom};
   for (const auto& params : lists) {
-    for (const auto mode : selector_.prepared ? values_of<PlanMode>() : std::vector{PlanMode::custom}) {
+    for (const auto mode : modes) {
       const auto trial = trials_.run(params, mode);
       if (!trial || !trial->finished()) return std::nullopt;
       bound.allow_for(trial->plan, work_in(trial->plan, params));
@@ -83,6 +84,14 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
       if (bound.bounds_none() || trial->buffers > most || !std::ranges::all_of(bound.indexes(), is_counted))
         return std::nullopt;
       ++proof.challenges;
+    }
+  }
+  // The planner takes an empty list to meet the predicate of any index.
+  for (const auto mode : is_array ? modes : std::vector<PlanMode>()) {
+    for (const auto* nobody : {"{}", "{NULL}"}) {
+      const auto trial = trials_.run({nobody}, mode);
+      if (!trial || !is_within_budget(*trial)) return std::nullopt;
+      most = std::max(most, trial->buffers);
     }
   }
   proof.bound = {

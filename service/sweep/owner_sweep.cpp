@@ -79,7 +79,7 @@ Proof OwnerSweep::run() {
     if (const auto key = key_between_two_parameters(best_, selector_, *scan_))
       tally_.not_shown(fmt::format(
           "two parameters bound {} from both sides, and only calls that take both from one row were tried", *key));
-    seen_.emplace(best_, selector_, *scan_, other_columns_);
+    seen_.emplace(uses_, best_.schema, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
     try_owners_without_rows();
@@ -141,7 +141,8 @@ bool OwnerSweep::by_index() {
   bound_.emplace(best_, selector_, *keys_, app_.server.block_size);
 
   paging_->find_rival_orders(*keys_);
-  cursor_may_stray_ = !paging_->is_plain() && (paging_->bounds().empty() || !paging_->rival_orders().empty());
+  cursor_may_stray_ = paging_->has_rival_in_a_part() ||
+                      (!paging_->is_plain() && (paging_->bounds().empty() || !paging_->rival_orders().empty()));
   if (plans_by_value_ || cursor_may_stray_ || (paging_->has_cursor() && !other_parameters_.empty())) bound_->give_up();
   for (const auto& [from, bound] : paging_->bounds()) {
     for (auto& value : statistics_.from_end_to_end(*table_, bound.key))

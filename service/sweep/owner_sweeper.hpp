@@ -131,7 +131,7 @@ class OwnerSweep {
   void try_first_page(const sql::Values& page, bool stands_for_others);
   void try_cursors_across_the_table(const Census& census);
   void try_outermost_pages();
-  bool try_pages_from_an_end(const std::string& condition, const std::string& order);
+  bool try_pages_from_an_end(const TablePart& part, const std::string& condition, const std::string& order);
 
   // absent_owners.cpp
   const OwnersWithoutRows& absent_values(const std::string& key);

@@ -65,6 +65,7 @@ void Paging::find_rival_orders(const OwnerKeys& owner) {
   for (const auto& index : table_.indexes) {
     auto rows = index.predicate.empty() ? "true" : index.predicate;
     for (const auto& key : index.btree ? index.key_texts() : std::vector<std::string>()) {
+      has_rival_in_a_part_ |= is_cursor(key) && !index.whole_table;
       if (is_cursor(key)) rival_orders_.emplace(key, rows + conditions_on(key, sql::Comparison::inequality));
       const auto equalities = conditions_on(key, sql::Comparison::equal);
       if (equalities.empty()) break;

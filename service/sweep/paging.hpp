@@ -25,6 +25,8 @@ class Paging {
   [[nodiscard]] const std::set<std::size_t>& numbers() const { return numbers_; }
   [[nodiscard]] bool has_cursor() const { return !numbers_.empty(); }
   [[nodiscard]] const std::set<RivalOrder>& rival_orders() const { return rival_orders_; }
+  /// One of them is given by an index that only some partition has.
+  [[nodiscard]] bool has_rival_in_a_part() const { return has_rival_in_a_part_; }
 
   /// Whether each is compared as it is with the key that gives it. Otherwise a row's place does not tell where its page
   /// lies.
@@ -48,6 +50,7 @@ class Paging {
   const TableOutline& table_;
   bool is_limited_;
   std::map<std::string, sql::Term> bounds_;
+  bool has_rival_in_a_part_ = false;
   bool is_plain_ = true;
   bool may_be_null_ = false;
   std::set<std::size_t> numbers_;

@@ -10,6 +10,7 @@
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
+#include "sweep/census.hpp"
 
 namespace scanbound::sweep {
 namespace {
@@ -22,12 +23,16 @@ bool names_key(const std::string& condition, const std::string& key) {
 }  // namespace
 
 bool OwnerRead::leads_a_btree() const {
-  return index->btree && index->whole_table && sql::find_key(index->key_texts(), column->key) == 0;
+  return index->btree && index->whole_table && leading_keys > 0 && sql::find_key(index->key_texts(), column->key) == 0;
 }
 
-SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan,
+SeenPlans::SeenPlans(const BestPlan& best, const Schema& schema, const Selector& selector, std::size_t scan,
                      std::vector<OtherColumn> other_columns)
-    : schema_(best.schema), budget_(selector.limits.buffer_budget()), columns_(std::move(other_columns)) {
+    : schema_(schema),
+      budget_(selector.limits.buffer_budget()),
+      columns_(std::move(other_columns)),
+      fixed_values_(selector.bind(sql::Values(selector.arity()))),
+      plans_by_value_(may_plan_by_value(best, selector)) {
   const auto places = parameter_places(selector);
   for (const auto& [number, from] : owner_parameters(selector)) {
     columns_.push_back({schema_.table_of(best.plan.nodes[scan]), from, from, scan});
@@ -81,7 +86,8 @@ bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) con
          (node.type != "Seq Scan" || (pages > budget_ && part_of(node)->pages > 0));
 }
 
-void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
+void SeenPlans::add(const sql::Plan& plan, PlanMode mode) {
+  const bool is_for_anyone = plans_by_value_ || mode == PlanMode::generic;
   std::map<std::pair<std::string, std::string>, std::int64_t> loops;  // By index and partition.
   std::string steps = is_for_anyone ? "for anyone" : "";
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
@@ -90,6 +96,7 @@ void SeenPlans::add(const sql::Plan& plan, bool is_for_anyone) {
                          node.loops > 0, std::ranges::count(node.index_condition, '('),
                          std::ranges::count(node.filter, '('));
     const auto* table = schema_.table_of(node);
+    if (table != nullptr && mode == PlanMode::custom) planned_.insert(part_of(node));
     const auto* reader = table != nullptr ? index_node_of(plan, i) : nullptr;
     if (const auto* index = reader != nullptr ? table->index_named(reader->index) : nullptr) {
       auto& most = most_loops_[index->sql_name];
@@ -112,6 +119,7 @@ void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
   }
   for (const auto& read : reads_by_an_owner(plan)) {
     reads_.try_emplace({read.part, read.index, read.name}, read);
+    most_passes_[read.index->sql_name] = std::max(most_passes(read.index->sql_name), read.passes);
     if (!read.index->btree)
       lossy_reads_.try_emplace(read.index, read.column->table).first->second.only_by_bitmap &= read.makes_bitmap;
   }
@@ -166,15 +174,55 @@ std::vector<OwnerRead> SeenPlans::reads_by_an_owner(const sql::Plan& plan) const
       }
     }
     if (first == nullptr) continue;
-    const bool filters = std::ranges::any_of(columns_, [&](const OtherColumn& column) {
-      return column.table == table && column.from != first->from && names_key(plan.nodes[scan].filter, column.key);
-    });
-    reads.push_back({first, index, part_of(plan.nodes[scan]), name_of_scan(plan.nodes[scan]), reader.loops,
-                     filters && (!index->unique || index->keys.size() > 1), scan != i,
-                     schema_.server_version >= 180000 && index->btree &&
-                         KeyUses(*index, reader).pinned < sql::find_key(index->key_texts(), first->key)});
+    reads.push_back({.column = first,
+                     .index = index,
+                     .part = part_of(plan.nodes[scan]),
+                     .name = name_of_scan(plan.nodes[scan]),
+                     .loops = reader.loops,
+                     .makes_bitmap = scan != i});
+    note_keys(plan, scan, reader, reads.back());
   }
   return reads;
+}
+
+void SeenPlans::note_keys(const sql::Plan& plan, std::size_t scan, const sql::PlanNode& reader, OwnerRead& read) const {
+  const auto& index = *read.index;
+  const KeyUses uses(index, reader);
+  read.is_combined = reader.parent && plan.nodes[*reader.parent].type == "BitmapAnd";
+  std::set<std::string> sought{read.column->from};
+  std::set<std::string> tested;
+  for (const auto& column : columns_) {
+    if (column.table != read.column->table) continue;
+    const auto place = sql::find_key(index.key_texts(), column.key);
+    if (place && (!index.btree || *place < uses.pinned) && uses.keys[*place].bounded) {
+      sought.insert(column.from);
+      read.leading_keys = std::max(read.leading_keys, *place + 1);
+    }
+    for (const auto& node : plan.nodes | std::views::take(plan.subtree_end(scan)) | std::views::drop(scan)) {
+      if (names_key(plan.nodes[scan].filter, column.key) ||
+          ((&node == &reader || read.is_combined) && names_key(node.index_condition, column.key)))
+        tested.insert(column.from);
+    }
+  }
+  read.keys_sought = sought.size();
+  read.filters_by_another_key = !std::ranges::includes(sought, tested) && (!index.unique || index.keys.size() > 1);
+
+  if (!index.btree) return;
+  read.skips = schema_.server_version >= 180000 && uses.pinned < sql::find_key(index.key_texts(), read.column->key);
+  read.passes = uses.skips(schema_.server_version) ? deepest_descent : 1;
+  for (const auto& use : uses.keys | std::views::drop(uses.pinned)) {
+    if (use.listed && schema_.server_version < 170000)
+      read.passes = std::min<std::int64_t>(max_rows, read.passes * list_length(use.operand, fixed_values_));
+  }
+  if (std::ranges::any_of(uses.keys | std::views::take(read.leading_keys), &KeyUse::is_null)) read.leading_keys = 0;
+}
+
+std::vector<const TablePart*> SeenPlans::unplanned_parts(const TableOutline& table) const {
+  std::vector<const TablePart*> parts;
+  for (const auto& [name, part] : table.parts) {
+    if (!planned_.contains(&part)) parts.push_back(&part);
+  }
+  return parts;
 }
 
 std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
@@ -192,13 +240,10 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     if (std::ranges::any_of(column.table->indexes, has_either)) return column.table->sql_name;
     if (!may_be_split_by(*column.table, sql::column_of(column.key).value_or(""))) continue;
     std::int64_t unseen = 0;
-    for (const auto& [name, part] : column.table->parts) {
-      const bool was_seen =
-          std::ranges::contains(direct_, &part, &Scan::first) ||
-          std::ranges::any_of(std::views::keys(passing_), [&](const Way& way) { return way.first.first == &part; });
-      // It has no owner who could show its plan.
-      unseen += was_seen ? 0 : part.pages;
-      if (unseen > budget_) return part.sql_name;
+    // They have no owner who could show their plan. Even an empty one may cost a descent.
+    for (const auto* part : unplanned_parts(*column.table)) {
+      unseen += std::max(part->pages, deepest_descent);
+      if (unseen > budget_) return part->sql_name;
     }
   }
   return std::nullopt;

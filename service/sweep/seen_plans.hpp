@@ -15,6 +15,11 @@ struct OwnerRead {
   bool makes_bitmap = false;
   bool skips = false;  ///< It descends anew for each value of an earlier key, as PostgreSQL 18 can.
 
+  bool is_combined = false;      ///< With the bitmap of another index.
+  std::size_t keys_sought = 1;   ///< Of the owner's: those that it descends by.
+  std::size_t leading_keys = 0;  ///< Of the index, up to the last of those. 0 if a census cannot count by them.
+  std::int64_t passes = 1;       ///< How often it may pay for a leaf.
+
   [[nodiscard]] bool leads_a_btree() const;
 };
 
@@ -27,15 +32,22 @@ struct LossyRead {
 /// What the plans of a statement's probes tell of the calls that were not made. It does no I/O.
 class SeenPlans {
  public:
-  SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan, std::vector<OtherColumn> other_columns);
+  /// `best` has a parameter for each setting that names the owner.
+  SeenPlans(const BestPlan& best, const Schema& schema, const Selector& selector, std::size_t scan,
+            std::vector<OtherColumn> other_columns);
 
-  /// `is_for_anyone` says that an owner with no rows may get the plan, even if the planner expects fewer rows of it.
-  void add(const sql::Plan& plan, bool is_for_anyone);
+  void add(const sql::Plan& plan, PlanMode mode);
   /// Notes a plan that was within budget for an owner with no rows, so with none of its scans cut short.
   void add_for_absent_owner(const sql::Plan& plan, const sql::Values& params);
 
   [[nodiscard]] bool differ() const { return differ_; }
   [[nodiscard]] const std::map<const IndexOutline*, LossyRead>& lossy_reads() const { return lossy_reads_; }
+  /// How often one scan of an index may pay for a leaf of its stretch.
+  [[nodiscard]] std::int64_t most_passes(const std::string& index) const {
+    return most_passes_.contains(index) ? most_passes_.at(index) : 1;
+  }
+  /// The partitions that no custom plan has had.
+  [[nodiscard]] std::vector<const TablePart*> unplanned_parts(const TableOutline& table) const;
   /// How often one call has scanned an index; at least 1.
   [[nodiscard]] std::int64_t most_loops(const std::string& index) const;
 
@@ -51,7 +63,9 @@ class SeenPlans {
   using Scan = std::pair<const TablePart*, std::string>;  // With its alias in the statement.
   using Way = std::pair<Scan, std::string>;               // With the index, if any.
 
+  // `is_for_anyone` says that an owner with no rows may get the plan, even if the planner expects fewer rows of it.
   void add_new(const sql::Plan& plan, bool is_for_anyone);
+  void note_keys(const sql::Plan& plan, std::size_t scan, const sql::PlanNode& reader, OwnerRead& read) const;
   [[nodiscard]] bool passes_other_owners(const sql::Plan& plan, std::size_t scan) const;
   [[nodiscard]] bool tests_owner_among_entries(const sql::Plan& plan, std::size_t scan) const;
   [[nodiscard]] const TablePart* part_of(const sql::PlanNode& scan) const;
@@ -65,6 +79,10 @@ class SeenPlans {
   std::optional<sql::Plan> first_;
   bool differ_ = false;
   std::map<std::string, std::int64_t> most_loops_;
+  std::map<std::string, std::int64_t> most_passes_;
+  std::set<const TablePart*> planned_;
+  sql::Values fixed_values_;
+  bool plans_by_value_;
   std::map<Way, bool> passing_;  // The scans that pass other owners' rows, and whether anyone may get them.
   std::set<Scan> direct_;        // Some call has read these otherwise.
   std::map<const IndexOutline*, LossyRead> lossy_reads_;

@@ -75,13 +75,13 @@ SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const Owner
     // An index-only scan of a large table may turn to another page of the visibility map for each row.
     if (part.pages > 4 * (block_size - 24)) for_each_row_ = 2;
   }
-  allow_for_descents(1, 0);
+  allow_for_descents(1);
   table_fits_ = table_pages_ <= selector.limits.buffer_budget() - own_cost_.fixed;
 }
 
-void SizeBound::allow_for_descents(std::int64_t at_first, std::int64_t for_each_row) {
-  own_cost_ = at_least(own_cost_, {scanned_beside_ + census_overhead + deepest_descent * (at_first * parts_read_ - 1),
-                                   for_each_row_ + deepest_descent * for_each_row});
+void SizeBound::allow_for_descents(std::int64_t count) {
+  own_cost_ = at_least(
+      own_cost_, {scanned_beside_ + census_overhead + deepest_descent * (count * parts_read_ - 1), for_each_row_});
   cost_ = at_least(cost_, own_cost_);
   most_rows_ = std::clamp<std::int64_t>((selector_.limits.buffer_budget() - own_cost_.fixed) / own_cost_.for_each_row,
                                         0, most_rows_);
@@ -131,10 +131,10 @@ void SizeBound::allow_for_scan(const sql::Plan& plan, std::size_t scan) {
   if (bounds_none_) return;
   if (!std::ranges::contains(indexes_, index)) indexes_.push_back(index);
   if (takes_lists_) return;
-  // From PostgreSQL 18 on, a test of a later key may have the scan descend anew for each value of the keys between.
-  const bool skips = schema_.server_version >= 180000 && KeyUses(*index, *index_node_of(plan, scan)).filters_inside();
+  const bool skips = KeyUses(*index, *index_node_of(plan, scan)).skips(schema_.server_version);
   const auto values = selector_.bind(sql::Values(selector_.arity()));
-  allow_for_descents(scan_growth(plan, scan, schema_, {values, selector_.range}, false).descents, skips ? 1 : 0);
+  allow_for_descents(scan_growth(plan, scan, schema_, {values, selector_.range}, false).descents +
+                     (skips ? census_overhead : 0));
 }
 
 void SizeBound::allow_for_join(const sql::Plan& plan) {

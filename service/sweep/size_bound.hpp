@@ -51,7 +51,7 @@ class SizeBound {
 
  private:
   [[nodiscard]] const IndexOutline* index_of_stretch(const sql::Plan& plan, std::size_t scan) const;
-  void allow_for_descents(std::int64_t at_first, std::int64_t for_each_row);
+  void allow_for_descents(std::int64_t count);
   void allow_for_scan(const sql::Plan& plan, std::size_t scan);
   void allow_for_join(const sql::Plan& plan);
 

@@ -510,6 +510,37 @@ constexpr Trap traps[] = {
      "(SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4) UNION ALL (SELECT pad FROM flag WHERE mask = "
      "$1::int::bit(10) ORDER BY pad LIMIT 1) LIMIT 5",
      "777"},
+    {"ThreeKeysThatAreFoundByTwo",
+     "ALTER TABLE item ALTER shop SET STATISTICS 3, ADD kind int; UPDATE item SET shop = id % 4000, lane = id, kind = "
+     "id; CREATE INDEX ON item (shop, lane, kind, pad); CREATE INDEX ON item (lane, kind)",
+     "INSERT INTO item (shop, lane, kind) SELECT 7, 9999, 9999 FROM generate_series(1, 4000)",
+     "SELECT state FROM item WHERE shop = $1 AND lane = $2 AND kind = $3 LIMIT 5", "8, 9999, 9999"},
+    {"ASecondKeyThatIsTestedAmongTheEntries",
+     "ALTER TABLE item ADD turn int, ALTER shop SET STATISTICS 1, ALTER lane SET STATISTICS 1; UPDATE item SET shop = "
+     "id % 4, lane = id % 3, turn = id; CREATE INDEX ON item (shop, lane, id); CREATE INDEX ON item (shop, turn, lane)",
+     "INSERT INTO item (shop, lane, turn, pad) SELECT 777, 0, g, '' FROM generate_series(1, 40000) g",
+     "(SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM item WHERE "
+     "shop = $1 AND lane = $2 ORDER BY turn LIMIT 5) LIMIT 10",
+     "777, 2"},
+    {"AListOfPlacesInAShopsRow",
+     "CREATE INDEX ON item (shop, id); CREATE TABLE memo AS SELECT pad FROM item; CREATE TABLE shop AS SELECT g AS id, "
+     "CASE g WHEN 777 THEN ARRAY(SELECT format('(%s,1)', k)::tid FROM generate_series(0, 200) k) ELSE '{}' END AS "
+     "places FROM generate_series(0, 999) g; ALTER TABLE shop ADD PRIMARY KEY (id)",
+     "",
+     "SELECT (SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 1), (SELECT max(pad) FROM memo WHERE ctid = ANY "
+     "(places)) FROM shop WHERE id = $1",
+     "777"},
+    {"AnEmptyList",
+     "UPDATE item SET shop = id / 2; CREATE INDEX ON item (shop); CREATE INDEX ON item (id) WHERE state = 'held'",
+     "INSERT INTO item (shop, state) SELECT 100000 + g, 'held' FROM generate_series(1, 8000) g",
+     "-- sample: [[1, 2, 3]]\nSELECT pad FROM item WHERE shop = ANY ($1) ORDER BY id LIMIT 100", "'{}'"},
+    {"ACursorAtTheEndOfAPartition",
+     "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY RANGE (id); CREATE TABLE early PARTITION OF sale "
+     "FOR VALUES FROM (0) TO (1000000); CREATE TABLE late PARTITION OF sale DEFAULT; INSERT INTO sale SELECT first + "
+     "id, shop FROM unnest('{0, 1000000}'::int[]) first, item ORDER BY 1; CREATE INDEX ON sale (shop, id); ALTER TABLE "
+     "sale ALTER shop SET STATISTICS 3; CREATE INDEX ON early (id)",
+     "INSERT INTO sale VALUES (900000, 77); INSERT INTO sale SELECT generate_series(900001, 904000)",
+     "SELECT pad FROM sale WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10", "77, 900000"},
     {"OnePartitionScannedAndAnotherSought",
      "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
      "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "
@@ -553,7 +584,7 @@ TEST_P(FalseProofs, AreNotGiven) {
   if (*trap.later != '\0') sql(trap.later);
   sql("VACUUM item");
   const auto found = audit_of(trap.statement, {"--timeout", "10s"});
-  sql(fmt::format("PREPARE called AS {}", trap.statement));
+  sql(fmt::format("PREPARE called AS\n{}", trap.statement));
   const auto plan = nlohmann::json::parse(
       sql(fmt::format("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE called ({})", trap.call)))[0]["Plan"];
   ASSERT_GT(plan["Shared Hit Blocks"].get<int>() + plan["Shared Read Blocks"].get<int>(),

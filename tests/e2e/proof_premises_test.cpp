@@ -120,6 +120,49 @@ TEST_F(ProofPremises, DeadRowsAreSoughtForAScanThatNoProbeHasRun) {
   EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
 }
 
+TEST_F(ProofPremises, ADeadPairIsSoughtByBothOfItsKeys) {
+  set_up_and_wait(
+      "ALTER TABLE item ALTER shop SET STATISTICS 1, ALTER lane SET STATISTICS 1; UPDATE item SET shop = id % 8, lane "
+      "= id % 9; CREATE INDEX ON item (shop, lane, id); CREATE INDEX ON item (lane, shop, pad)");
+  send(
+      "INSERT INTO item (shop, lane, pad) SELECT 777, 7, g || repeat('x', 400) FROM generate_series(1, 4000) g; DELETE "
+      "FROM item WHERE shop = 777",
+      1, "postgres");
+  eventually([&] { return sql("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'item'") == "4000"; });
+  sql("SELECT pad FROM item WHERE shop = 777 AND lane = 7 ORDER BY id LIMIT 5");
+  const auto found = audit_of(
+      "(SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 5) UNION ALL (SELECT pad FROM item WHERE "
+      "shop = $1 AND lane = $2 ORDER BY pad LIMIT 5) LIMIT 10");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AScanMayPayForADeadLeafSeveralTimes) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 500, pad = pad || id / 500 % 2, lane = id % 7; CREATE INDEX ON item (shop, pad, "
+      "lane)");
+  sql("INSERT INTO item (shop, pad, lane) SELECT 777, repeat('x', 400) || 1000 + g / 45, g % 45 - 10 FROM "
+      "generate_series(1, 800) g");
+  sql("DELETE FROM item WHERE shop = 777");
+  send("SET enable_bitmapscan = off; SET enable_seqscan = off; SELECT count(state) FROM item WHERE shop = 777");
+  const auto found = audit_of("SELECT state FROM item WHERE shop = $1 AND lane IN (1, 2, 3, 4) LIMIT 5");
+  // PostgreSQL 17 alone reads the stretch once.
+  EXPECT_EQ(found["proven"], sql("SHOW server_version_num").starts_with("17")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AnOwnerOfEmptyPartitionsMayMakeTheServerAdoptTheGenericPlan) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY RANGE (shop); CREATE TABLE low PARTITION OF sale "
+      "FOR VALUES FROM (0) TO (1000); CREATE TABLE next PARTITION OF sale FOR VALUES FROM (1000) TO (2000) PARTITION "
+      "BY HASH (id); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (2000) TO (3000); CREATE TABLE top PARTITION "
+      "OF sale FOR VALUES FROM (3000) TO (MAXVALUE); DO $$BEGIN FOR i IN 0..47 LOOP EXECUTE format('CREATE TABLE "
+      "next_%s PARTITION OF next FOR VALUES WITH (MODULUS 48, REMAINDER %s)', i, i); END LOOP; END$$; INSERT INTO sale "
+      "SELECT g, CASE g WHEN 12001 THEN 7 ELSE g % 2 END FROM generate_series(1, 12001) g; INSERT INTO sale SELECT id, "
+      "first + shop FROM item, unnest('{2000, 3000}'::int[]) first WHERE id <= 2000; CREATE INDEX ON sale (shop); "
+      "CREATE INDEX ON low (id)");
+  const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 5");
+  EXPECT_TRUE(found["not_shown"].dump().contains("generic plan")) << found.dump(1);
+}
+
 TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
   set_up_and_wait(
       "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "

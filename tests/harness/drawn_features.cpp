@@ -300,6 +300,16 @@ std::vector<Feature> other_ways_to_name_a_team() {
        "{0} UNION ALL (SELECT id, body FROM post WHERE team = $1 ORDER BY author, id LIMIT 2) LIMIT 10",
        {dead_of_each_author, dead_posts},
        "(team, id); CREATE INDEX ON post (team, author, id)"},
+      {whole,
+       "SELECT body FROM post WHERE team = $1 AND author IN (1, 2, 3, 8) LIMIT 5",
+       {dead_posts, flood},
+       "(team, left(body, 400), author)"},
+      {whole,
+       "SELECT body FROM post WHERE team = ANY ($1) ORDER BY id LIMIT 100",
+       {new_state},
+       "(team); CREATE INDEX ON post (id) WHERE state = 'new'",
+       "SELECT quote_literal(ARRAY[id]) FROM team UNION SELECT quote_literal('{}')",
+       "[[40]]"},
       {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
