@@ -24,10 +24,12 @@ foreach(suite unit live e2e integration)
   elseif(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(scanbound_${suite} REUSE_FROM scanbound_unit)
   endif()
-  add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1)
+  add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1 --gtest_filter=-*FalseProofs*)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 2700 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
 set_tests_properties(e2e PROPERTIES COST 1000)  # The longest starts first.
+add_test(NAME false_proofs COMMAND scanbound_e2e --gtest_brief=1 --gtest_filter=*FalseProofs*)
+set_tests_properties(false_proofs PROPERTIES TIMEOUT 2700 COST 500)
 # Jobs and forgets once more, under roles that have only what `scanbound grants` prints.
 foreach(suite live e2e)
   add_test(NAME ${suite}_as_granted

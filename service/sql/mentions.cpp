@@ -7,6 +7,7 @@ namespace scanbound::sql {
 Mentions mentions_in(std::string_view text) {
   const auto tokens = tokenize(text);
   Mentions found;
+  bool has_json_call = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto& token = tokens[i];
     if (token.kind == TokenKind::operation) found.symbols.insert(token.value);
@@ -17,7 +18,10 @@ Mentions mentions_in(std::string_view text) {
     mention.is_called = i + 1 < tokens.size() && tokens[i + 1].is("(");
     mention.is_quoted = token.kind == TokenKind::quoted_name;
     const std::size_t before = mention.qualifier ? 3 : 1;
-    mention.is_cast_to = i >= before && tokens[i - before].is("::");
+    // The RETURNING of a function such as JSON_VALUE names a type.
+    has_json_call |= mention.is_called && mention.name.starts_with("json");
+    mention.is_cast_to =
+        i >= before && (tokens[i - before].is("::") || (has_json_call && tokens[i - before].is("returning")));
   }
   return found;
 }

@@ -27,6 +27,7 @@ struct Counted {
   std::int64_t rows = 0;
   Walk walk;
   std::int64_t most_in_a_part = 0;  // Of the index pages.
+  std::int64_t leaves = 0;          // Those beyond each partition's descents.
   std::int64_t parts = 1;
   std::int64_t leaf_visits = 1;  // Before PostgreSQL 18, a backward scan visits each leaf twice.
   [[nodiscard]] std::int64_t dead() const { return std::max<std::int64_t>(0, walk.entries - rows); }
@@ -120,6 +121,7 @@ class CensusTaker {
     for (std::size_t part = 0; const auto& after : collect::read_counters(transaction, owner_.index)) {
       const auto walk = collect::operator-(after, before[part++]);
       window.most_in_a_part = std::max(window.most_in_a_part, walk.index_buffers);
+      window.leaves += std::max<std::int64_t>(0, walk.index_buffers - deepest_descent * walk.descents);
       window.walk = {window.walk.descents + walk.descents, window.walk.index_buffers + walk.index_buffers,
                      window.walk.entries + walk.entries, 0, window.walk.heap_buffers + walk.heap_buffers};
     }
@@ -193,8 +195,7 @@ class CensusTaker {
       if (vanished) window = *vanished;
       unspent_ += window.walk.index_buffers + window.walk.heap_buffers;
     }
-    const auto leaves = window.walk.index_buffers - deepest_descent * window.walk.descents;
-    const auto buffers = leaves + std::min(window.dead(), window.walk.heap_buffers);
+    const auto buffers = window.leaves + std::min(window.dead(), window.walk.heap_buffers);
     if (buffers <= 0 || owner_.index.parts.empty()) return;
     auto& gaps = census_.gaps;
     gaps.push_back(
@@ -205,7 +206,7 @@ class CensusTaker {
          .unusable_entries = window.dead(),
          .rows = 1,
          .buffers_now = buffers,
-         .leaves_now = leaves,
+         .leaves_now = window.leaves,
          .surviving = window.dead()});
     std::ranges::stable_sort(gaps, std::greater{}, &Suspect::buffers);
     gaps.resize(std::min(gaps.size(), max_census_gaps));
@@ -223,11 +224,11 @@ class CensusTaker {
 }  // namespace
 
 // The fullest window shows how few pages the live entries need.
-std::int64_t Census::most_wasted() const {
+std::int64_t Census::most_wasted_outside_gaps() const {
   std::int64_t entries_on_a_page = 50;
   for (const auto& [rows, overhead] : windows)
     entries_on_a_page = std::max(entries_on_a_page, rows / std::max<std::int64_t>(1, overhead));
-  std::int64_t most = gaps.empty() ? 0 : gaps.front().buffers;
+  std::int64_t most = 0;
   for (const auto& [rows, overhead] : windows) most = std::max(most, overhead - rows / entries_on_a_page);
   return most;
 }

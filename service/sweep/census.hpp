@@ -32,7 +32,10 @@ struct Census {
       windows;  ///< The live rows of each, and its index pages and dead entries.
 
   /// The most that dead entries and needless leaves can cost in one owner's stretch, if it has no live row.
-  [[nodiscard]] std::int64_t most_wasted() const;
+  [[nodiscard]] std::int64_t most_wasted() const {
+    return std::max(gaps.empty() ? 0 : gaps.front().buffers, most_wasted_outside_gaps());
+  }
+  [[nodiscard]] std::int64_t most_wasted_outside_gaps() const;
 };
 
 /// How far a census has come.

@@ -33,12 +33,13 @@ void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::siz
                       seen_->most_loops(keys.index.sql_name) * seen_->most_passes(keys.index.sql_name) *
                           scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents,
                       census.most_wasted());
+  const auto descents = deepest_descent * parts_read(best_, *keys.table);
+  if (census.most_wasted_outside_gaps() + descents - deepest_descent > sweep_.budget)
+    tally_.not_shown("the budget is so small that a few dead rows of an owner who has no others may exceed it");
   for (const auto& gap : census.gaps) {
     if (gap.buffers > sweep_.budget) {
       tally_.add_gap(gap);
-    } else if (gap.buffers + lookup_buffers + deepest_descent +
-                   (pays_twice ? std::max<std::int64_t>(0, gap.leaves_now) : 0) >
-               sweep_.budget) {
+    } else if (gap.buffers + lookup_buffers + descents + (pays_twice ? gap.leaves_now : 0) > sweep_.budget) {
       tally_.not_shown("a stretch with no live row is close to the budget, and its owners cannot be probed");
     }
   }

@@ -59,17 +59,21 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
          });
 }
 
+std::int64_t parts_read(const BestPlan& best, const TableOutline& table) {
+  std::vector<std::size_t> scans;
+  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
+    if (best.schema.table_of(best.plan.nodes[i]) == &table) scans.push_back(i);
+  }
+  return !scans.empty() && prunes_to_one(best.plan, scans, best.schema) ? 1 : std::ssize(table.parts);
+}
+
 SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size)
     : schema_(best.schema),
       selector_(selector),
       keys_(keys),
       bounds_none_(!reads_one_table_once(best.plan, schema_, *keys.table)),
       most_rows_(selector.statement.blocks.front().limit ? unbounded - 1 : selector.limits.rows) {
-  std::vector<std::size_t> scans;
-  for (std::size_t i = 0; i < best.plan.nodes.size(); ++i) {
-    if (!best.plan.nodes[i].relation.empty()) scans.push_back(i);
-  }
-  if (!prunes_to_one(best.plan, scans, schema_)) parts_read_ = std::ssize(keys.table->parts);
+  parts_read_ = parts_read(best, *keys.table);
   for (const auto& [name, part] : keys.table->parts) {
     table_pages_ += part.pages;
     // An index-only scan of a large table may turn to another page of the visibility map for each row.

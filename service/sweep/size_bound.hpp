@@ -10,6 +10,9 @@ namespace scanbound::sweep {
 /// Whether a plan reads nothing but `table`, and none of its partitions twice.
 bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const TableOutline& table);
 
+/// How many of a table's partitions one call may read.
+std::int64_t parts_read(const BestPlan& best, const TableOutline& table);
+
 /// Tells which owners are within budget by their size alone, given the plans that it has been shown. These are steps 2
 /// and 4 of the argument in owner_sweeper.hpp. Only its StepFacts do any I/O.
 class SizeBound {

@@ -163,6 +163,28 @@ TEST_F(ProofPremises, AnOwnerOfEmptyPartitionsMayMakeTheServerAdoptTheGenericPla
   EXPECT_TRUE(found["not_shown"].dump().contains("generic plan")) << found.dump(1);
 }
 
+TEST_F(ProofPremises, TheDescentsOfOtherPartitionsDoNotPayForADeadStretch) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY HASH (shop); DO $$BEGIN FOR i IN 0..31 LOOP "
+      "EXECUTE format('CREATE TABLE sale_%s PARTITION OF sale FOR VALUES WITH (MODULUS 32, REMAINDER %s) WITH "
+      "(fillfactor = 10)', i, i); END LOOP; END$$; CREATE INDEX ON sale (shop, id) INCLUDE (pad); INSERT INTO sale "
+      "SELECT g, g % 400 * 2 FROM generate_series(1, 3200) g");
+  sql("INSERT INTO sale SELECT 10000 + g, 301 FROM generate_series(1, 1000) g");
+  sql("DELETE FROM sale WHERE shop = 301");
+  const auto found = audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 5");
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, ADomainThatAFunctionReturnsJsonAsMayRead) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); CREATE FUNCTION is_fine(text) RETURNS bool STABLE LANGUAGE sql AS 'SELECT "
+      "count(pad) >= 0 FROM item WHERE $1 = ''[77]'' '; CREATE DOMAIN fine AS text CHECK (is_fine(VALUE))");
+  // PostgreSQL 16 has brought that spelling.
+  const auto* output = std::stoi(sql("SHOW server_version_num")) >= 160000 ? "json_array(id RETURNING fine)"
+                                                                           : "json_build_array(id)::text::fine";
+  EXPECT_EQ(audit_of(fmt::format("SELECT {} FROM item WHERE shop = $1 ORDER BY id LIMIT 5", output))["proven"], false);
+}
+
 TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
   set_up_and_wait(
       "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "
@@ -249,7 +271,7 @@ TEST_F(ProofPremises, APartitionThatHasNoOwnerIsOpenToAny) {
       "(id); CREATE INDEX ON sale (shop)");
   send("INSERT INTO sale (shop) SELECT NULL FROM generate_series(1, 6000)", 1, "postgres");
   eventually([&] { return sql("SELECT n_live_tup FROM pg_stat_user_tables WHERE relname = 'rest'") == "6000"; });
-  const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 1");
+  const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 1", {"--prepared", "no"});
   EXPECT_TRUE(found["not_shown"].dump().contains("all of public.rest read")) << found.dump(1);
 }
 

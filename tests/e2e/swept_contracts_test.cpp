@@ -160,6 +160,19 @@ TEST_F(SweptContracts, ACursorFromAnotherColumnIsNotWidestAtTheOwnersEnd) {
   EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
 }
 
+TEST_F(SweptContracts, AFewDeadLeavesInEachPartitionAreHeldToTheBudget) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY HASH (id); DO $$BEGIN FOR i IN 0..15 LOOP EXECUTE "
+      "format('CREATE TABLE sale_%s PARTITION OF sale FOR VALUES WITH (MODULUS 16, REMAINDER %s) WITH (fillfactor = "
+      "10)', i, i); END LOOP; END$$; CREATE INDEX ON sale (shop, id) INCLUDE (pad); INSERT INTO sale SELECT g, g % 400 "
+      "* 2 FROM generate_series(1, 3200) g");
+  sql("INSERT INTO sale SELECT 10000 + g, 301 FROM generate_series(1, 640) g");
+  sql("DELETE FROM sale WHERE shop = 301");
+  const auto found = sweep_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 5",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "

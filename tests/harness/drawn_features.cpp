@@ -241,19 +241,35 @@ std::vector<Feature> statements_of_one_table() {
 }
 
 std::vector<Feature> other_ways_to_name_a_team() {
+  return {{whole,
+           "SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id DESC LIMIT 5",
+           {purged, few_teams, old_posts, dead_posts}},
+          {whole,
+           "(SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id LIMIT 5) UNION ALL "
+           "(SELECT body FROM reply WHERE team = current_setting('app.team')::int ORDER BY body LIMIT 5) LIMIT 10",
+           {replies, dead_replies}},
+          {whole,
+           "SELECT body FROM post WHERE team::text = $1 ORDER BY id LIMIT 5",
+           {posts, few_teams},
+           "USING gist ((team::text) gist_trgm_ops); CREATE INDEX ON post ((team::text), id)",
+           "SELECT quote_literal(id) FROM team"},
+          {whole,
+           "SELECT r.body FROM team t JOIN reply r ON r.team = t.id WHERE t.id = ANY ($1) ORDER BY r.body LIMIT 5",
+           {replies},
+           "(team, id)",
+           "SELECT quote_literal(ARRAY[id]) FROM team",
+           "[[4]]"},
+          {whole,
+           "SELECT body FROM post WHERE team = ANY ($1) ORDER BY id LIMIT 100",
+           {new_state},
+           "(team); CREATE INDEX ON post (id) WHERE state = 'new'",
+           "SELECT quote_literal(ARRAY[id]) FROM team UNION SELECT quote_literal('{}')",
+           "[[40]]"},
+          {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
+}
+
+std::vector<Feature> statements_with_other_cursors() {
   return {
-      {whole,
-       "SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id DESC LIMIT 5",
-       {purged, few_teams, old_posts, dead_posts}},
-      {whole,
-       "(SELECT body FROM post WHERE team = current_setting('app.team')::int ORDER BY id LIMIT 5) UNION ALL "
-       "(SELECT body FROM reply WHERE team = current_setting('app.team')::int ORDER BY body LIMIT 5) LIMIT 10",
-       {replies, dead_replies}},
-      {whole,
-       "SELECT body FROM post WHERE team::text = $1 ORDER BY id LIMIT 5",
-       {posts, few_teams},
-       "USING gist ((team::text) gist_trgm_ops); CREATE INDEX ON post ((team::text), id)",
-       "SELECT quote_literal(id) FROM team"},
       {whole,
        "SELECT sum(author) FROM (SELECT author FROM post WHERE team = $1 AND id > $2 ORDER BY id) newer LIMIT 1",
        {posts, flood},
@@ -264,25 +280,28 @@ std::vector<Feature> other_ways_to_name_a_team() {
        {flood},
        "(team, author, id DESC)",
        "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"},
-      {whole, "SELECT id FROM post WHERE team = $1 ORDER BY author LIMIT 2", {posts, few_teams}, "(author, team, id)"},
-      {whole,
-       "SELECT r.body FROM team t JOIN reply r ON r.team = t.id WHERE t.id = ANY ($1) ORDER BY r.body LIMIT 5",
-       {replies},
-       "(team, id)",
-       "SELECT quote_literal(ARRAY[id]) FROM team",
-       "[[4]]"},
-      {whole,
-       "SELECT coalesce((SELECT body FROM post WHERE team = $1 AND author = $2 ORDER BY id LIMIT 1), (SELECT body FROM "
-       "post WHERE team = $1 ORDER BY body LIMIT 1)) LIMIT 1",
-       {posts, absent_pair},
-       "(team, author, id)",
-       all_teams_and_authors},
       {whole,
        "SELECT body FROM post WHERE team = $1 AND state = 'open' AND id > $2 AND id < $2 + 200 ORDER BY id, body LIMIT "
        "5",
        {posts, spam_of_each_author},
        "(team, id) WHERE state = 'open'",
        teams_and_cursors},
+      {whole,
+       "SELECT id FROM post WHERE team = $1 AND (author, id) > ($2, $3) ORDER BY author DESC, id DESC LIMIT 5",
+       {flood},
+       "(team, author, id) WITH (fillfactor = 30)",
+       "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"}};
+}
+
+std::vector<Feature> statements_that_read_more_than_a_stretch() {
+  return {
+      {whole, "SELECT id FROM post WHERE team = $1 ORDER BY author LIMIT 2", {posts, few_teams}, "(author, team, id)"},
+      {whole,
+       "SELECT coalesce((SELECT body FROM post WHERE team = $1 AND author = $2 ORDER BY id LIMIT 1), (SELECT body FROM "
+       "post WHERE team = $1 ORDER BY body LIMIT 1)) LIMIT 1",
+       {posts, absent_pair},
+       "(team, author, id)",
+       all_teams_and_authors},
       {whole,
        "SELECT body FROM post JOIN person a ON a.id = author WHERE (team = $1 OR state = 'new') AND a.id + 97 <> $1 "
        "LIMIT 5",
@@ -292,32 +311,25 @@ std::vector<Feature> other_ways_to_name_a_team() {
        "SELECT body FROM {0} a UNION ALL SELECT CASE WHEN id = $1 THEN md5(logo) END FROM team WHERE id > 90 LIMIT 15",
        {long_logo}},
       {whole,
-       "SELECT id FROM post WHERE team = $1 AND (author, id) > ($2, $3) ORDER BY author DESC, id DESC LIMIT 5",
-       {flood},
-       "(team, author, id) WITH (fillfactor = 30)",
-       "SELECT team || ', ' || author || ', ' || max(id) FROM post WHERE team IS NOT NULL GROUP BY team, author"},
-      {whole,
        "{0} UNION ALL (SELECT id, body FROM post WHERE team = $1 ORDER BY author, id LIMIT 2) LIMIT 10",
        {dead_of_each_author, dead_posts},
        "(team, id); CREATE INDEX ON post (team, author, id)"},
       {whole,
        "SELECT body FROM post WHERE team = $1 AND author IN (1, 2, 3, 8) LIMIT 5",
        {dead_posts, flood},
-       "(team, left(body, 400), author)"},
-      {whole,
-       "SELECT body FROM post WHERE team = ANY ($1) ORDER BY id LIMIT 100",
-       {new_state},
-       "(team); CREATE INDEX ON post (id) WHERE state = 'new'",
-       "SELECT quote_literal(ARRAY[id]) FROM team UNION SELECT quote_literal('{}')",
-       "[[40]]"},
-      {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
+       "(team, left(body, 400), author)"}};
 }
 
 }  // namespace
 
 const std::vector<Feature>& features() {
-  static const auto all = std::vector{parts_of_a_page(), whole_statements(), statements_with_rival_plans(),
-                                      statements_of_one_table(), other_ways_to_name_a_team()} |
+  static const auto all = std::vector{parts_of_a_page(),
+                                      whole_statements(),
+                                      statements_with_rival_plans(),
+                                      statements_of_one_table(),
+                                      other_ways_to_name_a_team(),
+                                      statements_with_other_cursors(),
+                                      statements_that_read_more_than_a_stretch()} |
                           std::views::join | std::ranges::to<std::vector>();
   return all;
 }
