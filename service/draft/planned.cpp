@@ -117,6 +117,7 @@ using Comparisons = std::vector<std::pair<const sql::Expression*, const sql::Exp
 Comparisons comparisons_in(const sql::Expression& test, Planned::Tests tests) {
   const auto& sides = test.operands;
   if (test.quantifier != sql::Expression::Quantifier::none) return {};
+  if (test.is("in") && sides.size() == 2) return {{&sides.front(), &sides.back()}};
   const bool takes_bounds = tests == Planned::Tests::bounds_too;
   if (takes_bounds && test.is("between")) return {{&sides.front(), &sides.at(1)}, {&sides.front(), &sides.back()}};
   if (!test.is("=") && !(takes_bounds && (test.is("<") || test.is("<=") || test.is(">") || test.is(">=")))) return {};

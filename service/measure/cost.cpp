@@ -21,7 +21,8 @@ Walk sum(const std::vector<Walk>& walks) {
   return total;
 }
 
-// A cancelled statement leaves no plan counts. The counters then stand in, unless an Index Only Scan bypassed them.
+// A cancelled statement leaves no plan counts. The index's counters then stand in, if it was a plain Index Scan:
+// the others do not count their rows there.
 std::optional<std::int64_t> live_rows(const Run& run, const IndexFacts& index) {
   const auto on_index = scans_of(*run.plan, index);
   std::int64_t live = 0;
@@ -31,7 +32,7 @@ std::optional<std::int64_t> live_rows(const Run& run, const IndexFacts& index) {
     const auto& scan = run.plan->nodes[i];
     const auto& node = scan.type == "Bitmap Index Scan" && scan.parent ? run.plan->nodes[*scan.parent] : scan;
     if (node.relation.empty()) return std::nullopt;
-    if (run.ending != Ending::finished && node.type == "Index Only Scan") return std::nullopt;
+    if (run.ending != Ending::finished && node.type != "Index Scan") return std::nullopt;
     live += node.rows + node.rows_filtered;
   }
   return run.ending == Ending::finished ? live : sum(run.walks).fetched;

@@ -8,6 +8,7 @@
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
+#include "measure/spellings.hpp"
 #include "sql/index_condition.hpp"
 
 namespace scanbound {
@@ -113,20 +114,6 @@ bool is_for_known_values(const sql::Expression& test, const sql::PlanNode& node,
                              test.operands.back().bare().form == sql::Form::parameter;
   return (!node.relation.empty() || !node.index.empty()) && (is_whole || is_loose_term) &&
          std::ranges::contains(sql::terms_in(test, node), number, &sql::Term::parameter);
-}
-
-// A column's value is sent as text, so a cast must give that value back.
-bool has_odd_cast(const sql::Plan& plan, std::size_t number) {
-  static constexpr std::string_view plain[] = {
-      "smallint", "integer", "bigint", "numeric", "double precision", "text", "character varying", "bpchar",
-      "name",     "citext",  "uuid",   "date"};
-  const auto is_odd = [&](const sql::Expression& part) {
-    return part.form == sql::Form::cast && sql::sole_parameter(part) == number &&
-           !std::ranges::contains(plain, part.name) && !part.name.starts_with("timestamp");
-  };
-  return std::ranges::any_of(plan.nodes, [&](const sql::PlanNode& node) {
-    return std::ranges::any_of(tests_in(node), [&](const sql::Expression& test) { return test.has(is_odd); });
-  });
 }
 
 // An expression of a row may fetch a value from TOAST, call a function that reads, or order the scan of a GiST index.
@@ -239,12 +226,11 @@ std::optional<std::size_t> uncovered_parameter(const BestPlan& best, const Selec
   std::map<std::string, std::size_t> loose;
   std::set<std::string> required;
   const auto owners = owner_parameters(selector);
+  if (const auto number = misspelt_parameter(plan, selector)) return number;
   const bool is_empty =
       has_rows_only_for_known_owners(plan, scan, owners | std::views::keys | std::ranges::to<std::set>());
   for (const auto& [number, from] : owners) {
-    if (shapes_the_plan(best, selector, number, is_empty ? std::optional(scan) : std::nullopt) ||
-        has_odd_cast(plan, number))
-      return number;
+    if (shapes_the_plan(best, selector, number, is_empty ? std::optional(scan) : std::nullopt)) return number;
     for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
       if (!is_accounted_for(best, scan, is_empty, i, number)) return number;
     }

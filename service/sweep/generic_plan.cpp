@@ -5,14 +5,23 @@
 #include <utility>
 
 #include "measure/scan_growth.hpp"
+#include "measure/scans.hpp"
 #include "sweep/owner_sweeper.hpp"
 
 namespace scanbound::sweep {
 
-// A custom plan may have the result of a function that the generic one calls for each row.
+namespace {
+
+// A custom plan may have the result of an expression for which the generic one calls a function, or fetches from TOAST.
+bool may_differ_unseen(const Schema& schema) {
+  return !schema.only_scans_read() || std::ranges::any_of(schema.tables, has_toasted_values);
+}
+
+}  // namespace
+
 bool OwnerSweep::is_off_generic(const sql::Plan& plan) const {
   const auto& generic = trials_.generic_plan();
-  return generic && (!best_.schema.only_scans_read() || !same_steps(plan, *generic));
+  return generic && (may_differ_unseen(best_.schema) || !same_steps(plan, *generic));
 }
 
 void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {
@@ -102,7 +111,7 @@ void OwnerSweep::try_made_up_calls_in_generic_plan() {
 void OwnerSweep::hold_generic_plan_to_the_same() {
   doubt_plans_kept_for_a_setting();
   if (!may_adopt_generic()) return;
-  if (adoption_is_sure_ && !off_generic_.empty() && best_.schema.only_scans_read())
+  if (adoption_is_sure_ && generic_plan_differs_)
     sweep_.flipped.push_back({sweep_.contract, selector_.name, *adopter_});
   if (!off_generic_.empty()) hold_bound_to_the_generic_plan();
   for (const auto& params : off_generic_) {

@@ -79,6 +79,11 @@ Proof OwnerSweep::run() {
     if (const auto key = key_between_two_parameters(best_, selector_, *scan_))
       tally_.not_shown(fmt::format(
           "two parameters bound {} from both sides, and only calls that take both from one row were tried", *key));
+    for (const auto& from : std::views::values(owner_parameters(selector_))) {
+      const auto column = table_->columns.find(sql::column_of(from).value_or(""));
+      if (column != table_->columns.end() && column->second.type == "real")
+        tally_.not_shown(fmt::format("{} is a real, whose text may not find its rows again", from));
+    }
     seen_.emplace(uses_, best_.schema, selector_, *scan_, other_columns_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
@@ -186,13 +191,19 @@ bool OwnerSweep::by_index() {
 
 // Step 3.
 void OwnerSweep::try_toasted_owners() {
-  const auto& scan = best_.plan.nodes[*scan_];
   // What the best plan leaves to its index, another may fetch.
   auto read = tested_columns(best_, *table_);
-  sql::parse_expression(fmt::format("ROW({}, {})", fmt::join(scan.output, ", "), scan.filter))
-      .for_each([&](const sql::Expression& part) {
-        if (part.form == sql::Form::column) read.insert(part.name);
-      });
+  // The best plan lacks what a fixed value rules out, and the generic one does not.
+  for (const auto* plan :
+       {&std::as_const(best_.plan), trials_.generic_plan() ? &*trials_.generic_plan() : &best_.plan}) {
+    for (const auto& scan : plan->nodes) {
+      if (best_.schema.table_of(scan) != table_) continue;
+      sql::parse_expression(fmt::format("ROW({}, {})", fmt::join(scan.output, ", "), scan.filter))
+          .for_each([&](const sql::Expression& part) {
+            if (part.form == sql::Form::column) read.insert(part.name);
+          });
+    }
+  }
   // A scan does not show which of its columns a subquery takes.
   if (std::ranges::contains(best_.plan.nodes, "SubPlan", &sql::PlanNode::relationship)) read.insert("*");
   std::vector<std::string> columns;
@@ -304,7 +315,9 @@ std::optional<Trial> OwnerSweep::probe(const sql::Values& params, bool is_typica
   if (is_typical && trial->end != Trial::End::timed_out) tally_.add_typical(trial->buffers);
   if (trial->adopts_generic && !std::exchange(adoption_is_sure_, true)) adopter_ = params;
   if (trial->finished()) keep_if_dearest(params, trial->plan);
-  if (trial->finished() && is_off_generic(trial->plan)) off_generic_.push_back(params);
+  if (!trial->finished() || !is_off_generic(trial->plan)) return trial;
+  off_generic_.push_back(params);
+  generic_plan_differs_ = generic_plan_differs_ || !same_steps(trial->plan, *trials_.generic_plan());
   return trial;
 }
 

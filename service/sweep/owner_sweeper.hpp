@@ -223,6 +223,7 @@ class OwnerSweep {
   std::optional<sql::Values> adopter_;
   bool adoption_is_sure_ = false;  // Otherwise a costly generic plan only withdraws the proof.
   std::vector<sql::Values> off_generic_;
+  bool generic_plan_differs_ = false;  // In its steps, from that of one of those.
   std::map<sql::Values, const char*>
       made_up_;                            // Those that the proof covers and that get another plan, with what each is.
   std::optional<std::string> withdrawal_;  // It is told last, so that the search for a real call goes on.

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "harness/recorded_test.hpp"
+#include "harness/shops_test.hpp"
 
 namespace scanbound::testing {
 namespace {
@@ -171,6 +171,18 @@ TEST_F(AuditsHarm, ThePaceCoversEveryPhaseAndAFindingOutlastsTheTimeLimit) {
   EXPECT_TRUE(entry["status"] == "violated" && entry["worst"]["params"][0] == "team5" && entry["fix"] != nullptr)
       << entry.dump(1);
   EXPECT_LT(found["load"]["buffers"], 2000 + 6100) << "two seconds' worth, and the one call that went past it";
+}
+
+using Shops = ShopsTest;
+
+TEST_F(Shops, TheRowsOfABitmapScanThatWasCancelledAreNotTakenForDead) {
+  set_up_and_wait(
+      "TRUNCATE item; INSERT INTO item (shop) SELECT CASE g % 9 WHEN 0 THEN 0 ELSE 1 + g % 499 END FROM "
+      "generate_series(1, 30000) g; CREATE INDEX ON item (shop, id)");
+  const auto found = audit_of(
+      "WITH own AS MATERIALIZED (SELECT * FROM item WHERE shop = $1) SELECT count(a.id + b.id + c.id) FROM own a, own "
+      "b, own c");
+  EXPECT_TRUE(found["reason"].get<std::string>().contains("cancelled")) << found.dump(1);
 }
 
 }  // namespace

@@ -541,6 +541,15 @@ constexpr Trap traps[] = {
      "sale ALTER shop SET STATISTICS 3; CREATE INDEX ON early (id)",
      "INSERT INTO sale VALUES (900000, 77); INSERT INTO sale SELECT generate_series(900001, 904000)",
      "SELECT pad FROM sale WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 10", "77, 900000"},
+    {"ASpellingThatOnlyOneUseTellsApart",
+     "UPDATE item SET state = CASE WHEN id % 25 = 0 THEN 'bob' ELSE 'u' || id % 400 END; CREATE INDEX ON item "
+     "(lower(state))",
+     "", "SELECT pad FROM item WHERE lower(state) = lower($1) AND state = $1 LIMIT 5", "'BOB'"},
+    {"AnOwnerWhoseTextIsRounded",
+     "CREATE TABLE size (inches real PRIMARY KEY); INSERT INTO size SELECT g + 0.1 FROM generate_series(1, 500) g; "
+     "ALTER TABLE item ADD inches real REFERENCES size; UPDATE item SET inches = 0.1 + CASE WHEN id % 25 = 0 THEN 7 "
+     "ELSE 10 + id % 400 END; CREATE INDEX ON item (inches)",
+     "", "SELECT pad FROM item WHERE inches = $1::float8 ORDER BY lane LIMIT 5", "7.1::real"},
     {"OnePartitionScannedAndAnotherSought",
      "CREATE TABLE sale (id int, shop int, era int, pad text DEFAULT repeat('x', 20)) PARTITION BY LIST (era); CREATE "
      "TABLE early PARTITION OF sale FOR VALUES IN (1) WITH (fillfactor = 10); CREATE TABLE late PARTITION OF sale FOR "

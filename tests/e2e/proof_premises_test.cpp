@@ -185,6 +185,22 @@ TEST_F(ProofPremises, ADomainThatAFunctionReturnsJsonAsMayRead) {
   EXPECT_EQ(audit_of(fmt::format("SELECT {} FROM item WHERE shop = $1 ORDER BY id LIMIT 5", output))["proven"], false);
 }
 
+TEST_F(ProofPremises, AGenericPlanMayFetchFromToastWhatACustomPlanLeavesOut) {
+  set_up_and_wait(
+      "ALTER TABLE item ALTER pad SET STORAGE EXTERNAL; UPDATE item SET pad = repeat('x', 300000) WHERE shop = 7 AND "
+      "id < 2000; CREATE INDEX ON item (shop, id)");
+  const auto found =
+      audit_of("-- sample: [1, true]\nSELECT lane, pad LIKE '%y%' OR $2 FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
+               {"--prepared", "yes"});
+  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AListOfOneLiteralNamesAnOwner) {
+  set_up_and_wait("CREATE INDEX ON item (shop, id)");
+  const auto found = audit_of("SELECT pad FROM item WHERE shop IN (7) ORDER BY id LIMIT 5");
+  EXPECT_EQ(nlohmann::json({found["proven"], found["owners"]}), nlohmann::json({true, 200})) << found.dump(1);
+}
+
 TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
   set_up_and_wait(
       "UPDATE item SET shop = id / 40, state = 's' || id % 13; CREATE INDEX ON item (shop, id); CLUSTER item USING "

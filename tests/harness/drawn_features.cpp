@@ -265,6 +265,11 @@ std::vector<Feature> other_ways_to_name_a_team() {
            "(team); CREATE INDEX ON post (id) WHERE state = 'new'",
            "SELECT quote_literal(ARRAY[id]) FROM team UNION SELECT quote_literal('{}')",
            "[[40]]"},
+          {whole,
+           "SELECT body FROM post WHERE team = $1::numeric::int AND abs(team) = $1 LIMIT 5",
+           {posts},
+           "(team, id)",
+           "SELECT (id + part)::text FROM team, unnest('{0, 0.2}'::numeric[]) part"},
           {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
