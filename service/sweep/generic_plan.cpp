@@ -9,7 +9,6 @@
 #include "sweep/owner_sweeper.hpp"
 
 namespace scanbound::sweep {
-
 namespace {
 
 // A custom plan may have the result of an expression for which the generic one calls a function, or fetches from TOAST.

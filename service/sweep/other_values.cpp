@@ -10,7 +10,6 @@
 #include "sweep/unusual_owners.hpp"
 
 namespace scanbound::sweep {
-
 namespace {
 
 // Even one of them rules out the values that it cannot hold.

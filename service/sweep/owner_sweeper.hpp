@@ -28,9 +28,9 @@
 // 11. Each probe is held to the bound. That is then challenged with the smallest owners it covers, and a few others.
 // 12. A list of owners costs at most what its members do one by one, if its plan stays on their stretches. The
 //     planner goes by the rows that it expects, so lists are tried from an unknown owner's up to the commonest's.
-// 13. A parameter outside the owner's key may lead the planner to another index. So owners of each size
-//     are tried with its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or
-//     read that of the value, in an index whose large values all get a plan that stays.
+// 13. A parameter outside the owner's key may lead the planner to another index. So owners of each size are tried with
+//     its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or read that of
+//     the value, in an index whose large values all get a plan that stays.
 //
 // Wherever a step fails, `not_shown` says so, and the sweep is not proven.
 

@@ -74,7 +74,7 @@ TEST_F(AuditsHarm, AStrangersCodeRunsOnlyOnceItIsTrusted) {
 
 // No column's name says that it is secret, except `token`. The owner with that token has 3,000 pages of rows.
 constexpr const char* secrets = R"(
-CREATE TABLE visit AS SELECT 'hush' || md5(g::text) AS sid, 'hush' || g || '@example.org' AS address, (7777000 + g)::text AS pin, g AS n FROM generate_series(1, 900) g;
+CREATE TABLE visit AS SELECT 'hush' || md5(g::text) AS sid, 'hush' || g || '@example.org' AS address, (987654000 + g)::text AS pin, g AS n FROM generate_series(1, 900) g;
 CREATE UNIQUE INDEX ON visit (sid); CREATE UNIQUE INDEX ON visit (pin); CREATE INDEX ON visit (address);
 CREATE TABLE usage (token text, team text, body text) WITH (fillfactor = 10);
 INSERT INTO usage SELECT 'hush' || owner, 'team' || owner, repeat('u', 500)
@@ -92,7 +92,7 @@ TEST_F(AuditsHarm, TheValuesOfHealthyLookupsAndOfSecretColumnsAreNeverShown) {
   for (const auto* format : {"json", "text", "html"}) {
     const auto ended = scanbound({"audit", "--verbose", "--format", format, "--write", out});
     EXPECT_TRUE(ended.code == 2 && ended.output.contains("team5") && !ended.output.contains("hush") &&
-                !ended.output.contains("7777"))
+                !ended.output.contains("987654"))
         << ended;
   }
   for (const auto& file : std::filesystem::directory_iterator(out)) EXPECT_FALSE(read_file(file).contains("hush"));

@@ -187,11 +187,11 @@ TEST_F(ProofPremises, ADomainThatAFunctionReturnsJsonAsMayRead) {
 
 TEST_F(ProofPremises, AGenericPlanMayFetchFromToastWhatACustomPlanLeavesOut) {
   set_up_and_wait(
-      "ALTER TABLE item ALTER pad SET STORAGE EXTERNAL; UPDATE item SET pad = repeat('x', 300000) WHERE shop = 7 AND "
-      "id < 2000; CREATE INDEX ON item (shop, id)");
-  const auto found =
-      audit_of("-- sample: [1, true]\nSELECT lane, pad LIKE '%y%' OR $2 FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
-               {"--prepared", "yes"});
+      "TRUNCATE item; ALTER TABLE item ALTER pad SET STORAGE EXTERNAL; INSERT INTO item (shop, pad) SELECT g % 300, "
+      "CASE g % 300 WHEN 7 THEN repeat('x', 300000) ELSE 'a' END FROM generate_series(1, 3000) g; CREATE INDEX ON item "
+      "(shop, id)");
+  const auto found = audit_of(
+      "-- sample: [1, null]\nSELECT id, lane FROM item WHERE shop = $1 ORDER BY strpos(lower(pad), $2), lane LIMIT 5");
   EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
 }
 
