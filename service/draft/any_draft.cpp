@@ -30,16 +30,18 @@ void doubt_fixed_keys(AnyDraft& draft) {
       const bool fixed = term.test == sql::Test::equal && !term.varies && (!looks_up || draft.selector.range.empty());
       // Text with few values is taken for a state. But where nothing else names an owner, it may be one after all.
       const bool may_be_owner = draft.selector.range.empty() && !must_name_a_state(*table, term.key);
-      const bool is_doubtful =
-          names_a_state(*table, term.key) ? may_be_owner && fixed : term.indexed && (listed || fixed);
+      // The given members may lead to a plan that only filters by the list.
+      const bool is_the_list = listed && term.key == draft.list_key && !draft.list.empty();
+      const bool is_doubtful = names_a_state(*table, term.key)
+                                   ? may_be_owner && fixed
+                                   : (term.indexed && (listed || fixed)) || (listed && may_be_owner);
       if (!is_doubtful) continue;
-      const auto doubt = listed && term.key == draft.list_key && !draft.list.empty()
-                             ? fmt::format("not every list of {} was tried", term.key)
+      const auto doubt = is_the_list   ? fmt::format("not every list of {} was tried", term.key)
                          : term.varies ? fmt::format("only lists of one {} were tried", term.key)
                                        : fmt::format("no other {} was tried than the statement's own", term.key);
       if (std::ranges::contains(draft.doubts, doubt)) continue;
       draft.doubts.push_back(doubt);
-      draft.doubts_of_list += listed && term.indexed && !draft.list.empty() ? 1 : 0;
+      draft.doubts_of_list += is_the_list ? 1 : 0;
     }
   }
 }

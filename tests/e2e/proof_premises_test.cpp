@@ -336,6 +336,12 @@ TEST_F(ProofPremises, AGivenListOfUniqueKeysDoesNotSpeakForOtherLists) {
   EXPECT_EQ(audit_of(statement)["worst"]["params"][0], "{777}") << audit_of(statement).dump(1);
 }
 
+TEST_F(ProofPremises, AGivenListThatOnlyFiltersDoesNotSpeakForOtherLists) {
+  set_up_and_wait("CREATE INDEX ON item (id)");
+  const auto found = audit_of("-- sample: [[1]]\nSELECT pad FROM item WHERE shop = ANY ($1) ORDER BY id LIMIT 1");
+  EXPECT_EQ(nlohmann::json({found["status"], found["proven"]}), nlohmann::json({"ok", false})) << found.dump(1);
+}
+
 TEST_F(ProofPremises, AListThatIsGuessedHasARealMember) {
   set_up_and_wait("CREATE INDEX ON item (shop, id)");
   for (const auto* test : {"state <> ALL ($2)", "(state = ANY ($2) OR state IS NULL)"}) {
