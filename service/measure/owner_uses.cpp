@@ -91,11 +91,11 @@ bool leads_only_to_lookups(const BestPlan& best, const Selector& selector, std::
     const auto terms = all_terms_of(best.plan, i);
     const auto is_joined = [](const sql::Term& term) { return term.varies && !term.parameter; };
 
-    if (i == scan ? std::ranges::any_of(terms, is_joined)
-        : i == lookup || is_lookup(best, selector, i)
-            ? std::ranges::contains(terms, sql::Test::any_of, &sql::Term::test)
-            : std::ranges::any_of(terms, is_joined) || !seeks_an_owner(best, selector, i))
+    if (i != scan && (i == lookup || is_lookup(best, selector, i))) {
+      if (std::ranges::contains(terms, sql::Test::any_of, &sql::Term::test)) return false;
+    } else if (std::ranges::any_of(terms, is_joined) || (i != scan && !seeks_an_owner(best, selector, i))) {
       return false;
+    }
   }
   return best.schema.only_scans_read();
 }
@@ -116,11 +116,11 @@ bool is_for_known_values(const sql::Expression& test, const sql::PlanNode& node,
          std::ranges::contains(sql::terms_in(test, node), number, &sql::Term::parameter);
 }
 
-// An expression of a row may fetch a value from TOAST, call a function that reads, or order the scan of a GiST index.
-bool outputs_may_read(const BestPlan& best) {
-  return !best.schema.only_scans_read() || std::ranges::any_of(best.schema.tables, [](const TableOutline& table) {
-    return has_toasted_values(table) || !std::ranges::all_of(table.indexes, &IndexOutline::btree);
-  });
+// An output may also be what orders the scan of a GiST index.
+bool outputs_may_read(const Schema& schema) {
+  return expressions_may_read(schema) || std::ranges::any_of(schema.tables, [](const TableOutline& table) {
+           return !std::ranges::all_of(table.indexes, &IndexOutline::btree);
+         });
 }
 
 // Whether a use of an owner's parameter in this node costs nothing for an owner whom no census or walk has met.
@@ -150,7 +150,7 @@ bool is_accounted_for(const BestPlan& best, std::size_t scan, bool is_empty, std
   };
   const auto outputs = is_own && is_empty ? std::vector<sql::Expression>() : with_parameter(node.output, number);
   const auto does_work = [&](const sql::Expression& output) {
-    return output.has(sql::Form::subplan) || (output.has(sql::Form::column) && outputs_may_read(best));
+    return output.has(sql::Form::subplan) || (output.has(sql::Form::column) && outputs_may_read(best.schema));
   };
   if (!outputs.empty() && (node.supplies_value() || std::ranges::any_of(outputs, does_work) ||
                            !std::ranges::all_of(plan.consumers(i), only_hands_on)))

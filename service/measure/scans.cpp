@@ -63,6 +63,10 @@ bool has_toasted_values(const TableOutline& table) {
   return std::ranges::any_of(std::views::values(table.parts), &TablePart::has_toasted_values);
 }
 
+bool expressions_may_read(const Schema& schema) {
+  return !schema.only_scans_read() || std::ranges::any_of(schema.tables, has_toasted_values);
+}
+
 bool costs_the_same_for_any_key(const BestPlan& best, const Selector& selector) {
   return only_looks_up(best, selector) && std::ranges::none_of(best.schema.tables, has_toasted_values);
 }

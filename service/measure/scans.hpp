@@ -28,6 +28,9 @@ bool costs_the_same_for_any_key(const BestPlan& best, const Selector& selector);
 
 bool has_toasted_values(const TableOutline& table);
 
+/// Whether an expression may visit buffers: by a function that reads, or for a value in TOAST.
+bool expressions_may_read(const Schema& schema);
+
 /// Whether a scan through an index visited far more buffers than its live rows account for.
 bool may_cross_dead_rows(const sql::PlanNode& scan);
 

@@ -9,18 +9,11 @@
 #include "sweep/owner_sweeper.hpp"
 
 namespace scanbound::sweep {
-namespace {
 
-// A custom plan may have the result of an expression for which the generic one calls a function, or fetches from TOAST.
-bool may_differ_unseen(const Schema& schema) {
-  return !schema.only_scans_read() || std::ranges::any_of(schema.tables, has_toasted_values);
-}
-
-}  // namespace
-
+// A custom plan may have the result of an expression that the generic one works out for each row.
 bool OwnerSweep::is_off_generic(const sql::Plan& plan) const {
   const auto& generic = trials_.generic_plan();
-  return generic && (may_differ_unseen(best_.schema) || !same_steps(plan, *generic));
+  return generic && (expressions_may_read(best_.schema) || !same_steps(plan, *generic));
 }
 
 void OwnerSweep::keep_if_dearest(const sql::Values& params, const sql::Plan& plan) {

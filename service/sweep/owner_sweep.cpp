@@ -84,7 +84,7 @@ Proof OwnerSweep::run() {
       if (column != table_->columns.end() && column->second.type == "real")
         tally_.not_shown(fmt::format("{} is a real, whose text may not find its rows again", from));
     }
-    seen_.emplace(uses_, best_.schema, selector_, *scan_, other_columns_);
+    seen_.emplace(best_, selector_, *scan_, other_columns_, plans_by_value_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
     try_owners_without_rows();

@@ -26,13 +26,13 @@ bool OwnerRead::leads_a_btree() const {
   return index->btree && index->whole_table && leading_keys > 0 && sql::find_key(index->key_texts(), column->key) == 0;
 }
 
-SeenPlans::SeenPlans(const BestPlan& best, const Schema& schema, const Selector& selector, std::size_t scan,
-                     std::vector<OtherColumn> other_columns)
-    : schema_(schema),
+SeenPlans::SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan,
+                     std::vector<OtherColumn> other_columns, bool plans_by_value)
+    : schema_(best.schema),
       budget_(selector.limits.buffer_budget()),
       columns_(std::move(other_columns)),
       fixed_values_(selector.bind(sql::Values(selector.arity()))),
-      plans_by_value_(may_plan_by_value(best, selector)) {
+      plans_by_value_(plans_by_value) {
   const auto places = parameter_places(selector);
   for (const auto& [number, from] : owner_parameters(selector)) {
     columns_.push_back({schema_.table_of(best.plan.nodes[scan]), from, from, scan});
@@ -77,13 +77,14 @@ bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) con
   const auto confines = [&](const sql::Term& term) {
     return term.indexed && (is_owner_key_in(term.key) || sql::tables_used(term.value, node).other);
   };
+  if (!is_owner_key_in(node.filter) || std::ranges::any_of(all_terms_of(plan, scan), confines)) return false;
+  if (node.type != "Seq Scan") return true;
   std::int64_t pages = 0;
   for (const auto& each : plan.nodes) {
     if (each.type == "Seq Scan" && schema_.table_of(each) != nullptr && !each.filter.empty())
       pages += part_of(each)->pages;
   }
-  return is_owner_key_in(node.filter) && std::ranges::none_of(all_terms_of(plan, scan), confines) &&
-         (node.type != "Seq Scan" || (pages > budget_ && part_of(node)->pages > 0));
+  return pages > budget_ && part_of(node)->pages > 0;
 }
 
 void SeenPlans::add(const sql::Plan& plan, PlanMode mode) {

@@ -32,9 +32,8 @@ struct LossyRead {
 /// What the plans of a statement's probes tell of the calls that were not made. It does no I/O.
 class SeenPlans {
  public:
-  /// `best` has a parameter for each setting that names the owner.
-  SeenPlans(const BestPlan& best, const Schema& schema, const Selector& selector, std::size_t scan,
-            std::vector<OtherColumn> other_columns);
+  SeenPlans(const BestPlan& best, const Selector& selector, std::size_t scan, std::vector<OtherColumn> other_columns,
+            bool plans_by_value);
 
   void add(const sql::Plan& plan, PlanMode mode);
   /// Notes a plan that was within budget for an owner with no rows, so with none of its scans cut short.
