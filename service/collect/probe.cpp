@@ -64,7 +64,8 @@ class Prober {
     try {
       work();
     } catch (const pg::Error& error) {
-      if (error.fault == pg::Fault::server_silent && running_ != nullptr && app_.link.end_runaway(backend_)) {
+      if (error.fault == pg::Fault::server_silent && running_ != nullptr &&
+          app_.link.end_runaway(backend_, running_->plan && running_->plan->compiled)) {
         std::exchange(running_, nullptr)->ending = Ending::overran;
         // No cancellation reaches a server that is compiling.
         if (!evidence_.without_jit.plan) attempt([&] { compare_without_jit(); });

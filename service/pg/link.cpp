@@ -21,9 +21,11 @@ Connection& Link::connection() {
   }
 }
 
-bool Link::end_runaway(const Backend& backend) try {
-  const auto rows = observe(*this, embedded::queries::end_own_backend, {backend.pid, backend.transaction_start, "500"},
-                            Identity::login());
+bool Link::end_runaway(const Backend& backend, bool may_be_compiling) try {
+  const Duration time_to_exit{may_be_compiling ? 15'000 : 500};
+  const auto rows = Transaction(connection(), catalog_limit + time_to_exit, Identity::login())
+                        .query(embedded::queries::end_own_backend,
+                               {backend.pid, backend.transaction_start, std::to_string(time_to_exit.count())});
   return !rows.empty() && rows.front().flag("was_executing") && rows.front().flag("ended");
 } catch (const Error&) {
   return false;

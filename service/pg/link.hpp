@@ -20,7 +20,8 @@ class Link {
 
   /// After a statement went silent: ends the backend, which is our own, from a new connection.
   /// True if it was still executing, and alive enough to exit. A frozen one is not, and proves nothing about D2.
-  bool end_runaway(const Backend& backend);
+  /// One that may be compiling gets longer to exit, since no signal reaches it until it has done.
+  bool end_runaway(const Backend& backend, bool may_be_compiling = false);
 
  private:
   Connection* lent_ = nullptr;

@@ -42,11 +42,12 @@ TEST_F(DebianServer, CompilingIsNamedAndTurningItOffCuresIt) {
 TEST_F(DebianServer, CompilingThatTakesTheWholeDeadlineIsNamedEveryTime) {
   run(admin,
       "CREATE FUNCTION dear(n int) RETURNS int IMMUTABLE COST 400000000 LANGUAGE plpgsql AS 'BEGIN RETURN n; END'");
-  std::string outputs = "dear(at)";
-  for (int i = 0; i < 60; ++i) outputs += fmt::format(", at * {0} + length(title) / {0}", i + 1);
-  auto contract = drafted_contract(server.dsn(), "-- sample: [7]\nSELECT " + outputs + " FROM ticket WHERE id = $1");
-  contract.selectors[0].limits.time = Duration(100);
-  for (int round = 0; round < 5; ++round) {
+  // The last takes some seconds, and cannot be ended meanwhile.
+  for (const int expressions : {20, 60, 60, 200}) {
+    std::string outputs = "dear(at)";
+    for (int i = 0; i < expressions; ++i) outputs += fmt::format(", at * {0} + length(title) / {0}", i + 1);
+    auto contract = drafted_contract(server.dsn(), "-- sample: [7]\nSELECT " + outputs + " FROM ticket WHERE id = $1");
+    contract.selectors[0].limits.time = Duration(100);
     check(contract, server.dsn());
     EXPECT_TRUE(found(Cause::jit)) << render_text(report, false);
   }
