@@ -3,7 +3,7 @@
 -- ones that are listed only make up a value. IMMUTABLE is only a promise, so such a function may read unless its body is
 -- there to see, names no table, and calls nothing that was written in SQL or a procedural language.
 -- That is only a guess, so `may_look_up` is true of all but those that are known to read nothing: the IMMUTABLE ones
--- in C, and some STABLE ones.
+-- in C but for those that describe the server, and some STABLE ones.
 -- A type counts with all that it is made of. A function that makes a record of JSON may check any domain.
 WITH RECURSIVE typed (oid) AS (
   SELECT oid FROM pg_type
@@ -38,9 +38,10 @@ SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|ti
                            AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
          END OR proname ~ '^(table|schema|database)_to_xml') AS may_read,
        bool_or(CASE WHEN p.oid >= 16384 THEN lanname NOT IN ('internal', 'c') OR provolatile = 's' AND proname !~ 'unaccent|similarity'
+                    WHEN proname ~ '^(pg_|ts_debug)' THEN proname !~ '^pg_(column_size|typeof|size_pretty|lsn)'
                     ELSE provolatile = 's' AND proname !~ ('time|json|ts(vector|query)|^(date|ts_|to_(char|date|number)|concat|quote_|convert)'
                       '|^(now|age|extract|overlaps|format|length|money|numeric|text|array_to_string|generate_series'
-                      '|current_setting|current_user|session_user|pg_column_size|pg_typeof)$') END) AS may_look_up
+                      '|current_setting|current_user|session_user)$') END) AS may_look_up
 FROM named
 JOIN pg_proc AS p USING (oid)
 JOIN pg_language AS l ON l.oid = prolang

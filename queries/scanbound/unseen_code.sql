@@ -12,7 +12,7 @@ WITH RECURSIVE reached (oid) AS (
 )
 SELECT pg_get_viewdef(oid) AS text FROM reached JOIN pg_class USING (oid) WHERE relkind = 'v'
 UNION ALL
-SELECT pg_get_expr(polqual, polrelid) FROM reached JOIN pg_policy ON polrelid = reached.oid WHERE polqual IS NOT NULL
+SELECT 'SELECT ' || pg_get_expr(polqual, polrelid) FROM reached JOIN pg_policy ON polrelid = reached.oid WHERE polqual IS NOT NULL
 UNION ALL
 SELECT NULL WHERE EXISTS (
   SELECT FROM pg_proc

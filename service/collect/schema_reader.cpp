@@ -96,7 +96,9 @@ void SchemaReader::add_functions(pg::Transaction& transaction, const std::string
   }
 }
 
-void SchemaReader::add_unseen_functions(pg::Transaction& transaction, const std::string& statement, Schema& schema) {
+std::vector<std::string> SchemaReader::add_unseen_functions(pg::Transaction& transaction, const std::string& statement,
+                                                            Schema& schema) {
+  std::vector<std::string> texts;
   const auto words =
       sql::mentions_in(statement).names | std::views::transform(&sql::Mention::name) | std::ranges::to<std::set>();
   const auto path = transaction.query("SELECT pg_catalog.current_schemas(true) AS path").front().text("path");
@@ -106,7 +108,9 @@ void SchemaReader::add_unseen_functions(pg::Transaction& transaction, const std:
     Schema unseen;
     if (text) add_functions(transaction, *text, unseen);
     schema.may_look_up |= !text || !unseen.only_scans_read() || !unseen.volatile_functions.empty();
+    if (text) texts.push_back(*text);
   }
+  return texts;
 }
 
 void SchemaReader::complete(pg::Transaction& transaction, const sql::Plan& plan, Schema& schema) {

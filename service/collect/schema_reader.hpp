@@ -18,8 +18,9 @@ class SchemaReader {
   void add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema);
 
   /// Sets `may_look_up` for what a statement may run unseen. A plan does not show the count of a LIMIT in a view, for
-  /// one.
-  void add_unseen_functions(pg::Transaction& transaction, const std::string& statement, Schema& schema);
+  /// one. Returns the views and policies that it reaches, each as a query.
+  std::vector<std::string> add_unseen_functions(pg::Transaction& transaction, const std::string& statement,
+                                                Schema& schema);
 
   WriteEffects& writes() { return writes_; }
 

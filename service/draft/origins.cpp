@@ -227,6 +227,12 @@ class OriginFinder {
                                        column->second.type == "uuid");
   }
 
+  [[nodiscard]] bool is_foreign_key(const Use& use) const {
+    return std::ranges::any_of(table_at(use.scan).foreign_keys, [&](const ForeignKey& key) {
+      return std::ranges::contains(std::views::values(key.columns), sql::column_of(use.term.key));
+    });
+  }
+
   // The main scan, unless only another compares a parameter with a key, as where a join finds the owner by its name.
   void choose_owner_scan() {
     owner_ = work_of(best_, judged_).main_scan;
@@ -340,7 +346,8 @@ class OriginFinder {
         return {fmt::format("ARRAY[{}]", term.key), {}, true};
       }
       // Text that is guessed seldom matches a row, and must not be written down. So it is taken from the owner's own.
-      if (!sampled && could_name_owner(*use) && holds_text(*use)) return {term.key};
+      // So is a foreign key, since the application can ask for any row that it refers to.
+      if (!sampled && could_name_owner(*use) && (holds_text(*use) || is_foreign_key(*use))) return {term.key};
     }
     if (sampled) return {.value = guesser_.is_about_now(number, *given->second) ? "now" : given->second};
     return guesser_.is_read(number) ? guesser_.assume(number, use, use != nullptr && use->scan == owner_) : Origin{};

@@ -1,7 +1,13 @@
 #include "measure/spellings.hpp"
 
+#include <fmt/format.h>
+#include <ranges>
+
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
+#include "measure/scans.hpp"
+#include "sql/index_condition.hpp"
+#include "sql/query.hpp"
 
 namespace scanbound {
 namespace {
@@ -11,6 +17,20 @@ bool gives_its_value_back(const std::string& type) {
       "smallint", "integer", "bigint", "numeric", "double precision", "text", "character varying", "bpchar",
       "name",     "citext",  "uuid",   "date"};
   return std::ranges::contains(plain, type) || type.starts_with("timestamp");
+}
+
+// The first cast becomes the parameter's type, so no plan shows it.
+bool starts_with_an_odd_cast(const sql::Expression& part) {
+  static constexpr std::string_view short_names[] = {"int", "int2", "int4", "int8", "decimal", "float8", "varchar"};
+  if (part.form != sql::Form::cast || part.operands.front().form != sql::Form::cast) return false;
+  const auto& first = part.operands.front();
+  return first.operands.front().form == sql::Form::parameter && !gives_its_value_back(first.name) &&
+         !std::ranges::contains(short_names, first.name);
+}
+
+bool has_table_named(const BestPlan& best, const std::string& name) {
+  return std::ranges::contains(best.schema.tables, name, &TableOutline::name) ||
+         (!name.empty() && std::ranges::contains(best.plan.nodes, name, &sql::PlanNode::relation));
 }
 
 struct Uses {
@@ -45,6 +65,36 @@ std::optional<std::size_t> misspelt_parameter(const sql::Plan& plan, const Selec
     if (uses.has_odd_cast || uses.spellings.size() > 1) return number;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> doubts_of_spelling(const BestPlan& best, const Selector& selector,
+                                            std::vector<std::string> views) {
+  std::vector<std::string> doubts;
+  views.push_back(selector.statement.text);
+  for (const auto& text : views) {
+    sql::parse_query(text).for_each_query([&](const sql::Query& query) {
+      for (const auto& relation : query.from) {
+        if (relation.renames_columns && !relation.is_function && has_table_named(best, relation.name))
+          doubts.push_back(
+              fmt::format("it renames the columns of {}, so its plan does not show which are read", relation.name));
+      }
+    });
+  }
+  const auto owners = owner_parameters(selector);
+  selector.statement.reading_tree->for_each_expression([&](const sql::Expression& part) {
+    if (starts_with_an_odd_cast(part) && owners.contains(*part.parameters().begin()))
+      doubts.push_back(
+          fmt::format("${} is cast twice, and a row's text may then name another owner", *part.parameters().begin()));
+  });
+  const auto scan = owner_scan(best, selector);
+  const auto* table = scan ? best.schema.table_of(best.plan.nodes[*scan]) : nullptr;
+  if (table == nullptr || !selector.names_owners()) return doubts;
+  for (const auto& from : std::views::values(owners)) {
+    const auto column = table->columns.find(sql::column_of(from).value_or(""));
+    if (column != table->columns.end() && column->second.type == "real")
+      doubts.push_back(fmt::format("{} is a real, whose text may not find its rows again", from));
+  }
+  return doubts;
 }
 
 }  // namespace scanbound

@@ -9,4 +9,9 @@ namespace scanbound {
 /// `lower(name) = lower($1) AND name = $1`.
 std::optional<std::size_t> misspelt_parameter(const sql::Plan& plan, const Selector& selector);
 
+/// Why the names and values that a sweep takes from a plan may not stand for what they seem to: the statement or one of
+/// its `views` renames a table's columns, or a row's text does not give its owner back.
+std::vector<std::string> doubts_of_spelling(const BestPlan& best, const Selector& selector,
+                                            std::vector<std::string> views);
+
 }  // namespace scanbound

@@ -326,7 +326,8 @@ void Parser::read_relation(Query& query) {
   }
   if (sees({"with"}) && sees({"ordinality"}, 1)) at_ += 2;
   read_alias(relation);
-  if (take("(")) std::ranges::move(up_to_close(), std::back_inserter(query.others));  // Its columns.
+  relation.renames_columns = take("(");
+  if (relation.renames_columns) std::ranges::move(up_to_close(), std::back_inserter(query.others));
   while (take("tablesample") || sees({"repeatable"})) relation.expressions.push_back(primary());
   relation.span = from(begin);
   if (!relation.name.empty() || relation.query || relation.is_function) query.from.push_back(std::move(relation));

@@ -13,6 +13,7 @@ struct Relation {
   Span span;
   bool only = false;  ///< Without the tables that inherit from it.
   bool is_function = false;
+  bool renames_columns = false;         ///< As in `item AS i (a, b)`.
   std::shared_ptr<const Query> query;   ///< For a subquery.
   std::vector<Expression> expressions;  ///< A function's call, and the condition that joins it.
 };

@@ -129,11 +129,16 @@ void OwnerSweep::doubt_absent_owners() {
   }
   if (const auto table = absent_plans_.empty() ? std::nullopt : seen_->table_open_to_absent_owners())
     tally_.not_shown(fmt::format("an owner with no rows would have all of {} read", *table));
+  // Its bounds or a CHECK may rule out every part that has rows.
   const auto reads_the_table = [&](const sql::Plan& plan) {
-    return std::ranges::any_of(plan.nodes, [&](auto& node) { return best_.schema.table_of(node) == table_; });
+    return std::ranges::any_of(plan.nodes, [&](const sql::PlanNode& node) {
+      return best_.schema.table_of(node) == table_ && table_->parts.at(node.schema + "." + node.relation).pages > 0;
+    });
   };
-  if (starts_elsewhere_ && std::ranges::none_of(std::views::values(absent_plans_), reads_the_table))
-    tally_.not_shown("no partition could hold the owner with no rows who was tried, so its join had nothing to do");
+  if (starts_elsewhere_ && (table_->partitioned || !absent_plans_.empty()) &&
+      std::ranges::none_of(std::views::values(absent_plans_), reads_the_table))
+    tally_.not_shown(fmt::format(
+        "{} could not hold the owner with no rows who was tried, so its join had nothing to do", table_->sql_name));
   doubt_lossy_indexes();
   add_up_dead_stretches();
 }

@@ -88,7 +88,7 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   }
   if (!seen_) return;
   seen_->add(plan, mode);
-  starts_elsewhere_ |= table_->partitioned && joins_from_another_table(plan, best_.plan.nodes[*scan_]);
+  starts_elsewhere_ |= joins_from_another_table(plan, best_.plan.nodes[*scan_]);
   for (auto& column : other_columns_)
     column.is_joined = column.is_joined && is_driven_by(plan, best_.plan.nodes[*scan_], best_.plan.nodes[column.scan]);
   if (!bound_ || keys_->constants == "true") return;

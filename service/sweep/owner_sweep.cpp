@@ -9,6 +9,7 @@
 #include "collect/ranges.hpp"
 #include "embedded/queries.hpp"
 #include "measure/scan_growth.hpp"
+#include "measure/spellings.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/owner_sweeper.hpp"
@@ -21,10 +22,12 @@ namespace {
 
 constexpr std::ptrdiff_t largest_always_probed = 10;
 
-BestPlan with_unseen_functions(const collect::Application& app, collect::SchemaReader& reader, const Selector& selector,
-                               BestPlan best) {
+BestPlan with_unseen_code(const collect::Application& app, collect::SchemaReader& reader, const Selector& selector,
+                          BestPlan best) {
   pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
-  reader.add_unseen_functions(transaction, selector.statement.text, best.schema);
+  auto views = reader.add_unseen_functions(transaction, selector.statement.text, best.schema);
+  std::ranges::move(doubts_of_spelling(best, as_judged(selector, best), std::move(views)),
+                    std::back_inserter(best.unmeasured));
   return best;
 }
 
@@ -47,7 +50,7 @@ OwnerSweep::OwnerSweep(const collect::Application& app, const Selector& written,
       shared_(shared),
       spend_(spend),
       sweep_(sweep),
-      best_(with_unseen_functions(app, shared.reader, written, std::move(best))),
+      best_(with_unseen_code(app, shared.reader, written, std::move(best))),
       selector_(as_judged(written, best_)),
       uses_{sql::with_plain_parameters(best_.plan, numbers_of_settings(app.contract.settings, selector_)),
             {},
@@ -79,11 +82,6 @@ Proof OwnerSweep::run() {
     if (const auto key = key_between_two_parameters(best_, selector_, *scan_))
       tally_.not_shown(fmt::format(
           "two parameters bound {} from both sides, and only calls that take both from one row were tried", *key));
-    for (const auto& from : std::views::values(owner_parameters(selector_))) {
-      const auto column = table_->columns.find(sql::column_of(from).value_or(""));
-      if (column != table_->columns.end() && column->second.type == "real")
-        tally_.not_shown(fmt::format("{} is a real, whose text may not find its rows again", from));
-    }
     seen_.emplace(best_, selector_, *scan_, other_columns_, plans_by_value_);
     try_largest_from_elsewhere();
     if (!by_unique_key() && !by_index()) by_heap();
@@ -208,9 +206,13 @@ void OwnerSweep::try_toasted_owners() {
   if (std::ranges::contains(best_.plan.nodes, "SubPlan", &sql::PlanNode::relationship)) read.insert("*");
   std::vector<std::string> columns;
   for (const auto& [name, column] : table_->columns) {
-    if (column.toastable && (read.contains(name) || read.contains("*"))) columns.push_back(sql::quote_name(name));
+    if (column.toastable && read.contains(name)) columns.push_back(sql::quote_name(name));
   }
-  if (columns.empty() || (bound_->bounds_none() && !paging_->has_cursor() && other_parameters_.empty())) return;
+  // A whole row has the values of its dropped columns too. Only inside a call does `item.*` stay one value.
+  if (read.contains("*")) columns = {fmt::format("coalesce({}.*)", sql::quote_name(table_->name))};
+  if (columns.empty() || !has_toasted_values(*table_) ||
+      (bound_->bounds_none() && !paging_->has_cursor() && other_parameters_.empty()))
+    return;
   std::vector<std::string> expressions;
   for (const auto& key : keys_->keys) expressions.push_back(key.expression);
   if (expressions.empty()) expressions.emplace_back("true");

@@ -232,7 +232,7 @@ class OwnerSweep {
   std::optional<SeenPlans> seen_;
   std::int64_t largest_scanned_ = 0;  // The pages of a table that a probe has searched from its start.
   bool may_read_ahead_ = false;
-  bool starts_elsewhere_ = false;  // Some join of a partitioned table has work to do for an owner with no rows.
+  bool starts_elsewhere_ = false;  // Some join has work to do for an owner with no rows.
   std::vector<OtherColumn> other_columns_;
   bool reads_uncounted_rows_ = false;  // Some plan reads an index that has more rows than the counted one.
 

@@ -578,7 +578,28 @@ constexpr Trap traps[] = {
      "WITH staff AS MATERIALIZED (SELECT 777 AS boss) (SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5) UNION "
      "ALL (SELECT (SELECT max(pad) FROM memo WHERE shop = boss) FROM staff WHERE boss = $1) LIMIT 10",
      "777"},
-
+    {"AColumnUnderAnotherName",
+     "UPDATE item SET shop = id % 1000; ALTER TABLE item ALTER shop SET STATISTICS 1; CREATE INDEX ON item (shop, id); "
+     "CREATE VIEW shown AS SELECT * FROM item AS i (id, shop, lane, state, content)",
+     "UPDATE item SET pad = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 20000) g) WHERE shop = 777",
+     "SELECT md5(content) FROM shown WHERE shop = $1 LIMIT 20", "777"},
+    {"AnImmutableBuiltInFunctionThatReadsACatalog",
+     "ALTER TABLE item ADD part regclass, ALTER shop SET STATISTICS 1; UPDATE item SET shop = id % 400; CREATE INDEX "
+     "ON item (shop, id); CREATE TABLE sale (id int) PARTITION BY LIST (id); CREATE TABLE rest PARTITION OF sale "
+     "DEFAULT",
+     "UPDATE item SET part = 'rest' WHERE shop = 77",
+     "SELECT pg_partition_root(part), pg_partition_root(part), pg_partition_root(part) FROM item WHERE shop = $1 LIMIT "
+     "20",
+     "77"},
+    {"ADroppedColumnInAWholeRow",
+     "ALTER TABLE item ADD body text, ALTER shop SET STATISTICS 1; UPDATE item SET shop = id % 1000; CREATE INDEX ON "
+     "item (shop, id)",
+     "UPDATE item SET body = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 12000) g) WHERE shop = 777; "
+     "ALTER TABLE item DROP body",
+     "SELECT to_jsonb(i) FROM item i WHERE shop = $1 ORDER BY id LIMIT 10", "777"},
+    {"ACastThatBecomesTheParametersType", "UPDATE item SET shop = id % 600; CREATE INDEX ON item (shop, id)",
+     "INSERT INTO item (shop, pad) SELECT 97, repeat('y', 1900) FROM generate_series(1, 600)",
+     "SELECT pad FROM item WHERE shop = $1::\"char\"::int ORDER BY pad LIMIT 10", "'a'"},
 };
 
 struct FalseProofs : ShopsTest, ::testing::WithParamInterface<Trap> {};

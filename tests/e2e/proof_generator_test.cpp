@@ -42,7 +42,8 @@ END $$)sql";
 
 TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
   std::map<std::string, int> counts;
-  std::map<json, int> doubts;  // Why healthy statements were not proven.
+  std::map<std::string, int> of_everyday;
+  std::map<json, std::vector<std::string>> doubts;  // Why healthy statements were not proven.
   demo::Scratch folder;
   for (const auto seed : seeds(20)) {
     DrawnWorld world(seed);
@@ -50,7 +51,7 @@ TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
     const bool prepared = seed % 2 == 0;
     const auto& drawn = world.statements;
     std::string file;
-    for (int i = 0; const auto& [sql, calls, sample] : drawn)
+    for (int i = 0; const auto& [sql, calls, sample, is_everyday] : drawn)
       file += fmt::format("-- name: s{}\n{}{};\n", i++, sample.empty() ? "" : "-- sample: " + sample + "\n", sql);
     const auto ended = run_scanbound({"audit", folder.write("drawn.sql", file), "--dsn", world.database.dsn("postgres"),
                                       "--role", "checker", "--format", "json", "--prepared", prepared ? "yes" : "no",
@@ -58,7 +59,7 @@ TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
     ASSERT_FALSE(ended.output.empty()) << "seed " << seed << " ended with " << ended.code << ": " << ended.errors;
     const auto audit = json::parse(ended.output);
     for (const auto& entry : audit["statements"]) {
-      const auto& [sql, calls, sample] = drawn.at(std::stoi(entry["name"].get<std::string>().substr(1)));
+      const auto& [sql, calls, sample, is_everyday] = drawn.at(std::stoi(entry["name"].get<std::string>().substr(1)));
       const auto costliest = [&] {
         return world.database.sql(
             fmt::format("SELECT costliest({}, {}, {})", sql::quote_literal(sql), sql::quote_literal(calls), prepared));
@@ -69,17 +70,22 @@ TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
       // The first read of a dead row marks it, and no later one pays for it.
       if (is_proven && std::stoi(worst) > budget) worst = costliest();
       const bool is_healthy = std::stoi(worst) <= budget;
-      ++counts[fmt::format("{} and {}", is_healthy ? "healthy" : "hurt",
-                           is_proven                                                 ? "proven"
-                           : entry["status"] == "ok" || entry["status"] == "unknown" ? "unproven"
-                                                                                     : "flagged")];
-      if (is_healthy && !is_proven) ++doubts[entry["not_shown"].empty() ? entry["status"] : entry["not_shown"][0]];
+      const auto outcome = fmt::format("{} and {}", is_healthy ? "healthy" : "hurt",
+                                       is_proven                                                 ? "proven"
+                                       : entry["status"] == "ok" || entry["status"] == "unknown" ? "unproven"
+                                                                                                 : "flagged");
+      ++counts[outcome];
+      if (is_everyday) ++of_everyday[outcome];
+      if (is_healthy && !is_proven)
+        doubts[entry["not_shown"].empty() ? entry["status"] : entry["not_shown"][0]].push_back(
+            fmt::format("seed {}: {}", seed, sql));
       EXPECT_TRUE(is_healthy || !is_proven)
           << "seed " << seed << ": " << sql << " costs " << worst << " after " << world.story << " " << entry.dump(1);
     }
   }
-  fmt::print("{}\n", counts);
-  for (const auto& [why, count] : doubts) fmt::print("{:6} {}\n", count, why.dump());
+  fmt::print("{}\nOf those, everyday statements: {}\n", counts, of_everyday);
+  for (const auto& [why, statements] : doubts)
+    fmt::print("{:6} {}, as for {}\n", statements.size(), why.dump(), statements.front());
   EXPECT_GT(counts["healthy and proven"], counts["healthy and unproven"]);
   EXPECT_GT(counts["hurt and flagged"], counts["hurt and unproven"]);
 }

@@ -26,6 +26,33 @@ TEST_F(ProofPremises, AnOwnerWithNoRowsSpeaksOnlyForTheTablesThatItsPlanReads) {
   EXPECT_TRUE(found["not_shown"].dump().contains("would have all of public.old_item read")) << found.dump(1);
 }
 
+TEST_F(ProofPremises, AnOwnerWhomACheckRulesOutSaysNothingOfAJoin) {
+  set_up_and_wait(
+      "CREATE TABLE good AS SELECT id, id AS rank, left(pad, 200) FROM item WHERE id <= 2000; ALTER TABLE good ADD "
+      "PRIMARY KEY (id); CREATE INDEX ON good (rank); "
+      "CREATE TABLE sale (shop int CHECK (shop < 1000), good int); INSERT INTO sale SELECT s, g FROM "
+      "generate_series(1, 150) s, generate_series(1, 150) g; CREATE UNIQUE INDEX ON sale (shop, good)");
+  const auto found =
+      audit_of("SELECT g.id FROM good g JOIN sale ON sale.good = g.id WHERE shop = $1 ORDER BY rank LIMIT 1",
+               {"--prepared", "no", "--set", "constraint_exclusion=on"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("its join had nothing to do")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AForeignKeyBesideTheOwnerIsTriedWithEachOfItsValues) {
+  set_up_and_wait(
+      "CREATE TABLE lane (id int PRIMARY KEY); INSERT INTO lane VALUES (0), (1), (2); UPDATE item SET lane = id / 200 "
+      "% 2; "
+      "ALTER TABLE item ALTER lane SET NOT NULL, ADD FOREIGN KEY (lane) REFERENCES lane; CREATE INDEX ON item (shop, "
+      "id)");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 20";
+  const auto found = audit_of(statement);
+  ASSERT_NE(found["proof"], nullptr) << found.dump(1);
+  EXPECT_EQ(found["proof"]["parameters"][1]["holds_for"], "every value of lane in the owner's rows");
+  sql("INSERT INTO item (shop, lane) SELECT 77, CASE g WHEN 3000 THEN 2 ELSE g % 2 END FROM generate_series(1, 3000) "
+      "g; ANALYZE item");
+  EXPECT_EQ(audit_of(statement)["worst"]["params"], nlohmann::json({"77", "2"}));
+}
+
 TEST_F(ProofPremises, EachOwnerThatASettingNamesGetsItsOwnPlan) {
   set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "

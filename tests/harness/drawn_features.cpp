@@ -26,6 +26,7 @@ std::vector<Feature> parts_of_a_page() {
       {outputs, "p.id, p.author", {few_teams, purged}},
       {outputs, "p.id, unnest(p.tags)", {no_tags}},
       {outputs, "p.id, md5(p.note)", {long_note}},
+      {outputs, "p.id, md5(to_jsonb(p)::text)", {long_note, dropped_draft}},
       {outputs, "p.id, replies(p.id)", {replies}},
       {outputs, "p.id, ### p.id", {replies}},
       {outputs, "DISTINCT p.id, p.state", {posts, dead_posts}},
@@ -270,6 +271,9 @@ std::vector<Feature> other_ways_to_name_a_team() {
            {posts},
            "(team, id)",
            "SELECT (id + part)::text FROM team, unnest('{0, 0.2}'::numeric[]) part"},
+          {whole,
+           "SELECT md5(x) FROM post AS p (id, team, author, gone, state, tags, body, x) WHERE team = $1 LIMIT 5",
+           {long_note}},
           {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 
@@ -336,6 +340,41 @@ const std::vector<Feature>& features() {
                                       statements_with_other_cursors(),
                                       statements_that_read_more_than_a_stretch()} |
                           std::views::join | std::ranges::to<std::vector>();
+  return all;
+}
+
+const std::vector<Feature>& everyday_statements() {
+  static const std::vector<Feature> all{
+      {whole, "SELECT bio FROM person WHERE id = $1 LIMIT 1", {busy_author, left_by_vacuum}},
+      {whole, "SELECT md5(logo) FROM team WHERE id = $1 LIMIT 1", {long_logo}},
+      {whole,
+       "SELECT bio, md5(logo) FROM team t RIGHT JOIN person a USING (id) WHERE a.id = $1 LIMIT 1",
+       {long_logo, busy_author}},
+      {whole,
+       "SELECT bio FROM person WHERE id IN ($1, $2, $3) LIMIT 3",
+       {busy_author, left_by_vacuum},
+       "",
+       "SELECT id || ', 9, ' || id + 200 FROM team",
+       "[4, 5, 6]"},
+      {whole,
+       "SELECT id FROM person WHERE bio = $1",
+       {busy_author},
+       "",
+       "SELECT quote_literal(bio) FROM person UNION SELECT quote_literal('nobody')"},
+      {whole, "SELECT EXISTS (SELECT FROM post WHERE team = $1) LIMIT 1", {dead_posts, purged}},
+      {whole,
+       "SELECT id FROM team t WHERE id = $1 AND EXISTS (SELECT FROM reply WHERE team = t.id) LIMIT 1",
+       {dead_replies}},
+      {whole, "SELECT max(id) FROM post WHERE team = $1 LIMIT 1", {dead_posts, old_posts}},
+      {whole, "SELECT count(*) FROM post WHERE team = $1 AND gone IS NULL", {gone, dead_posts}},
+      {whole, "SELECT state, count(*) FROM post WHERE team = $1 GROUP BY state", {spam, dead_posts}},
+      {whole, "SELECT DISTINCT ON (author) id FROM post WHERE team = $1 ORDER BY author, id DESC", {posts, dead_posts}},
+      {whole,
+       "SELECT body FROM reply WHERE post = $1 ORDER BY id LIMIT 5",
+       {replies, dead_replies},
+       "",
+       "SELECT post::text FROM reply WHERE post IS NOT NULL UNION SELECT unnest(ARRAY[min(id), max(id)])::text FROM "
+       "post GROUP BY team"}};
   return all;
 }
 

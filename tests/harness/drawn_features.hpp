@@ -23,6 +23,7 @@ enum class Damage : std::uint8_t {
   purged,
   flood,
   long_note,
+  dropped_draft,
   long_logo,
   dead_of_each_author,
   joint_statistics,
@@ -47,5 +48,8 @@ struct Feature {
 
 /// The grammar.
 const std::vector<Feature>& features();
+
+/// What most of an application's statements are like: lookups, counts and tests. They need no index of their own.
+const std::vector<Feature>& everyday_statements();
 
 }  // namespace scanbound::testing

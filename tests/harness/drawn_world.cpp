@@ -19,6 +19,7 @@ class Painter {
   void paint() {
     const auto draw = [&] { return &features()[dice_.below(static_cast<int>(features().size()))]; };
     const std::vector chosen{draw(), draw()};
+    const auto* everyday = &everyday_statements()[dice_.below(static_cast<int>(everyday_statements().size()))];
     make_tables();
     for (const auto* index :
          {chosen[0]->index, chosen[1]->index, dice_.pick({"(id)", "(id)", "(team)", "(author)", "(team, id)"})}) {
@@ -29,14 +30,19 @@ class Painter {
     const bool stale = dice_.one_in(3);
     if (stale) analyze();
     if (dice_.one_in(3)) world_.database.hold_snapshot();
+    const auto hurt = [&](const Feature* feature) {
+      damage(feature->damages[dice_.below(static_cast<int>(feature->damages.size()))]);
+    };
     for (const auto* feature : chosen) {
-      if (!dice_.one_in(3)) damage(feature->damages[dice_.below(static_cast<int>(feature->damages.size()))]);
+      if (!dice_.one_in(3)) hurt(feature);
     }
+    if (dice_.one_in(3)) hurt(everyday);
     if (!stale) analyze();
     for (const auto& drawn :
          {statement({chosen[0]}), statement({chosen[1]}), statement(chosen), statement({draw(), chosen[0], draw()})}) {
       if (!std::ranges::contains(world_.statements, drawn.sql, &Drawn::sql)) world_.statements.push_back(drawn);
     }
+    world_.statements.emplace_back(statement({everyday})).is_everyday = true;
   }
 
  private:
@@ -160,7 +166,13 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
             "BETWEEN 20 AND 140 THEN 'spam' ELSE 'open' END, repeat('b', 4100) FROM generate_series(1, 260) g",
             victim_));
       case Damage::long_note:
-        return tell(fmt::format("UPDATE post SET note = {} WHERE team = {} AND id % 20 = 0", long_text, victim_));
+        return tell(fmt::format("UPDATE post SET note = {} WHERE team = {} AND id % 20 = 0 AND abs(id) < 40000",
+                                long_text, victim_));
+      case Damage::dropped_draft:
+        return tell(
+            fmt::format("ALTER TABLE post ADD draft text; UPDATE post SET draft = {} WHERE team = {} AND abs(id) < "
+                        "40000; ALTER TABLE post DROP draft",
+                        long_text, victim_));
       case Damage::long_logo:
         return tell(
             fmt::format("UPDATE team SET logo = {} WHERE id = {}", long_text, dice_.pick({victim_, teams - 4})));
