@@ -33,7 +33,8 @@ void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::siz
                       seen_->most_loops(keys.index.sql_name) * seen_->most_passes(keys.index.sql_name) *
                           scan_growth(best_.plan, scan, best_.schema, {nulls, selector_.range}, false).descents,
                       census.most_wasted());
-  const auto descents = deepest_descent * parts_read(best_, *keys.table);
+  const auto descents = deepest_descent * (seen_->scans_several_parts(*keys.table) ? std::ssize(keys.table->parts)
+                                                                                   : parts_read(best_, *keys.table));
   if (census.most_wasted_outside_gaps() + descents - deepest_descent > sweep_.budget)
     tally_.not_shown("the budget is so small that a few dead rows of an owner who has no others may exceed it");
   for (const auto& gap : census.gaps) {

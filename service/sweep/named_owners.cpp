@@ -19,7 +19,9 @@ bool OwnerSweep::only_its_table_tells_owners_apart() const {
     const auto* table = best_.schema.table_of(node);
     const auto* index = table != nullptr ? table->index_named(node.index) : nullptr;
     const bool is_unique = index != nullptr && index->unique && index->keys.size() == 1 && index->predicate.empty();
-    return node.alias == best_.plan.nodes[*scan_].alias || node.type == "Bitmap Index Scan" ||
+    const auto* scan = &node;
+    while (scan->type.starts_with("Bitmap") && scan->relation.empty()) scan = &uses_.plan.nodes[*scan->parent];
+    return scan->alias == best_.plan.nodes[*scan_].alias ||
            sql::parameters_in((is_unique ? "" : node.index_condition) + " " + node.filter + " " + node.join_filter)
                .empty();
   });

@@ -11,6 +11,7 @@
 #include "measure/scan_growth.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/census.hpp"
+#include "sweep/size_bound.hpp"
 
 namespace scanbound::sweep {
 namespace {
@@ -110,6 +111,9 @@ void SeenPlans::add(const sql::Plan& plan, PlanMode mode) {
 void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
   if (!first_) first_ = plan;
   differ_ = differ_ || !same_steps(*first_, plan);
+  for (const auto& table : schema_.tables) {
+    if (parts_scanned(plan, table) > 1) unpruned_.insert(&table);
+  }
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     if (schema_.table_of(plan.nodes[i]) == nullptr) continue;
     if (passes_other_owners(plan, i)) {

@@ -47,6 +47,8 @@ class SeenPlans {
   }
   /// The partitions that no custom plan has had.
   [[nodiscard]] std::vector<const TablePart*> unplanned_parts(const TableOutline& table) const;
+  /// Whether one call has read more than one of its partitions.
+  [[nodiscard]] bool scans_several_parts(const TableOutline& table) const { return unpruned_.contains(&table); }
   /// How often one call has scanned an index; at least 1.
   [[nodiscard]] std::int64_t most_loops(const std::string& index) const;
 
@@ -80,6 +82,7 @@ class SeenPlans {
   std::map<std::string, std::int64_t> most_loops_;
   std::map<std::string, std::int64_t> most_passes_;
   std::set<const TablePart*> planned_;
+  std::set<const TableOutline*> unpruned_;
   sql::Values fixed_values_;
   bool plans_by_value_;
   std::map<Way, bool> passing_;  // The scans that pass other owners' rows, and whether anyone may get them.

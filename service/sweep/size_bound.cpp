@@ -67,6 +67,15 @@ std::int64_t parts_read(const BestPlan& best, const TableOutline& table) {
   return !scans.empty() && prunes_to_one(best.plan, scans, best.schema) ? 1 : std::ssize(table.parts);
 }
 
+std::int64_t parts_scanned(const sql::Plan& plan, const TableOutline& table) {
+  std::set<std::string> scanned;
+  for (const auto& node : plan.nodes) {
+    if (const auto name = node.schema + "." + node.relation; node.loops > 0 && table.parts.contains(name))
+      scanned.insert(name);
+  }
+  return std::ssize(scanned);
+}
+
 SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const OwnerKeys& keys, std::int64_t block_size)
     : schema_(best.schema),
       selector_(selector),
@@ -165,6 +174,7 @@ void SizeBound::allow_for(const sql::Plan& plan, const Work& work) {
                      (is_join ? work.ranged_rows > 0 && keeps_every_row : work.lookups == 0);
   most_read_ = stops ? std::max(most_read_, work.ranged_rows) : unbounded;
   has_plan_ = true;
+  if (parts_scanned(plan, *keys_.table) > parts_read_) parts_read_ = std::ssize(keys_.table->parts);
   if (!is_join) scanned_beside_ = std::max(scanned_beside_, pages_scanned_beside_an_index(plan, *keys_.table));
   for (std::size_t i = 0; i < plan.nodes.size() && !bounds_none_; ++i) {
     if (!plan.nodes[i].relation.empty() && (!is_join || plan.nodes[i].alias == owner_alias_)) allow_for_scan(plan, i);

@@ -12,6 +12,8 @@ bool reads_one_table_once(const sql::Plan& plan, const Schema& schema, const Tab
 
 /// How many of a table's partitions one call may read.
 std::int64_t parts_read(const BestPlan& best, const TableOutline& table);
+/// How many a probe did read. The server may prune none after all, as when their key has another collation.
+std::int64_t parts_scanned(const sql::Plan& plan, const TableOutline& table);
 
 /// Tells which owners are within budget by their size alone, given the plans that it has been shown. These are steps 2
 /// and 4 of the argument in owner_sweeper.hpp. Only its StepFacts do any I/O.

@@ -96,6 +96,24 @@ TEST_F(DeadRowProofs, TheDescentsOfOtherPartitionsDoNotPayForADeadStretch) {
   EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
 }
 
+TEST_F(DeadRowProofs, PartitionsThatTheServerDoesNotPruneAreAllPaidFor) {
+  set_up_and_wait(
+      "CREATE TABLE sale (id serial, shop int, lane int, pad text) PARTITION BY HASH (shop); ALTER TABLE sale ALTER "
+      "pad SET STORAGE PLAIN; DO $$BEGIN FOR i IN 0..21 LOOP "
+      "EXECUTE format('CREATE TABLE sale_%s PARTITION OF sale FOR VALUES WITH (MODULUS 22, REMAINDER %s) WITH "
+      "(fillfactor = 10)', i, i); END LOOP; END$$; ALTER TABLE sale ALTER shop SET STATISTICS 1; INSERT INTO sale "
+      "(shop) SELECT g % 6000 FROM generate_series(1, 24000) g; CREATE INDEX ON sale (shop, id)");
+  sql("INSERT INTO sale (shop, lane, pad) SELECT 777, g, repeat('x', 1900) FROM generate_series(1, 34) g; INSERT INTO "
+      "sale (shop) SELECT 100 + g % 20 FROM generate_series(1, 400) g");
+  pg::Connection holder(dsn("postgres"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("DELETE FROM sale WHERE lane > 16");
+  const auto found =
+      audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY lane LIMIT 5", {"--set", "enable_partition_pruning=off"});
+  EXPECT_EQ(found["worst_for"], "shop = 777") << found.dump(1);
+  EXPECT_GT(found["worst"]["buffers"], found["buffer_budget"]);
+}
+
 TEST_F(DeadRowProofs, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
   set_up_and_wait(
       "UPDATE item SET shop = id % 800, lane = CASE WHEN id % 800 = 377 THEN 5 ELSE id + 10 END; ALTER TABLE item "

@@ -60,9 +60,9 @@ class Painter {
     if (!dice_.one_in(5)) return unattended;
     if (dice_.one_in(6))
       return fmt::format(
-          "PARTITION BY HASH (team); DO $$BEGIN FOR i IN 0..15 LOOP EXECUTE format('CREATE TABLE post_%s PARTITION OF "
-          "post FOR VALUES WITH (MODULUS 16, REMAINDER %s) {}', i, i); END LOOP; END$$",
-          unattended);
+          "PARTITION BY HASH ({0}); DO $$BEGIN FOR i IN 0..15 LOOP EXECUTE format('CREATE TABLE post_%s PARTITION OF "
+          "post FOR VALUES WITH (MODULUS 16, REMAINDER %s) {1}', i, i); END LOOP; END$$",
+          dice_.pick({"team", "team", "(team + 0)"}), unattended);  // The server prunes by no such expression.
     const auto [key, bounds] = dice_.pick<std::pair<const char*, const char*>>({{"id", "FROM (MINVALUE) TO (7000)"},
                                                                                 {"id", "FROM (MINVALUE) TO (7000)"},
                                                                                 {"author", "FROM (0) TO (2)"},
