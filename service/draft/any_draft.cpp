@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "draft/origins.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
 #include "sql/index_condition.hpp"
@@ -18,6 +19,7 @@ constexpr std::int64_t least_page = 100;
 
 // A key that is the same in every probe, though it picks an owner's stretch of the index.
 void doubt_fixed_keys(AnyDraft& draft) {
+  if (only_scans_a_tiny_table(draft.best, as_judged(draft.selector, draft.best))) return;
   const auto& plan = draft.best.plan;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = draft.best.schema.table_of(plan.nodes[i]);

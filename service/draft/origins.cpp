@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "draft/guesser.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
 #include "sql/index_condition.hpp"
@@ -82,8 +83,8 @@ class OriginFinder {
     return *best_.schema.table_of(best_.plan.nodes[scan]);
   }
 
-  // A value cannot change what a call costs if it is only returned, or if every row is found by a unique key and none
-  // has a value in TOAST.
+  // A value cannot change what a call costs if it is only returned, if every row is found by a unique key and none
+  // has a value in TOAST, or if a tiny table is scanned.
   [[nodiscard]] bool may_change_cost(std::size_t number) const {
     const auto has_it = [&](const std::string& text) {
       return text.contains('$') && sql::parameters_in(text).contains(number);
@@ -97,7 +98,7 @@ class OriginFinder {
                  has_it(node.one_time_filter) || has_it(node.run_condition) ||
                  (feeds_others && std::ranges::any_of(node.output, has_it));
     }
-    return decides && !costs_the_same_for_any_key(best_, judged_);
+    return decides && !costs_the_same_for_any_key(best_, judged_) && !only_scans_a_tiny_table(best_, judged_);
   }
 
   // `IN ($1, $2, $3)`, or an array whose length a sample shows.

@@ -1,5 +1,7 @@
 #include "measure/planning_by_value.hpp"
 
+#include "measure/scans.hpp"
+
 #include <ranges>
 
 #include "measure/driven_scans.hpp"
@@ -54,16 +56,6 @@ std::vector<sql::Expression> conditions_on(const sql::Plan& plan, std::size_t sc
 }
 
 // Any value that is compared meets IS NOT NULL.
-bool has_predicate_on(const TableOutline& table, const std::set<std::string>& columns) {
-  return std::ranges::any_of(table.indexes, [&](const IndexOutline& index) {
-    return std::ranges::any_of(sql::parse_expression(index.predicate).conjuncts(), [&](const sql::Expression& test) {
-      return !test.is("is not null") && !test.is("is null") && test.has([&](const sql::Expression& part) {
-        return part.form == sql::Form::column && columns.contains(part.name);
-      });
-    });
-  });
-}
-
 }  // namespace
 
 std::vector<sql::Expression> tests_in(const sql::PlanNode& node) {
@@ -143,6 +135,49 @@ bool may_plan_by_value(const BestPlan& best, const Selector& selector) {
       return true;
   }
   return has_shaping_parameter(best, selector);
+}
+
+bool has_predicate_on(const TableOutline& table, const std::set<std::string>& columns) {
+  return std::ranges::any_of(table.indexes, [&](const IndexOutline& index) {
+    return std::ranges::any_of(sql::parse_expression(index.predicate).conjuncts(), [&](const sql::Expression& test) {
+      return !test.is("is not null") && !test.is("is null") && test.has([&](const sql::Expression& part) {
+        return part.form == sql::Form::column && columns.contains(part.name);
+      });
+    });
+  });
+}
+
+// The best plan is a sequential scan only if no index can serve. But a partial index may serve only some values, and
+// the planner may turn a test such as LIKE into bounds once it knows the value.
+bool no_index_can_serve(const BestPlan& best, const Selector& selector, std::size_t scan) {
+  const auto& node = best.plan.nodes[scan];
+  const auto& indexes = best.schema.table_of(node)->indexes;
+  std::set<std::string> indexed;
+  for (const auto& key : indexes | std::views::transform(&IndexOutline::key_texts) | std::views::join) {
+    sql::parse_expression(key).for_each([&](const sql::Expression& part) {
+      if (part.form == sql::Form::column) indexed.insert(part.name);
+    });
+  }
+  const auto may_become_bounds = [&](const sql::Expression& test) {
+    return test.operands.size() > 1 && !test.is("and") && !test.is("or") && !test.is("=") && !test.is("<>") &&
+           test.has([&](auto& part) { return part.form == sql::Form::column && indexed.contains(part.name); });
+  };
+  return node.type == "Seq Scan" && !has_shaping_parameter(best, selector) &&
+         !sql::parse_expression(node.filter).has(may_become_bounds) &&
+         std::ranges::all_of(indexes, &std::string::empty, &IndexOutline::predicate);
+}
+
+bool only_scans_a_tiny_table(const BestPlan& best, const Selector& selector) {
+  constexpr std::int64_t most_pages = 64;  // No budget that is derived is less.
+  const auto& nodes = best.plan.nodes;
+  const auto* table = best.schema.table_of(nodes.back());
+  const auto is_plain_step = [](const sql::PlanNode& node) {
+    return node.subplan.empty() && node.join_type.empty() && !node.is_opaque();
+  };
+  return table != nullptr && !expressions_may_read(best.schema) && table->parts.size() == 1 &&
+         table->parts.begin()->second.pages <= most_pages && std::ranges::all_of(nodes, is_plain_step) &&
+         std::ranges::count_if(nodes, [](auto& node) { return !node.relation.empty(); }) == 1 &&
+         no_index_can_serve(best, selector, nodes.size() - 1);
 }
 
 bool may_be_split_by(const TableOutline& table, const std::string& column) {

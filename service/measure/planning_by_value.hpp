@@ -28,6 +28,15 @@ bool has_shaping_parameter(const BestPlan& best, const Selector& selector);
 /// that it can work out from a value.
 bool may_plan_by_value(const BestPlan& best, const Selector& selector);
 
+/// Whether the predicate of some index tells the values of one of these columns apart.
+bool has_predicate_on(const TableOutline& table, const std::set<std::string>& columns);
+
+/// Whether every call must read the table of `scan` sequentially.
+bool no_index_can_serve(const BestPlan& best, const Selector& selector, std::size_t scan);
+
+/// Whether every call does no more than that, once, to a table that fits any budget. No value can then matter.
+bool only_scans_a_tiny_table(const BestPlan& best, const Selector& selector);
+
 /// Whether a column's value may rule out some of a table's partitions or children.
 bool may_be_split_by(const TableOutline& table, const std::string& column);
 

@@ -9,6 +9,7 @@
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
 #include "sweep/part_sweep.hpp"
+#include "sweep/plan_flips.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
@@ -31,6 +32,19 @@ std::string why_unbounded(const Member& member, const Cursor& cursor) {
   return member.unbounded.empty() && member.backward && cursor.skipped_ties
              ? "it reads a long run of equal keys from its end"
              : member.unbounded;
+}
+
+bool may_flip_for_no_row(pg::Link& link, const SweptIndex& swept, std::size_t place, const Cursor& cursor) try {
+  const auto& member = swept.members[place];
+  // A pass that resumes may have begun with other selectors.
+  const auto known = std::ranges::find_if(cursor.spread, [&](const Owners& each) {
+    return place < each.size() && each[place].size() == member.selector->arity();
+  });
+  return member.may_flip() && known != cursor.spread.end() &&
+         flips_for_common_values(link, swept, member, (*known)[place]);
+} catch (const pg::Error& error) {
+  if (!error.sqlstate.starts_with("22")) throw;
+  return true;  // A parameter cannot take a value as the statistics spell it.
 }
 
 // The walk samples rows, and so mostly the few large owners. These are taken by owner.
@@ -104,8 +118,10 @@ void survey(pg::Link& link, const SweptIndex& swept, const Spend& spend, Cursor&
 
 void probe_unbounded(pg::Link& link, const SweptIndex& swept, const Spend& spend, Cursor& cursor) {
   SharedWalks shared{collect::SchemaReader(swept.server)};
-  for (const auto& member : swept.members) {
-    const auto why = why_unbounded(member, cursor);
+  for (const auto& [place, member] : std::views::enumerate(swept.members)) {
+    auto why = why_unbounded(member, cursor);
+    if (why.empty() && cursor.sweep.flipped.empty() && may_flip_for_no_row(link, swept, place, cursor))
+      why = "the commonest values get another plan";
     if (why.empty()) continue;
     if (!member.names_owners) {
       note_not_shown(cursor.sweep, member, why + ", and without `from` its owners cannot be probed");

@@ -150,7 +150,7 @@ void OwnerSweep::try_extremes_of_other_parameters(const Census& census) {
   if (!calls.empty()) {
     const auto smallest = calls.back();
     const auto named = std::ranges::max(named_by_key_ | std::views::transform(std::ranges::size));
-    for (std::size_t rank = 0; rank < named; rank += 1 + rank / 2) calls.push_back(with_common_keys(smallest, rank));
+    for (const auto rank : some_ranks(named)) calls.push_back(with_common_keys(smallest, rank));
   }
   for (const auto place : other_parameters_) {
     const auto& key = *selector_.params[place].from;

@@ -69,7 +69,7 @@ std::optional<Proof> OwnerSweep::run_for_lists(std::int64_t length, bool is_arra
                  list_of(smallest, length, is_array), list_of(unknown, length, is_array),
                  list_of(unknown, is_array ? 1 : length, is_array)};
   // Under a LIMIT, it may leave the index only for the estimates in between.
-  for (std::size_t rank = 0; rank < std::max<std::size_t>(1, named); rank += 1 + rank / 2) {
+  for (const auto rank : some_ranks(std::max<std::size_t>(1, named))) {
     lists.insert(list_of({commonest[rank]}, length, is_array));
     lists.insert(list_of({commonest[rank], unknown.front()}, is_array ? 1 : length, is_array));
   }

@@ -7,6 +7,10 @@
 #include <utility>
 
 #include "collect/probe.hpp"
+#include "embedded/queries.hpp"
+#include "measure/shape.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/unusual_owners.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
@@ -57,6 +61,26 @@ void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor) tr
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty() && error.fault != pg::Fault::deadline) throw;
   cursor.sweep.not_shown.push_back(fmt::format("the custom plans could not be made ({})", error.what()));
+}
+
+bool flips_for_common_values(pg::Link& link, const SweptIndex& swept, const Member& member, sql::Values call) {
+  std::map<std::size_t, pg::Rows> common;  // By the parameter's place.
+  std::size_t most = 0;
+  for (const auto& [place, parameter] : std::views::enumerate(member.selector->params)) {
+    const auto column = sql::column_of(*parameter.from);
+    if (!column || key_position(swept.index(), *parameter.from).value_or(member.fixed_keys) >= member.fixed_keys)
+      continue;
+    common[place] =
+        pg::observe(link, embedded::queries::common_values, {std::to_string(swept.index().table_oid), column});
+    most = std::max(most, common[place].size());
+  }
+  return std::ranges::any_of(some_ranks(most), [&](std::size_t rank) {
+    for (const auto& [place, values] : common) {
+      if (rank < values.size()) call[place] = sql::Value(values.at(rank, 0));
+    }
+    return !collect::plans_soundly({link, *member.contract, member.role, swept.server}, *member.selector, swept.index(),
+                                   call);
+  });
 }
 
 }  // namespace scanbound::sweep

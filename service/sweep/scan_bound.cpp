@@ -16,13 +16,7 @@ ScanBound::ScanBound(const BestPlan& best, const Selector& selector, std::size_t
   }
   if (pages + census_overhead > selector.limits.buffer_budget()) return;
 
-  // The best plan is a sequential scan only if no index can serve. But a partial index, or one for LIKE, may serve only
-  // some values.
-  const auto& filter = best.plan.nodes[scan].filter;
-  const bool one_plan = only_scans(best.plan) && !has_shaping_parameter(best, selector) &&
-                        !sql::parse_expression(filter).has(
-                            [](auto& part) { return part.form == sql::Form::operation && part.name.contains('~'); }) &&
-                        std::ranges::all_of(table_.indexes, [](auto& index) { return index.predicate.empty(); });
+  const bool one_plan = only_scans(best.plan) && no_index_can_serve(best, selector, scan);
   const auto terms = sql::terms_of(best.plan.nodes[scan]);
   const bool only_equalities = std::ranges::all_of(selector.params, [&](const Parameter& parameter) {
     return std::ranges::any_of(terms, [&](const sql::Term& term) {

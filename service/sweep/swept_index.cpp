@@ -2,18 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <span>
 #include <utility>
 
 #include "collect/catalog.hpp"
 #include "collect/execution.hpp"
+#include "collect/index_key.hpp"
 #include "collect/range_scan.hpp"
 #include "collect/schema_reader.hpp"
 #include "collect/server.hpp"
 #include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
+#include "measure/planning_by_value.hpp"
 #include "rules/row_limit.hpp"
-
+#include "sql/index_condition.hpp"
 #include "sql/terms.hpp"
 
 namespace scanbound::sweep {
@@ -53,9 +56,8 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
 }
 
 // No plan shows what a function reads.
-std::optional<std::string> function_that_may_read(pg::Transaction& transaction, const ServerFacts& server,
+std::optional<std::string> function_that_may_read(pg::Transaction& transaction, collect::SchemaReader& reader,
                                                   const sql::Statement& statement, const sql::Plan& plan) {
-  collect::SchemaReader reader(server);
   Schema schema;
   for (const auto& node : plan.nodes) {
     for (const auto& output : node.output) reader.add_functions(transaction, output, schema);
@@ -71,7 +73,37 @@ std::optional<std::string> function_that_may_read(pg::Transaction& transaction, 
   return std::nullopt;
 }
 
-void add_member(const collect::Application& owner, const Selector& selector, SweptIndex& swept) {
+// A comparison of rows is NULL where a later part is, so the scan crosses such entries and they fill no page.
+std::optional<std::string> null_in_its_cursor(pg::Transaction& transaction, const Range& range) {
+  std::size_t parts = 0;
+  sql::parse_expression(range.evidence.generic.plan->nodes[range.generic.scans.front()].index_condition)
+      .for_each([&](const sql::Expression& part) {
+        if (part.form == sql::Form::row) parts = std::max(parts, part.operands.size());
+      });
+  if (parts < 2) return std::nullopt;
+  const auto keys = collect::read_index_keys(transaction, range.index->oid);
+  if (std::ranges::all_of(keys | std::views::drop(range.generic.fixed_keys + 1), &collect::IndexKey::not_null))
+    return std::nullopt;
+  return "a later part of its cursor may be NULL";
+}
+
+// The custom plans are sampled by their owners' sizes, and a predicate goes by the value.
+std::optional<std::string> rival_for_some_values(pg::Transaction& transaction, collect::SchemaReader& reader,
+                                                 const Selector& selector, const Range& range) {
+  if (!selector.names_owners()) return std::nullopt;
+  std::set<std::string> columns;
+  for (const auto& parameter : selector.params) columns.insert(sql::column_of(*parameter.from).value_or(""));
+  Schema schema;
+  reader.complete(transaction, {.nodes = {range.evidence.generic.plan->nodes[range.generic.scans.front()]}}, schema);
+  for (auto& table : schema.tables) {
+    std::erase_if(table.indexes, [&](auto& index) { return index.sql_name == range.index->sql_name; });
+    if (has_predicate_on(table, columns)) return "another index's predicate may give some owners a plan of their own";
+  }
+  return std::nullopt;
+}
+
+void add_member(const collect::Application& owner, collect::SchemaReader& reader, const Selector& selector,
+                SweptIndex& swept) {
   auto& member = swept.members.emplace_back(&owner.contract, &selector, owner.role);
   member.names_owners = selector.names_owners();
   const bool first = swept.members.size() == 1;
@@ -80,7 +112,7 @@ void add_member(const collect::Application& owner, const Selector& selector, Swe
   swept.fetch = std::max(swept.fetch, selector.limits.fetch());
   if (!swept.lookup.facts) return;
   std::optional<std::string> why;
-  std::size_t fixed_keys = 0;
+
   try {
     // A generic plan is the same for any parameters, unless they prune it.
     RangeEvidence evidence{.params =
@@ -96,11 +128,13 @@ void add_member(const collect::Application& owner, const Selector& selector, Swe
       member.unbounded =
           why_not_bounded(range, owner.server.block_size, owner.link.connection().server_version())
               .or_else([&] {
-                return function_that_may_read(transaction, owner.server, selector.statement, *evidence.generic.plan);
+                return function_that_may_read(transaction, reader, selector.statement, *evidence.generic.plan);
               })
+              .or_else([&] { return null_in_its_cursor(transaction, range); })
+              .or_else([&] { return rival_for_some_values(transaction, reader, selector, range); })
               .value_or("");
     member.sound = range.generic.sound();
-    fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
+    member.fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = member.sound && range.generic.only_equalities;
     member.backward = member.sound && evidence.generic.plan->nodes[range.generic.scans.front()].backward;
     swept.leaf_visits = std::max(swept.leaf_visits, range.leaf_visits());
@@ -108,7 +142,7 @@ void add_member(const collect::Application& owner, const Selector& selector, Swe
     if (error.sqlstate.empty()) throw;
     why = fmt::format("it could not be planned ({})", error.what());
   }
-  swept.group_keys = std::min(first ? swept.index().keys.size() : swept.group_keys, fixed_keys);
+  swept.group_keys = std::min(first ? swept.index().keys.size() : swept.group_keys, member.fixed_keys);
   if (why) swept.not_shown.push_back(fmt::format("{}.{}: {}", owner.contract.name, selector.name, *why));
 }
 
@@ -145,6 +179,7 @@ std::vector<SweptIndex> read_swept_indexes(pg::Link& link, const std::vector<Con
     const auto role = collect::read_role(link, contract.role);
     const collect::Application owner{link, contract, role, server};
     collect::Catalog catalog(link, owner.identity_for_any_range(), server);
+    collect::SchemaReader reader(server);
     for (const auto& selector : contract.selectors) {
       if (selector.takes_any_plan()) continue;
       const auto lookup = catalog.look_up(selector);
@@ -157,7 +192,7 @@ std::vector<SweptIndex> read_swept_indexes(pg::Link& link, const std::vector<Con
       }
       if (lookup.facts && swept->lookup.facts && lookup.facts->parts.size() > swept->index().parts.size())
         swept->lookup = lookup;  // An earlier selector left the child tables out.
-      add_member(owner, selector, *swept);
+      add_member(owner, reader, selector, *swept);
     }
   }
   for (auto& swept : indexes) {

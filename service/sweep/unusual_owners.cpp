@@ -81,12 +81,23 @@ OwnersWithoutRows owners_without_rows(const collect::Application& app, const Tab
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (rows.at(row, 0)) owners.keys.emplace_back(rows.at(row, 0));
     }
+    if (!owners.keys.empty()) {
+      for (const auto& common :
+           pg::observe(app.link, embedded::queries::common_values, {std::to_string(table.oid), column}).all())
+        std::erase(owners.keys, common.maybe_text("value"));
+    }
     if (!owners.keys.empty()) return owners;
   } catch (const pg::Error& error) {
     if (error.sqlstate.empty()) throw;  // Otherwise the role may not read that table.
   }
   const auto value = value_of_type(type_of(app, table, key));
   return {value ? sql::Values{value} : sql::Values()};
+}
+
+std::vector<std::size_t> some_ranks(std::size_t count) {
+  std::vector<std::size_t> ranks;
+  for (std::size_t rank = 0; rank < count; rank += 1 + rank / 2) ranks.push_back(rank);
+  return ranks;
 }
 
 sql::Values every_value_of(const collect::Application& app, const TableOutline& table, const std::string& key) {

@@ -20,10 +20,13 @@ struct OwnersWithoutRows {
   bool are_real = false;  ///< They are in the table that the column refers to. Otherwise the one key is made up.
 };
 
-/// A few values that no row has in `key`, such as that of a tenant who has just signed up. None for a type of which no
-/// value is known. Throws Error.
+/// A few values that no row has in `key`, and that the statistics do not name, such as that of a tenant who has just
+/// signed up. None for a type of which no value is known. Throws Error.
 OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,
                                       const std::string& key, const Spend& spend);
+
+/// 0, 1, 2, 4, 7 and so on below `count`: the places of the common values that stand for the others.
+std::vector<std::size_t> some_ranks(std::size_t count);
 
 /// Those of a boolean or an enum; none for any other type. Throws Error.
 sql::Values every_value_of(const collect::Application& app, const TableOutline& table, const std::string& key);

@@ -53,6 +53,14 @@ TEST_F(ProofPremises, AForeignKeyBesideTheOwnerIsTriedWithEachOfItsValues) {
   EXPECT_EQ(audit_of(statement)["worst"]["params"], nlohmann::json({"77", "2"}));
 }
 
+TEST_F(ProofPremises, AGuessedValueDoesNotMatterWhereATinyTableIsScanned) {
+  set_up_and_wait(
+      "CREATE TABLE flag AS SELECT id, state, pad FROM item WHERE id <= 500; ALTER TABLE flag ADD PRIMARY KEY (id)");
+  EXPECT_EQ(audit_of("SELECT pad FROM flag WHERE state = $1 LIMIT 1")["proven"], true);
+  EXPECT_EQ(audit_of("SELECT pad FROM flag WHERE state = $1 ORDER BY id LIMIT 1")["proven"], false);
+  EXPECT_EQ(audit_of("SELECT pad FROM item WHERE state = $1 LIMIT 1")["proven"], false);
+}
+
 TEST_F(ProofPremises, EachOwnerThatASettingNamesGetsItsOwnPlan) {
   set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "

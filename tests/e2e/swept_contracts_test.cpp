@@ -46,8 +46,68 @@ TEST_F(SweptContracts, OneOwnerOverBudgetDoesNotEndTheSearchForOthers) {
       "INDEX ON item (id); CLUSTER item USING item_id_idx; ALTER TABLE item ALTER shop SET STATISTICS 1");
   const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 5",
                               "plan: any, params: [{name: shop, from: shop}]");
-  EXPECT_EQ(found["suspects"][0]["params"][0], "777");
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "777");
   EXPECT_TRUE(found["not_shown"].dump().contains("an owner with no rows")) << found.dump(1);
+}
+
+constexpr const char* by_shop = "index: by_shop, overflow: page, params: [{name: shop, from: shop}]";
+constexpr const char* in_order =
+    "CREATE INDEX by_shop ON item (shop, id); CREATE INDEX ON item (id); CLUSTER item USING item_id_idx";
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForADeletedOwnerWhomTheStatisticsName) {
+  set_up_and_wait(fmt::format("UPDATE item SET shop = 777 WHERE id % 2 = 0; {}", in_order));
+  sql("DELETE FROM item WHERE shop = 777");
+  sql("VACUUM item");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4", by_shop);
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "777") << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForAnOwnerWhomAPredicateNames) {
+  set_up_and_wait(
+      fmt::format("UPDATE item SET shop = CASE WHEN id > 7600 THEN 13 WHEN id % 19 = 13 THEN 19 ELSE id % 19 END; "
+                  "{}; DROP INDEX item_id_idx; "
+                  "CREATE INDEX ON item (id) WHERE shop IN (13, 14, 15, 16, 17, 18)",
+                  in_order));
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4", by_shop);
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "13") << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForTwoCommonValuesThatNoRowHas) {
+  set_up_and_wait(
+      fmt::format("UPDATE item SET shop = id % 2 * (1 + id % 400), lane = (1 - id % 2) * (1 + id % 400); {}; "
+                  "DROP INDEX by_shop; CREATE INDEX by_shop ON item (shop, lane, id)",
+                  in_order));
+  const auto found =
+      sweep_of("SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 4",
+               "index: by_shop, overflow: page, params: [{name: shop, from: shop}, {name: lane, from: lane}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactScanCrossesTheNullsInALaterPartOfItsCursor) {
+  set_up_and_wait(
+      "ALTER TABLE item ALTER id DROP NOT NULL; UPDATE item SET lane = id; INSERT INTO item (shop, lane) SELECT 1000 + "
+      "g % 6, g FROM generate_series(1, 20000) g; "
+      "INSERT INTO item (id, shop, lane) SELECT nullif(g = 1, false)::int, 77, 4000 FROM generate_series(1, 1800) g; "
+      "CREATE INDEX by_shop ON item (shop, lane, id) INCLUDE (pad)");
+  const auto found = sweep_of("SELECT id FROM item WHERE shop = $1 AND (lane, id) > ($2, $3) ORDER BY lane, id LIMIT 4",
+                              "index: by_shop, overflow: page, params: [{name: shop, from: shop}, {name: lane, from: "
+                              "lane}, {name: id, from: id}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AValueThatTheStatisticsNameDoesNotStandForThoseThatTheyLack) {
+  set_up_and_wait(
+      "CREATE TABLE lane AS SELECT generate_series(1, 5) AS id; ALTER TABLE lane ADD PRIMARY KEY (id); TRUNCATE item; "
+      "INSERT INTO item (id, shop, lane) SELECT 10 * g, g % 2000, (ARRAY[2, 5, 3, 4])[1 + g / 2000] FROM "
+      "generate_series(0, 7999) g; "
+      "CREATE INDEX ON item (shop, id); CREATE INDEX ON item (lane); ALTER TABLE item ADD FOREIGN KEY (lane) "
+      "REFERENCES lane");
+  sql("DELETE FROM item WHERE lane = 5; INSERT INTO item (id, shop, lane) SELECT 30001 + g, g % 2000, 1 FROM "
+      "generate_series(1, 4000) g");
+  sql("VACUUM item");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 4",
+                              "plan: any, params: [{name: shop, from: shop}, {name: lane, from: lane}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
 }
 
 TEST_F(SweptContracts, ARowCursorStartsAScanOnlyByTheKeysThatRunItsWay) {
@@ -179,7 +239,7 @@ TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
       "'SELECT count(pad) FROM item WHERE $1 = 77'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally)");
   const auto found = sweep_of("SELECT ### id FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
                               "index: by_shop, overflow: page, params: [{name: shop, from: shop}]");
-  EXPECT_EQ(found["suspects"][0]["params"][0], "77") << found.dump(1);
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "77") << found.dump(1);
 }
 
 }  // namespace
