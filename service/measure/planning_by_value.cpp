@@ -158,12 +158,20 @@ bool no_index_can_serve(const BestPlan& best, const Selector& selector, std::siz
       if (part.form == sql::Form::column) indexed.insert(part.name);
     });
   }
+  const auto is_indexed = [&](const sql::Expression& part) {
+    return part.form == sql::Form::column && indexed.contains(part.name);
+  };
   const auto may_become_bounds = [&](const sql::Expression& test) {
     return test.operands.size() > 1 && !test.is("and") && !test.is("or") && !test.is("=") && !test.is("<>") &&
-           test.has([&](auto& part) { return part.form == sql::Form::column && indexed.contains(part.name); });
+           test.has(is_indexed);
+  };
+  // As in `ORDER BY body ->> $2`.
+  const auto may_become_a_key = [&](const std::string& output) {
+    return output.contains('$') && sql::parse_expression(output).has(is_indexed);
   };
   return node.type == "Seq Scan" && !has_shaping_parameter(best, selector) &&
          !sql::parse_expression(node.filter).has(may_become_bounds) &&
+         std::ranges::none_of(node.output, may_become_a_key) &&
          std::ranges::all_of(indexes, &std::string::empty, &IndexOutline::predicate);
 }
 

@@ -40,11 +40,12 @@ bool may_flip_for_no_row(pg::Link& link, const SweptIndex& swept, std::size_t pl
   const auto known = std::ranges::find_if(cursor.spread, [&](const Owners& each) {
     return place < each.size() && each[place].size() == member.selector->arity();
   });
-  return member.may_flip() && known != cursor.spread.end() &&
-         flips_for_common_values(link, swept, member, (*known)[place]);
+  auto call = known != cursor.spread.end() ? (*known)[place] : sql::Values(member.selector->arity());
+  if (!member.names_owners && !member.selector->samples.empty()) call = member.selector->samples.front();
+  return flips_for_common_values(link, swept, member, std::move(call));
 } catch (const pg::Error& error) {
   if (!error.sqlstate.starts_with("22")) throw;
-  return true;  // A parameter cannot take a value as the statistics spell it.
+  return false;  // They spell a regclass by its name, which the parameter may not take.
 }
 
 // The walk samples rows, and so mostly the few large owners. These are taken by owner.

@@ -8,12 +8,27 @@
 
 #include "collect/probe.hpp"
 #include "embedded/queries.hpp"
-#include "measure/shape.hpp"
+
 #include "sql/index_condition.hpp"
 #include "sweep/unusual_owners.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
+
+namespace {
+
+// The statistics of an expression are its index's.
+pg::Rows common_values_of(pg::Link& link, const IndexFacts& index, std::size_t key) {
+  sql::Values place{std::to_string(index.table_oid), sql::column_of(index.keys.at(key).text)};
+  if (!place.back()) {
+    const auto rows =
+        pg::observe(link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(key + 1)});
+    if (!rows.empty()) place = {rows.front().text("index"), rows.front().text("name")};
+  }
+  return pg::observe(link, embedded::queries::common_values, place);
+}
+
+}  // namespace
 
 OwnerSizer::OwnerSizer(const IndexPart& part, std::int64_t stride)
     : share_of_a_sample_(static_cast<double>(stride) /
@@ -66,12 +81,8 @@ void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor) tr
 bool flips_for_common_values(pg::Link& link, const SweptIndex& swept, const Member& member, sql::Values call) {
   std::map<std::size_t, pg::Rows> common;  // By the parameter's place.
   std::size_t most = 0;
-  for (const auto& [place, parameter] : std::views::enumerate(member.selector->params)) {
-    const auto column = sql::column_of(*parameter.from);
-    if (!column || key_position(swept.index(), *parameter.from).value_or(member.fixed_keys) >= member.fixed_keys)
-      continue;
-    common[place] =
-        pg::observe(link, embedded::queries::common_values, {std::to_string(swept.index().table_oid), column});
+  for (const auto& [place, key] : member.equal_keys) {
+    common[place] = common_values_of(link, swept.index(), key);
     most = std::max(most, common[place].size());
   }
   return std::ranges::any_of(some_ranks(most), [&](std::size_t rank) {

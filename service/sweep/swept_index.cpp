@@ -14,6 +14,7 @@
 #include "collect/server.hpp"
 #include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
+#include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
 #include "rules/row_limit.hpp"
 #include "sql/index_condition.hpp"
@@ -89,17 +90,32 @@ std::optional<std::string> null_in_its_cursor(pg::Transaction& transaction, cons
 
 // The custom plans are sampled by their owners' sizes, and a predicate goes by the value.
 std::optional<std::string> rival_for_some_values(pg::Transaction& transaction, collect::SchemaReader& reader,
-                                                 const Selector& selector, const Range& range) {
-  if (!selector.names_owners()) return std::nullopt;
+                                                 const Range& range) {
+  const auto& scan = range.evidence.generic.plan->nodes[range.generic.scans.front()];
   std::set<std::string> columns;
-  for (const auto& parameter : selector.params) columns.insert(sql::column_of(*parameter.from).value_or(""));
+  for (const auto& test : tests_in(scan)) {
+    test.for_each([&](const sql::Expression& part) {
+      if (part.form == sql::Form::column && !test.parameters().empty()) columns.insert(part.name);
+    });
+  }
   Schema schema;
-  reader.complete(transaction, {.nodes = {range.evidence.generic.plan->nodes[range.generic.scans.front()]}}, schema);
+  reader.complete(transaction, {.nodes = {scan}}, schema);
   for (auto& table : schema.tables) {
     std::erase_if(table.indexes, [&](auto& index) { return index.sql_name == range.index->sql_name; });
     if (has_predicate_on(table, columns)) return "another index's predicate may give some owners a plan of their own";
   }
   return std::nullopt;
+}
+
+std::map<std::size_t, std::size_t> equal_keys_of(const Selector& selector, const Range& range) {
+  const auto places = parameter_places(selector);
+  std::map<std::size_t, std::size_t> keys;
+  for (const auto& term : sql::terms_of(range.evidence.generic.plan->nodes[range.generic.scans.front()])) {
+    const auto key = sql::find_key(range.index->key_texts(), term.key);
+    if (key && term.test == sql::Test::equal && places.contains(term.parameter.value_or(0)))
+      keys[places.at(*term.parameter)] = *key;
+  }
+  return keys;
 }
 
 void add_member(const collect::Application& owner, collect::SchemaReader& reader, const Selector& selector,
@@ -112,7 +128,7 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
   swept.fetch = std::max(swept.fetch, selector.limits.fetch());
   if (!swept.lookup.facts) return;
   std::optional<std::string> why;
-
+  std::size_t fixed_keys = 0;
   try {
     // A generic plan is the same for any parameters, unless they prune it.
     RangeEvidence evidence{.params =
@@ -131,10 +147,11 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
                 return function_that_may_read(transaction, reader, selector.statement, *evidence.generic.plan);
               })
               .or_else([&] { return null_in_its_cursor(transaction, range); })
-              .or_else([&] { return rival_for_some_values(transaction, reader, selector, range); })
+              .or_else([&] { return rival_for_some_values(transaction, reader, range); })
               .value_or("");
     member.sound = range.generic.sound();
-    member.fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
+    if (member.sound) member.equal_keys = equal_keys_of(selector, range);
+    fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = member.sound && range.generic.only_equalities;
     member.backward = member.sound && evidence.generic.plan->nodes[range.generic.scans.front()].backward;
     swept.leaf_visits = std::max(swept.leaf_visits, range.leaf_visits());
@@ -142,7 +159,7 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
     if (error.sqlstate.empty()) throw;
     why = fmt::format("it could not be planned ({})", error.what());
   }
-  swept.group_keys = std::min(first ? swept.index().keys.size() : swept.group_keys, member.fixed_keys);
+  swept.group_keys = std::min(first ? swept.index().keys.size() : swept.group_keys, fixed_keys);
   if (why) swept.not_shown.push_back(fmt::format("{}.{}: {}", owner.contract.name, selector.name, *why));
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr int page_budget = 80;
+
 // The costliest call of a statement, and its values. A prepared one is also tried once it has been called six times for
 // the largest team. One that has no parameter is told its team by a setting.
 constexpr const char* oracle = R"sql(
@@ -39,6 +41,47 @@ BEGIN
   DEALLOCATE called;
   RETURN most || ' for ' || worst;
 END $$)sql";
+
+// A first page, in a contract that is written by hand. False if the sweep is not proven, or finds a suspect.
+bool sweeps_clean(DrawnWorld& world, const std::string& statement, unsigned seed) {
+  demo::Scratch folder;
+  const auto contract = folder.write(
+      "drawn.yaml",
+      Spec{.sql = statement,
+           .index = "by_team",
+           .range = "[team]",
+           .keys = fmt::format("overflow: page, {}", seed % 3 == 0 ? "params: [{name: team}], samples: [[40]]"
+                                                                   : "params: [{name: team, from: team}]"),
+           .limits = fmt::format("rows: 5, buffers: {}", page_budget),
+           .top = "role: checker"}
+          .yaml());
+  const auto ended = run_scanbound({"sweep", contract, "--dsn", world.database.dsn("postgres"), "--format", "json"});
+  if (ended.output.empty()) throw std::runtime_error(ended.errors);
+  const auto swept = json::parse(ended.output)["sweeps"].at(0);
+  return swept["proven"] && swept["suspects"].empty();
+}
+
+TEST(ProofGenerator, NoOwnerOfAnExactSelectorThatSweepsCleanIsOverItsBudget) {
+  std::map<std::string, int> counts;
+  for (const auto seed : seeds(10)) {
+    DrawnWorld world(seed);
+    world.database.sql(oracle);
+    const auto drawn = world.database.sql("SELECT concat(pg_get_indexdef(to_regclass('post_team_id_idx')))");
+    world.database.sql(drawn.ends_with("(team, id)") ? "ALTER INDEX post_team_id_idx RENAME TO by_team"
+                                                     : "CREATE INDEX by_team ON post (team, id)");
+    const auto statement =
+        fmt::format("SELECT body FROM post WHERE team = $1 ORDER BY id {} LIMIT 5", seed % 2 == 0 ? "DESC" : "");
+    const bool is_clean = sweeps_clean(world, statement, seed);
+    const auto worst = world.database.sql(
+        fmt::format("SELECT costliest({}, 'SELECT id::text FROM team', true)", sql::quote_literal(statement)));
+    const bool is_healthy = std::stoi(worst) <= page_budget;
+    ++counts[fmt::format("{} and {}", is_healthy ? "healthy" : "hurt", is_clean ? "clean" : "not clean")];
+    EXPECT_TRUE(is_healthy || !is_clean) << "seed " << seed << ": " << statement << " costs " << worst << " after "
+                                         << world.story;
+  }
+  fmt::print("Exact selectors: {}\n", counts);
+  EXPECT_GT(counts["healthy and clean"], 0);
+}
 
 TEST(ProofGenerator, NoOwnerOfAStatementThatIsProvenIsOverItsBudget) {
   std::map<std::string, int> counts;

@@ -58,6 +58,7 @@ TEST_F(ProofPremises, AGuessedValueDoesNotMatterWhereATinyTableIsScanned) {
       "CREATE TABLE flag AS SELECT id, state, pad FROM item WHERE id <= 500; ALTER TABLE flag ADD PRIMARY KEY (id)");
   EXPECT_EQ(audit_of("SELECT pad FROM flag WHERE state = $1 LIMIT 1")["proven"], true);
   EXPECT_EQ(audit_of("SELECT pad FROM flag WHERE state = $1 ORDER BY id LIMIT 1")["proven"], false);
+  EXPECT_EQ(audit_of("SELECT pad FROM flag WHERE state = $1 ORDER BY id % $2 LIMIT 1")["proven"], false);
   EXPECT_EQ(audit_of("SELECT pad FROM item WHERE state = $1 LIMIT 1")["proven"], false);
 }
 

@@ -7,11 +7,11 @@ namespace {
 
 struct SweptContracts : ShopsTest {
   /// The sweep of one selector, with a budget of 80 buffers. `keys` are the selector's other ones, in YAML.
-  nlohmann::json sweep_of(const std::string& statement, const std::string& keys) {
+  nlohmann::json sweep_of(const std::string& statement, const std::string& keys, const char* range = "shop") {
     const auto file =
         folder.write("shop.yaml", fmt::format("format: 1\nname: shop\nlimits: {{rows: 4, buffers: 80}}\nselectors:\n  "
-                                              "page: {{sql: {}, range: [shop], {}}}\n",
-                                              nlohmann::json(statement).dump(), keys));
+                                              "page: {{sql: {}, range: [{}], {}}}\n",
+                                              nlohmann::json(statement).dump(), range, keys));
     const auto ended = scanbound({"sweep", file, "--format", "json"});
     if (ended.output.empty()) throw std::runtime_error(ended.errors);
     return nlohmann::json::parse(ended.output)["sweeps"][0];
@@ -60,6 +60,28 @@ TEST_F(SweptContracts, AnExactPlanIsMadeForADeletedOwnerWhomTheStatisticsName) {
   sql("VACUUM item");
   const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4", by_shop);
   EXPECT_EQ(found["suspects"].at(0)["params"][0], "777") << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForTheCommonValuesOfAnExpression) {
+  set_up_and_wait(
+      "UPDATE item SET shop = 777 WHERE id % 2 = 0; CREATE INDEX by_shop ON item (abs(shop), id); CREATE INDEX ON item "
+      "(id); CLUSTER item USING item_id_idx");
+  sql("DELETE FROM item WHERE shop = 777");
+  sql("VACUUM item");
+  const auto found = sweep_of("SELECT pad FROM item WHERE abs(shop) = $1 ORDER BY id LIMIT 4",
+                              "index: by_shop, overflow: page, params: [{name: shop, from: abs(shop)}]", "abs(shop)");
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "777") << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactSelectorWithOnlySamplesIsNotProvenWhereACommonValueFlipsItsPlan) {
+  set_up_and_wait(in_order);
+  const auto swept = [&] {
+    return sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4",
+                    "index: by_shop, overflow: page, params: [{name: shop}], samples: [[1]]");
+  };
+  EXPECT_TRUE(finds_all_well(swept()));
+  sql("UPDATE item SET shop = 777 WHERE id > 4000; CLUSTER item; ANALYZE item");
+  EXPECT_TRUE(swept()["not_shown"].dump().contains("the commonest values get another plan"));
 }
 
 TEST_F(SweptContracts, AnExactPlanIsMadeForAnOwnerWhomAPredicateNames) {

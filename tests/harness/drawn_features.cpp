@@ -23,7 +23,7 @@ constexpr const char* teams_and_cursors =
 std::vector<Feature> parts_of_a_page() {
   return {
       {outputs, "p.id", {dead_posts, old_posts}},
-      {outputs, "p.id, p.author", {few_teams, purged}},
+      {outputs, "p.id, p.author", {few_teams, purged, erased}},
       {outputs, "p.id, unnest(p.tags)", {no_tags}},
       {outputs, "p.id, md5(p.note)", {long_note}},
       {outputs, "p.id, md5(to_jsonb(p)::text)", {long_note, dropped_draft}},
@@ -361,11 +361,11 @@ const std::vector<Feature>& everyday_statements() {
        {busy_author},
        "",
        "SELECT quote_literal(bio) FROM person UNION SELECT quote_literal('nobody')"},
-      {whole, "SELECT EXISTS (SELECT FROM post WHERE team = $1) LIMIT 1", {dead_posts, purged}},
+      {whole, "SELECT EXISTS (SELECT FROM post WHERE team = $1) LIMIT 1", {dead_posts, erased}},
       {whole,
        "SELECT id FROM team t WHERE id = $1 AND EXISTS (SELECT FROM reply WHERE team = t.id) LIMIT 1",
        {dead_replies}},
-      {whole, "SELECT max(id) FROM post WHERE team = $1 LIMIT 1", {dead_posts, old_posts}},
+      {whole, "SELECT max(id) FROM post WHERE team = $1 LIMIT 1", {dead_posts, old_posts, erased}},
       {whole, "SELECT count(*) FROM post WHERE team = $1 AND gone IS NULL", {gone, dead_posts}},
       {whole, "SELECT state, count(*) FROM post WHERE team = $1 GROUP BY state", {spam, dead_posts}},
       {whole, "SELECT DISTINCT ON (author) id FROM post WHERE team = $1 ORDER BY author, id DESC", {posts, dead_posts}},

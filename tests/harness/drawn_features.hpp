@@ -21,6 +21,7 @@ enum class Damage : std::uint8_t {
   few_teams,
   only_spam,
   purged,
+  erased,
   flood,
   long_note,
   dropped_draft,

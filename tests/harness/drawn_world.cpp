@@ -230,6 +230,11 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
       case Damage::only_spam:
         add_posts("state", "'spam'");
         return tell(fmt::format("UPDATE post SET team = {} WHERE state = 'spam'", teams - 2));
+      case Damage::erased:
+        rewrite(fmt::format("UPDATE post SET team = CASE WHEN id % 30 > 0 THEN {} ELSE 1 + abs(id) / 30 % 94 END",
+                            teams - 3));
+        tell(fmt::format("DELETE FROM post WHERE team = {}", teams - 3));
+        return tell("VACUUM post");
       case Damage::purged:
         rewrite(fmt::format("UPDATE post SET team = {} WHERE id % 20 = 0", victim_));
         tell(fmt::format("DELETE FROM post WHERE team = {} AND id > 400", victim_));
