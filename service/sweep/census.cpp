@@ -81,7 +81,8 @@ class CensusTaker {
     for (const auto& key : owner_.keys) {
       outputs.push_back(
           fmt::format("{} AS {}", key.expression, names.emplace_back(fmt::format("scanbound_{}", names.size()))));
-      condition += fmt::format(" AND {} IS NOT NULL", key.expression);
+      // IS NOT NULL would leave out a composite key that has a NULL field, though that equals itself.
+      condition += fmt::format(" AND {} IS DISTINCT FROM NULL", key.expression);
     }
     auto branches = conditions_after(owner_.keys, position_, false, params);
     for (auto& each : branches) {

@@ -66,7 +66,7 @@ void OwnerSweep::try_outermost_pages() {
     for (const auto& [part, direction] :
          std::views::cartesian_product(std::views::values(table_->parts), std::array{"", " DESC"})) {
       if (part.pages > 0 &&
-          !try_pages_from_an_end(part, fmt::format("{} AND {} IS NOT NULL", predicate, key), key + direction))
+          !try_pages_from_an_end(part, fmt::format("{} AND {} IS DISTINCT FROM NULL", predicate, key), key + direction))
         return tally_.not_shown(
             fmt::format("a cursor near an end of {} may leave the owner's index, and only some were tried", key));
     }

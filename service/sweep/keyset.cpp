@@ -20,9 +20,9 @@ std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Po
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i]) params.push_back(values[i]);
     placeholders.push_back(fmt::format("${}{}", params.size(), keys[i].value_cast));
-    same.push_back(
-        fmt::format("{} AND {} {}", same.back(), keys[i].expression,
-                    values[i] ? fmt::format("OPERATOR({}) {}", keys[i].equals, placeholders[i]) : "IS NULL"));
+    same.push_back(fmt::format(
+        "{} AND {} {}", same.back(), keys[i].expression,
+        values[i] ? fmt::format("OPERATOR({}) {}", keys[i].equals, placeholders[i]) : "IS NOT DISTINCT FROM NULL"));
     prefix.push_back(!by_bounds || !values[i]
                          ? same.back()
                          : fmt::format("{0} AND {1} OPERATOR({2}) {4} AND {1} OPERATOR({3}) {4}", same[i],
@@ -48,9 +48,9 @@ std::vector<std::string> conditions_after(const std::vector<Key>& keys, const Po
       conditions.push_back(
           fmt::format("{} AND {} OPERATOR({}) {}", prefix[i], key.expression, key.after, placeholders[i]));
     if (values[i] && key.nulls_last && !key.not_null)
-      conditions.push_back(fmt::format("{} AND {} IS NULL", prefix[i], key.expression));
+      conditions.push_back(fmt::format("{} AND {} IS NOT DISTINCT FROM NULL", prefix[i], key.expression));
     if (!values[i] && !key.nulls_last)
-      conditions.push_back(fmt::format("{} AND {} IS NOT NULL", prefix[i], key.expression));
+      conditions.push_back(fmt::format("{} AND {} IS DISTINCT FROM NULL", prefix[i], key.expression));
   }
   return conditions;
 }

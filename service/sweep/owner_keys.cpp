@@ -128,7 +128,7 @@ std::vector<sql::Values> OwnerKeys::ranges_at(const collect::Application& app, c
   auto read = pages.condition;
   for (const auto& parameter : selector.params) {
     if (sql::find_key(pages.keys, *parameter.from) >= first + keys.size())
-      read += fmt::format(" AND ({}\n) IS NOT NULL", *parameter.from);
+      read += fmt::format(" AND ({}\n) IS DISTINCT FROM NULL", *parameter.from);
   }
   auto ranges = ends_among(read);
   return ranges.empty() && depth == 0 && !read.empty() ? ends_among("") : ranges;
@@ -152,7 +152,7 @@ std::optional<sql::Values> OwnerKeys::next_in(const collect::Application& app, c
   auto condition = constants;
   for (const auto& each : keys) {
     outputs.push_back(fmt::format("({})::pg_catalog.text AS scanbound_{}", each.expression, outputs.size()));
-    condition += fmt::format(" AND {} IS NOT NULL", each.expression);
+    condition += fmt::format(" AND {} IS DISTINCT FROM NULL", each.expression);
   }
   if (!key.empty()) condition += keys.front().and_test(keys.front().after, key.front());
   const auto found = read_ranges(*this, app, pg::catalog_limit,

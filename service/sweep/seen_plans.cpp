@@ -67,18 +67,19 @@ bool SeenPlans::tests_owner_among_entries(const sql::Plan& plan, std::size_t sca
   return false;
 }
 
+bool SeenPlans::names_an_owner(const sql::PlanNode& scan, const std::string& condition) const {
+  return !condition.empty() && std::ranges::any_of(columns_, [&](const OtherColumn& column) {
+    return column.table == schema_.table_of(scan) && names_key(condition, column.key);
+  });
+}
+
 bool SeenPlans::passes_other_owners(const sql::Plan& plan, std::size_t scan) const {
   if (tests_owner_among_entries(plan, scan)) return true;
   const auto& node = plan.nodes[scan];
-  const auto is_owner_key_in = [&](const std::string& condition) {
-    return !condition.empty() && std::ranges::any_of(columns_, [&](const OtherColumn& column) {
-      return column.table == schema_.table_of(node) && names_key(condition, column.key);
-    });
-  };
   const auto confines = [&](const sql::Term& term) {
-    return term.indexed && (is_owner_key_in(term.key) || sql::tables_used(term.value, node).other);
+    return term.indexed && (names_an_owner(node, term.key) || sql::tables_used(term.value, node).other);
   };
-  if (!is_owner_key_in(node.filter) || std::ranges::any_of(all_terms_of(plan, scan), confines)) return false;
+  if (!names_an_owner(node, node.filter) || std::ranges::any_of(all_terms_of(plan, scan), confines)) return false;
   if (node.type != "Seq Scan") return true;
   std::int64_t pages = 0;
   for (const auto& each : plan.nodes) {
@@ -120,6 +121,9 @@ void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
       passing_[way_of(plan.nodes[i])] |= is_for_anyone;
     } else {
       direct_.insert(way_of(plan.nodes[i]).first);
+      const auto& node = plan.nodes[i];
+      if (node.type == "Seq Scan" && names_an_owner(node, node.filter) && !schema_.table_of(node)->partitioned)
+        small_tables_.insert(part_of(node));
     }
   }
   for (const auto& read : reads_by_an_owner(plan)) {
@@ -234,6 +238,11 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
   for (const auto& [way, is_for_anyone] : passing_) {
     if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first)))
       return way.first.first->sql_name;
+  }
+  // The CHECKs of child tables may overlap, so one owner may have all those scanned that others have had one by one.
+  for (std::int64_t pages = 0; const auto* table : small_tables_) {
+    pages += table->pages;
+    if (pages > budget_) return table->sql_name;
   }
   for (const auto& column : columns_) {
     // It may hold other owners' rows, and be open only to one who has none.

@@ -67,6 +67,7 @@ class SeenPlans {
   // `is_for_anyone` says that an owner with no rows may get the plan, even if the planner expects fewer rows of it.
   void add_new(const sql::Plan& plan, bool is_for_anyone);
   void note_keys(const sql::Plan& plan, std::size_t scan, const sql::PlanNode& reader, OwnerRead& read) const;
+  [[nodiscard]] bool names_an_owner(const sql::PlanNode& scan, const std::string& condition) const;
   [[nodiscard]] bool passes_other_owners(const sql::Plan& plan, std::size_t scan) const;
   [[nodiscard]] bool tests_owner_among_entries(const sql::Plan& plan, std::size_t scan) const;
   [[nodiscard]] const TablePart* part_of(const sql::PlanNode& scan) const;
@@ -82,6 +83,7 @@ class SeenPlans {
   std::map<std::string, std::int64_t> most_loops_;
   std::map<std::string, std::int64_t> most_passes_;
   std::set<const TablePart*> planned_;
+  std::set<const TablePart*> small_tables_;  // Some plan searches each for its owner, within budget.
   std::set<const TableOutline*> unpruned_;
   sql::Values fixed_values_;
   bool plans_by_value_;

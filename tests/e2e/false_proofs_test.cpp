@@ -600,6 +600,19 @@ constexpr Trap traps[] = {
     {"ACastThatBecomesTheParametersType", "UPDATE item SET shop = id % 600; CREATE INDEX ON item (shop, id)",
      "INSERT INTO item (shop, pad) SELECT 97, repeat('y', 1900) FROM generate_series(1, 600)",
      "SELECT pad FROM item WHERE shop = $1::\"char\"::int ORDER BY pad LIMIT 10", "'a'"},
+    {"ACompositeKeyWithANullField",
+     "CREATE TYPE place AS (town int, street int); CREATE TABLE site (id place PRIMARY KEY); INSERT INTO site SELECT "
+     "(g, 1)::place FROM generate_series(0, 1010) g UNION SELECT (777, NULL)::place; "
+     "CREATE TABLE sale AS SELECT id, (id / 8, 1)::place AS site, pad FROM item; ALTER TABLE sale ADD FOREIGN KEY "
+     "(site) REFERENCES site; CREATE INDEX ON sale (site, id)",
+     "INSERT INTO sale SELECT g, (777, NULL)::place, repeat('y', 1900) FROM generate_series(1, 600) g",
+     "SELECT pad FROM sale WHERE site = $1::place ORDER BY pad LIMIT 10", "'(777,)'"},
+    {"ChildTablesWhoseChecksOverlap",
+     "UPDATE item SET shop = id / 8; CREATE INDEX ON item (shop, id); CREATE TABLE one (CHECK (shop IN (5, 5000))) "
+     "INHERITS (item); CREATE TABLE other (CHECK (shop IN (6, 5000))) INHERITS (item); "
+     "INSERT INTO one (shop, pad) SELECT 5, repeat('y', 1900) FROM generate_series(1, 220); INSERT INTO other (shop, "
+     "pad) SELECT 6, pad FROM one",
+     "", "SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 10", "5000"},
 };
 
 struct FalseProofs : ShopsTest, ::testing::WithParamInterface<Trap> {};

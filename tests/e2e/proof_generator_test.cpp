@@ -53,7 +53,7 @@ bool sweeps_clean(DrawnWorld& world, const std::string& statement, unsigned seed
            .keys = fmt::format("overflow: page, {}", seed % 3 == 0 ? "params: [{name: team}], samples: [[40]]"
                                                                    : "params: [{name: team, from: team}]"),
            .limits = fmt::format("rows: 5, buffers: {}", page_budget),
-           .top = "role: checker"}
+           .top = fmt::format("{}\nrole: checker", pinned)}
           .yaml());
   const auto ended = run_scanbound({"sweep", contract, "--dsn", world.database.dsn("postgres"), "--format", "json"});
   if (ended.output.empty()) throw std::runtime_error(ended.errors);
@@ -72,6 +72,7 @@ TEST(ProofGenerator, NoOwnerOfAnExactSelectorThatSweepsCleanIsOverItsBudget) {
     const auto statement =
         fmt::format("SELECT body FROM post WHERE team = $1 ORDER BY id {} LIMIT 5", seed % 2 == 0 ? "DESC" : "");
     const bool is_clean = sweeps_clean(world, statement, seed);
+    world.database.sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off");
     const auto worst = world.database.sql(
         fmt::format("SELECT costliest({}, 'SELECT id::text FROM team', true)", sql::quote_literal(statement)));
     const bool is_healthy = std::stoi(worst) <= page_budget;
