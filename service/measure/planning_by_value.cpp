@@ -1,12 +1,11 @@
 #include "measure/planning_by_value.hpp"
 
-#include "measure/scans.hpp"
-
 #include <ranges>
 
 #include "measure/driven_scans.hpp"
 #include "measure/parameter_sources.hpp"
 #include "measure/scan_growth.hpp"
+#include "measure/scans.hpp"
 
 namespace scanbound {
 namespace {

@@ -33,6 +33,19 @@ bool has_table_named(const BestPlan& best, const std::string& name) {
          (!name.empty() && std::ranges::contains(best.plan.nodes, name, &sql::PlanNode::relation));
 }
 
+std::optional<std::string> renamed_columns(const BestPlan& best, const std::string& text) try {
+  std::optional<std::string> why;
+  sql::parse_query(text).for_each_query([&](const sql::Query& query) {
+    for (const auto& relation : query.from) {
+      if (relation.renames_columns && !relation.is_function && has_table_named(best, relation.name))
+        why = fmt::format("it renames the columns of {}, so its plan does not show which are read", relation.name);
+    }
+  });
+  return why;
+} catch (const sql::SyntaxError& error) {
+  return fmt::format("a view or a policy that it reaches was not understood: {}", error.what());
+}
+
 struct Uses {
   std::set<std::vector<std::string>> spellings;  // Each is the casts, collations and letter cases around a parameter.
   bool has_odd_cast = false;
@@ -72,13 +85,7 @@ std::vector<std::string> doubts_of_spelling(const BestPlan& best, const Selector
   std::vector<std::string> doubts;
   views.push_back(selector.statement.text);
   for (const auto& text : views) {
-    sql::parse_query(text).for_each_query([&](const sql::Query& query) {
-      for (const auto& relation : query.from) {
-        if (relation.renames_columns && !relation.is_function && has_table_named(best, relation.name))
-          doubts.push_back(
-              fmt::format("it renames the columns of {}, so its plan does not show which are read", relation.name));
-      }
-    });
+    if (auto why = renamed_columns(best, text)) doubts.push_back(std::move(*why));
   }
   const auto owners = owner_parameters(selector);
   selector.statement.reading_tree->for_each_expression([&](const sql::Expression& part) {
