@@ -87,6 +87,7 @@ class Examiner {
   std::optional<sql::Values> for_a_new_owner(const Subject& subject, const Selector& judged, sql::Values params);
   std::vector<sql::Value> values_to_try(const Subject& subject, const FixedValue& guess);
   double distance_from_record(Subject& subject, const Selector& selector);
+  void try_as_written(Subject& subject, const sweep::Spend& spend);
   void try_literal_limit(Subject& subject, const sweep::Spend& spend);
   void try_every_list(Subject& subject, const sweep::Spend& spend);
   void try_each_member(Subject& subject, const sweep::Spend& spend);

@@ -3,6 +3,7 @@
 #include "audit/examiner.hpp"
 #include "audit/harm.hpp"
 #include "collect/best_plan.hpp"
+#include "collect/execution.hpp"
 #include "engine/check.hpp"
 #include "measure/scans.hpp"
 #include "rules/hiding.hpp"
@@ -50,6 +51,7 @@ void Examiner::take_turn(Subject& subject, Turn turn) {
     subject.proof = sweep::sweep_owners(application(subject.contract), draft.selector, draft.best,
                                         scopes_[subject.contract].walks, spend, sweep, trial_options(subject, judged));
     try_literal_limit(subject, spend);
+    try_as_written(subject, spend);
     try_every_list(subject, spend);
     try_each_member(subject, spend);
     sweep.finished = true;
@@ -147,6 +149,38 @@ void Examiner::try_literal_limit(Subject& subject, const sweep::Spend& spend) {
   sweep::sweep_owners(app, literal, draft.best, scopes_[subject.contract].walks, spend, other, options);
   std::ranges::move(other.not_shown, std::back_inserter(subject.sweep->not_shown));
   if (!subject.probes.harms.empty()) draft.selector = std::move(literal);
+}
+
+// The draft has made `author = 1` a parameter, so that each author is tried. But the application's generic plan knows
+// that constant, and may differ.
+void Examiner::try_as_written(Subject& subject, const sweep::Spend& spend) {
+  const auto& draft = *subject.draft;
+  auto& sweep = *subject.sweep;
+  if (draft.lifted.empty() || subject.prepared == false || !draft.doubts.empty() || !sweep.not_shown.empty() ||
+      sweep.costliest.empty())
+    return;
+  const auto app = application(subject.contract);
+  const auto judged = as_judged(draft.selector, draft.best);
+  auto written = judged;
+  written.statement.unlocked = sql::with_some_constants(written.statement.unlocked, draft.lifted);
+  const auto generic_plan_of = [&, params = sweep.costliest.front().owner.params](const Selector& selector) {
+    pg::Transaction transaction(app.link.connection(), std::max(selector.limits.time, pg::catalog_limit),
+                                app.identity(selector.resolve(app.contract.settings, params))
+                                    .with(collect::plan_mode_setting(PlanMode::generic)));
+    return collect::prepare(transaction, selector, params).plan();
+  };
+  const auto own = generic_plan_of(written);
+  const auto tried = generic_plan_of(judged);
+  // The server adopts a plan sooner if it seems cheaper.
+  if (same_steps(own, tried) && own.estimated_cost >= tried.estimated_cost) return;
+  Sweep other;
+  sweep::sweep_owners(
+      app, written, draft.best, scopes_[subject.contract].walks, spend, other,
+      {.first_try = first_try,
+       .on_trial = [this](auto& /*params*/, PlanMode /*mode*/, const sweep::Trial& trial) { count(trial); }});
+  std::ranges::move(other.not_shown, std::back_inserter(sweep.not_shown));
+  if (other.suspects.size() > sweep.suspects.size())
+    sweep.not_shown.emplace_back("with its constants written in, its generic plan is over budget for some owner");
 }
 
 void Examiner::check_worst(Subject& subject) {

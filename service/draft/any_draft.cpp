@@ -149,7 +149,8 @@ AnyDraft draft_any(Planned planned) {
   const auto& options = planned.options;
   AnyDraft draft{.selector = std::move(planned.selector),
                  .best = std::move(planned.best),
-                 .assumptions = std::move(planned.assumptions)};
+                 .assumptions = std::move(planned.assumptions),
+                 .lifted = planned.has_parameters ? planned.lifted : Given()};
   auto& selector = draft.selector;
   const auto counts = selector.values.size();
   find_origins(planned.app, {planned.given, planned.names, options.may_read_rows, options.may_vary_settings}, draft);

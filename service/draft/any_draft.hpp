@@ -16,6 +16,7 @@ struct AnyDraft {
   std::vector<std::string> doubts;  ///< Why the values that are tried may not speak for all that it is sent.
   Settings owner_settings;          ///< Those that must name one of its parameters, in place of the application's.
   std::optional<bool> meets_exact;
+  Given lifted;                    ///< The constants that became parameters, in a statement that has some of its own.
   std::set<std::size_t> list;      ///< The `values` that are one list of owners, where no parameter names an owner.
   std::string list_key;            ///< What its members are compared with.
   std::size_t doubts_of_list = 0;  ///< How many of the doubts a proof for every such list would settle.

@@ -186,7 +186,7 @@ void Planned::lift_constants(const std::function<bool(const sql::Expression&)>& 
       const auto number =
           numbers.try_emplace(key.without_aliases() + " " + *constant, statement.parameter_count + numbers.size() + 1)
               .first->second;
-      given[number] = constant;
+      given[number] = lifted[number] = constant;
       edits.push_back(parameter_for(*value, number, statement.text));
     }
   });

@@ -48,6 +48,7 @@ struct Planned {
   std::optional<std::string> name;
   std::vector<std::string> names;  ///< The placeholders' own, from $1 on.
   Given given;
+  Given lifted;                 ///< Those of them that were constants.
   bool has_parameters = false;  ///< As it was written, and beside those of its LIMITs.
   Selector selector;            ///< Under `plan: any`, with a `value` only for each LIMIT and OFFSET.
   std::vector<Assumption> assumptions;

@@ -62,6 +62,17 @@ TEST_F(ProofPremises, AGuessedValueDoesNotMatterWhereATinyTableIsScanned) {
   EXPECT_EQ(audit_of("SELECT pad FROM item WHERE state = $1 LIMIT 1")["proven"], false);
 }
 
+TEST_F(ProofPremises, AConstantBesideAParameterGivesAGenericPlanOfItsOwn) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id % 7 = 0 THEN 777 ELSE id % 700 END, lane = CASE WHEN id % 7 = 1 THEN id "
+      "ELSE 3 END; "
+      "CREATE INDEX ON item (shop, lane, id); CREATE INDEX in_order ON item (id); CLUSTER item USING in_order; DROP "
+      "INDEX in_order");
+  const auto found =
+      audit_of("SELECT pad FROM item WHERE shop = $1 AND lane = 3 ORDER BY id DESC LIMIT 60", {"--prepared", "yes"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("with its constants written in")) << found.dump(1);
+}
+
 TEST_F(ProofPremises, EachOwnerThatASettingNamesGetsItsOwnPlan) {
   set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
