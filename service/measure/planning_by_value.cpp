@@ -54,7 +54,6 @@ std::vector<sql::Expression> conditions_on(const sql::Plan& plan, std::size_t sc
   return conditions;
 }
 
-// Any value that is compared meets IS NOT NULL.
 }  // namespace
 
 std::vector<sql::Expression> tests_in(const sql::PlanNode& node) {
@@ -136,6 +135,7 @@ bool may_plan_by_value(const BestPlan& best, const Selector& selector) {
   return has_shaping_parameter(best, selector);
 }
 
+// Any value that is compared meets IS NOT NULL.
 bool has_predicate_on(const TableOutline& table, const std::set<std::string>& columns) {
   return std::ranges::any_of(table.indexes, [&](const IndexOutline& index) {
     return std::ranges::any_of(sql::parse_expression(index.predicate).conjuncts(), [&](const sql::Expression& test) {

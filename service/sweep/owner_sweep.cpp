@@ -210,9 +210,7 @@ void OwnerSweep::try_toasted_owners() {
   }
   // A whole row has the values of its dropped columns too. Only inside a call does `item.*` stay one value.
   if (read.contains("*")) columns = {fmt::format("coalesce({}.*)", sql::quote_name(table_->name))};
-  if (columns.empty() || !has_toasted_values(*table_) ||
-      (bound_->bounds_none() && !paging_->has_cursor() && other_parameters_.empty()))
-    return;
+  if (columns.empty() || (bound_->bounds_none() && !paging_->has_cursor() && other_parameters_.empty())) return;
   std::vector<std::string> expressions;
   for (const auto& key : keys_->keys) expressions.push_back(key.expression);
   if (expressions.empty()) expressions.emplace_back("true");

@@ -8,7 +8,6 @@
 
 #include "collect/probe.hpp"
 #include "embedded/queries.hpp"
-
 #include "sql/index_condition.hpp"
 #include "sweep/unusual_owners.hpp"
 #include "sweep/walker.hpp"
