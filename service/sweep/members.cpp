@@ -9,7 +9,7 @@
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
 #include "sweep/part_sweep.hpp"
-#include "sweep/plan_flips.hpp"
+#include "sweep/unusual_calls.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
@@ -34,7 +34,8 @@ std::string why_unbounded(const Member& member, const Cursor& cursor) {
              : member.unbounded;
 }
 
-bool may_flip_for_no_row(pg::Link& link, const SweptIndex& swept, std::size_t place, const Cursor& cursor) try {
+std::string why_it_may_flip(pg::Link& link, const SweptIndex& swept, std::size_t place, const Cursor& cursor,
+                            const Spend& spend) try {
   const auto& member = swept.members[place];
   // A pass that resumes may have begun with other selectors.
   const auto known = std::ranges::find_if(cursor.spread, [&](const Owners& each) {
@@ -42,10 +43,10 @@ bool may_flip_for_no_row(pg::Link& link, const SweptIndex& swept, std::size_t pl
   });
   auto call = known != cursor.spread.end() ? (*known)[place] : sql::Values(member.selector->arity());
   if (!member.names_owners && !member.selector->samples.empty()) call = member.selector->samples.front();
-  return flips_for_common_values(link, swept, member, std::move(call));
+  return why_some_call_may_flip(link, swept, member, call, spend);
 } catch (const pg::Error& error) {
   if (!error.sqlstate.starts_with("22")) throw;
-  return false;  // They spell a regclass by its name, which the parameter may not take.
+  return {};  // They spell a regclass by its name, which the parameter may not take.
 }
 
 // The walk samples rows, and so mostly the few large owners. These are taken by owner.
@@ -121,8 +122,7 @@ void probe_unbounded(pg::Link& link, const SweptIndex& swept, const Spend& spend
   SharedWalks shared{collect::SchemaReader(swept.server)};
   for (const auto& [place, member] : std::views::enumerate(swept.members)) {
     auto why = why_unbounded(member, cursor);
-    if (why.empty() && cursor.sweep.flipped.empty() && may_flip_for_no_row(link, swept, place, cursor))
-      why = "the commonest values get another plan";
+    if (why.empty() && cursor.sweep.flipped.empty()) why = why_it_may_flip(link, swept, place, cursor, spend);
     if (why.empty()) continue;
     if (!member.names_owners) {
       note_not_shown(cursor.sweep, member, why + ", and without `from` its owners cannot be probed");

@@ -7,27 +7,9 @@
 #include <utility>
 
 #include "collect/probe.hpp"
-#include "embedded/queries.hpp"
-#include "sql/index_condition.hpp"
-#include "sweep/unusual_owners.hpp"
 #include "sweep/walker.hpp"
 
 namespace scanbound::sweep {
-
-namespace {
-
-// The statistics of an expression are its index's.
-pg::Rows common_values_of(pg::Link& link, const IndexFacts& index, std::size_t key) {
-  sql::Values place{std::to_string(index.table_oid), sql::column_of(index.keys.at(key).text)};
-  if (!place.back()) {
-    const auto rows =
-        pg::observe(link, embedded::queries::expression_statistics, {index.sql_name, std::to_string(key + 1)});
-    if (!rows.empty()) place = {rows.front().text("index"), rows.front().text("name")};
-  }
-  return pg::observe(link, embedded::queries::common_values, place);
-}
-
-}  // namespace
 
 OwnerSizer::OwnerSizer(const IndexPart& part, std::int64_t stride)
     : share_of_a_sample_(static_cast<double>(stride) /
@@ -75,22 +57,6 @@ void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor) tr
 } catch (const pg::Error& error) {
   if (error.sqlstate.empty() && error.fault != pg::Fault::deadline) throw;
   cursor.sweep.not_shown.push_back(fmt::format("the custom plans could not be made ({})", error.what()));
-}
-
-bool flips_for_common_values(pg::Link& link, const SweptIndex& swept, const Member& member, sql::Values call) {
-  std::map<std::size_t, pg::Rows> common;  // By the parameter's place.
-  std::size_t most = 0;
-  for (const auto& [place, key] : member.equal_keys) {
-    common[place] = common_values_of(link, swept.index(), key);
-    most = std::max(most, common[place].size());
-  }
-  return std::ranges::any_of(some_ranks(most), [&](std::size_t rank) {
-    for (const auto& [place, values] : common) {
-      if (rank < values.size()) call[place] = sql::Value(values.at(rank, 0));
-    }
-    return !collect::plans_soundly({link, *member.contract, member.role, swept.server}, *member.selector, swept.index(),
-                                   call);
-  });
 }
 
 }  // namespace scanbound::sweep

@@ -29,8 +29,4 @@ class OwnerSizer {
 /// Adds to the sweep's `flipped` and `not_shown`, and runs no selector. Throws Error if the server failed.
 void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor);
 
-/// Whether the values that the statistics call common get another plan, alone or together. No row need have them, as
-/// after a large owner was deleted, so this raises no alarm by itself. `call` gives the other parameters. Throws Error.
-bool flips_for_common_values(pg::Link& link, const SweptIndex& swept, const Member& member, sql::Values call);
-
 }  // namespace scanbound::sweep

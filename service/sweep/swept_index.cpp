@@ -107,15 +107,19 @@ std::optional<std::string> rival_for_some_values(pg::Transaction& transaction, c
   return std::nullopt;
 }
 
-std::map<std::size_t, std::size_t> equal_keys_of(const Selector& selector, const Range& range) {
-  const auto places = parameter_places(selector);
-  std::map<std::size_t, std::size_t> keys;
+void find_keys_of_parameters(const Range& range, Member& member) {
+  const auto places = parameter_places(*member.selector);
+  std::multimap<std::size_t, std::size_t> bounds;  // By the key.
   for (const auto& term : sql::terms_of(range.evidence.generic.plan->nodes[range.generic.scans.front()])) {
     const auto key = sql::find_key(range.index->key_texts(), term.key);
-    if (key && term.test == sql::Test::equal && places.contains(term.parameter.value_or(0)))
-      keys[places.at(*term.parameter)] = *key;
+    const auto place = places.find(term.parameter.value_or(0));
+    if (!key || place == places.end()) continue;
+    if (term.test == sql::Test::equal) member.equal_keys[place->second] = *key;
+    if (term.is_bound()) bounds.emplace(*key, place->second);
   }
-  return keys;
+  for (const auto& [key, place] : bounds) {
+    if (bounds.count(key) == 1 && !member.equal_keys.contains(place)) member.cursor_keys[place] = key;
+  }
 }
 
 void add_member(const collect::Application& owner, collect::SchemaReader& reader, const Selector& selector,
@@ -150,7 +154,7 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
               .or_else([&] { return rival_for_some_values(transaction, reader, range); })
               .value_or("");
     member.sound = range.generic.sound();
-    if (member.sound) member.equal_keys = equal_keys_of(selector, range);
+    if (member.sound) find_keys_of_parameters(range, member);
     fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = member.sound && range.generic.only_equalities;
     member.backward = member.sound && evidence.generic.plan->nodes[range.generic.scans.front()].backward;

@@ -13,7 +13,8 @@ struct Member {
   bool disjoint = false;      ///< It has no cursor: it reads one end of a run of equal keys, so its ranges do not nest.
   bool sound = false;         ///< Its generic plan keeps D3.
   bool backward = false;
-  std::map<std::size_t, std::size_t> equal_keys;  ///< The key that a parameter must equal, both by their places.
+  std::map<std::size_t, std::size_t> equal_keys;   ///< The key that a parameter must equal, both by their places.
+  std::map<std::size_t, std::size_t> cursor_keys;  ///< The same for one that bounds a key, where no other does.
   std::string unbounded;  ///< Why the walk does not bound it, though it keeps D1 and D3. Its owners are then probed.
 
   /// Some owner that can be named might get another plan.

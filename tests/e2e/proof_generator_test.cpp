@@ -42,19 +42,38 @@ BEGIN
   RETURN most || ' for ' || worst;
 END $$)sql";
 
-// A first page, in a contract that is written by hand. False if the sweep is not proven, or finds a suspect.
-bool sweeps_clean(DrawnWorld& world, const std::string& statement, unsigned seed) {
+// A page in a contract that is written by hand, with or without a cursor and the settings that keep its plan.
+struct ExactPage {
+  explicit ExactPage(unsigned seed) : is_pinned(seed % 7 > 1) {
+    const bool descends = seed % 2 == 0;
+    std::string cursor;
+    if (seed % 5 < 2) {
+      cursor = descends ? " AND id < $2" : " AND id > $2";
+      params = "params: [{name: team, from: team}, {name: after, from: id}]";
+      calls = "SELECT team || ', ' || id FROM post WHERE team IS NOT NULL AND id % 7 = 0 AND abs(id) < 31000";
+    } else if (seed % 3 == 0) {
+      params = "params: [{name: team}], samples: [[40]]";
+    }
+    sql = fmt::format("SELECT body FROM post WHERE team = $1{} ORDER BY id {} LIMIT 5", cursor, descends ? "DESC" : "");
+  }
+
+  bool is_pinned;
+  std::string sql;
+  std::string params = "params: [{name: team, from: team}]";
+  std::string calls = "SELECT id::text FROM team";
+};
+
+// False if the sweep is not proven, or finds a suspect.
+bool sweeps_clean(DrawnWorld& world, const ExactPage& page) {
   demo::Scratch folder;
-  const auto contract = folder.write(
-      "drawn.yaml",
-      Spec{.sql = statement,
-           .index = "by_team",
-           .range = "[team]",
-           .keys = fmt::format("overflow: page, {}", seed % 3 == 0 ? "params: [{name: team}], samples: [[40]]"
-                                                                   : "params: [{name: team, from: team}]"),
-           .limits = fmt::format("rows: 5, buffers: {}", page_budget),
-           .top = fmt::format("{}\nrole: checker", pinned)}
-          .yaml());
+  const auto contract =
+      folder.write("drawn.yaml", Spec{.sql = page.sql,
+                                      .index = "by_team",
+                                      .range = "[team]",
+                                      .keys = "overflow: page, " + page.params,
+                                      .limits = fmt::format("rows: 5, buffers: {}", page_budget),
+                                      .top = fmt::format("{}\nrole: checker", page.is_pinned ? pinned : "")}
+                                     .yaml());
   const auto ended = run_scanbound({"sweep", contract, "--dsn", world.database.dsn("postgres"), "--format", "json"});
   if (ended.output.empty()) throw std::runtime_error(ended.errors);
   const auto swept = json::parse(ended.output)["sweeps"].at(0);
@@ -69,15 +88,15 @@ TEST(ProofGenerator, NoOwnerOfAnExactSelectorThatSweepsCleanIsOverItsBudget) {
     const auto drawn = world.database.sql("SELECT concat(pg_get_indexdef(to_regclass('post_team_id_idx')))");
     world.database.sql(drawn.ends_with("(team, id)") ? "ALTER INDEX post_team_id_idx RENAME TO by_team"
                                                      : "CREATE INDEX by_team ON post (team, id)");
-    const auto statement =
-        fmt::format("SELECT body FROM post WHERE team = $1 ORDER BY id {} LIMIT 5", seed % 2 == 0 ? "DESC" : "");
-    const bool is_clean = sweeps_clean(world, statement, seed);
-    world.database.sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off");
+    const ExactPage page(seed);
+    const bool is_clean = sweeps_clean(world, page);
+    if (page.is_pinned)
+      world.database.sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off");
     const auto worst = world.database.sql(
-        fmt::format("SELECT costliest({}, 'SELECT id::text FROM team', true)", sql::quote_literal(statement)));
+        fmt::format("SELECT costliest({}, {}, true)", sql::quote_literal(page.sql), sql::quote_literal(page.calls)));
     const bool is_healthy = std::stoi(worst) <= page_budget;
     ++counts[fmt::format("{} and {}", is_healthy ? "healthy" : "hurt", is_clean ? "clean" : "not clean")];
-    EXPECT_TRUE(is_healthy || !is_clean) << "seed " << seed << ": " << statement << " costs " << worst << " after "
+    EXPECT_TRUE(is_healthy || !is_clean) << "seed " << seed << ": " << page.sql << " costs " << worst << " after "
                                          << world.story;
   }
   fmt::print("Exact selectors: {}\n", counts);

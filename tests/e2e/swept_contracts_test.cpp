@@ -81,7 +81,7 @@ TEST_F(SweptContracts, AnExactSelectorWithOnlySamplesIsNotProvenWhereACommonValu
   };
   EXPECT_TRUE(finds_all_well(swept()));
   sql("UPDATE item SET shop = 777 WHERE id > 4000; CLUSTER item; ANALYZE item");
-  EXPECT_TRUE(swept()["not_shown"].dump().contains("the commonest values get another plan"));
+  EXPECT_TRUE(swept()["not_shown"].dump().contains("in the statistics get another plan"));
 }
 
 TEST_F(SweptContracts, AnExactPlanIsMadeForAnOwnerWhomAPredicateNames) {
@@ -103,6 +103,30 @@ TEST_F(SweptContracts, AnExactPlanIsMadeForTwoCommonValuesThatNoRowHas) {
       sweep_of("SELECT pad FROM item WHERE shop = $1 AND lane = $2 ORDER BY id LIMIT 4",
                "index: by_shop, overflow: page, params: [{name: shop, from: shop}, {name: lane, from: lane}]");
   EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForCursorsFromEndToEnd) {
+  set_up_and_wait("CREATE INDEX by_shop ON item (shop, id)");
+  const auto swept = [&] {
+    return sweep_of("SELECT pad FROM item WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 4",
+                    "index: by_shop, overflow: page, params: [{name: shop, from: shop}, {name: after, from: id}]");
+  };
+  EXPECT_TRUE(finds_all_well(swept())) << swept().dump(1);
+  sql("CREATE INDEX ON item (id)");
+  EXPECT_TRUE(swept()["not_shown"].dump().contains("in the statistics get another plan")) << swept().dump(1);
+}
+
+TEST_F(SweptContracts, AnExactPlanIsMadeForTheCommonestOwnerOfEachPartition) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item) PARTITION BY RANGE (shop); CREATE TABLE sale_1 PARTITION OF sale FOR VALUES FROM "
+      "(0) TO (500); CREATE TABLE sale_2 PARTITION OF sale DEFAULT; "
+      "INSERT INTO sale (id, shop, pad) SELECT g, g % 20, repeat('x', 400) FROM generate_series(1, 24000) g; INSERT "
+      "INTO sale (id, shop, pad) SELECT g, CASE WHEN g % 3 = 0 THEN 777 ELSE 1000 + g % 97 END, repeat('x', 400) FROM "
+      "generate_series(1, 3000) g; CREATE INDEX by_shop ON sale (shop, id); CREATE INDEX ON sale_2 (id)");
+  sql("DELETE FROM sale WHERE shop = 777");
+  sql("VACUUM sale");
+  const auto found = sweep_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 4", by_shop);
+  EXPECT_EQ(found["suspects"].at(0)["params"][0], "777") << found.dump(1);
 }
 
 TEST_F(SweptContracts, AnExactScanCrossesTheNullsInALaterPartOfItsCursor) {

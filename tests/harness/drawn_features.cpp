@@ -193,6 +193,7 @@ std::vector<Feature> statements_with_rival_plans() {
 
 std::vector<Feature> statements_of_one_table() {
   return {{whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
+          {whole, "SELECT body FROM reply WHERE team = $1 ORDER BY id LIMIT 5", {child_tables, dead_replies}},
           {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
            {purged, few_teams},
@@ -274,6 +275,11 @@ std::vector<Feature> other_ways_to_name_a_team() {
           {whole,
            "SELECT md5(x) FROM post AS p (id, team, author, gone, state, tags, body, x) WHERE team = $1 LIMIT 5",
            {long_note}},
+          {whole,
+           "SELECT body FROM post WHERE (team, nullif(author, 9))::seat = $1::seat ORDER BY body LIMIT 5",
+           {one_author},
+           "(((team, nullif(author, 9))::seat), id)",
+           "SELECT DISTINCT quote_literal((team, nullif(author, 9))::seat) FROM post"},
           {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 

@@ -34,7 +34,8 @@ enum class Damage : std::uint8_t {
   purged_pair,
   ownerless,
   spam_of_each_author,
-  left_by_vacuum
+  left_by_vacuum,
+  child_tables
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

@@ -93,7 +93,7 @@ ALTER TABLE post ADD FOREIGN KEY (team) REFERENCES team, ADD FOREIGN KEY (author
 ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATISTICS {4}, ALTER body SET STORAGE PLAIN;
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
-CREATE DOMAIN answered AS int CHECK (replies(VALUE) >= 0); CREATE EXTENSION pg_trgm;
+CREATE DOMAIN answered AS int CHECK (replies(VALUE) >= 0); CREATE EXTENSION pg_trgm; CREATE TYPE seat AS (team int, author int);
 CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post TO checker)",
         teams, storage_of_posts(), team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}),
         dice_.pick({"STABLE", "IMMUTABLE"})));
@@ -220,6 +220,13 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
         damage(Damage::busy_author);
         damage(Damage::dead_posts);
         return tell("VACUUM (INDEX_CLEANUP OFF) post, person");
+      case Damage::child_tables:
+        for (const int team : {victim_, victim_ + 1})
+          tell(fmt::format(
+              "CREATE TABLE IF NOT EXISTS reply_{0} (CHECK (team IN ({0}, {1}))) INHERITS (reply); INSERT INTO "
+              "reply_{0} (team, body) SELECT {0}, repeat('r', 1900) FROM generate_series(1, 200); ANALYZE reply_{0}",
+              team, teams - 1));
+        return;
       case Damage::ownerless:
         return tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "

@@ -1,0 +1,84 @@
+#include "sweep/unusual_calls.hpp"
+
+#include <ranges>
+#include <set>
+
+#include "collect/probe.hpp"
+#include "embedded/queries.hpp"
+#include "sql/index_condition.hpp"
+#include "sweep/unusual_owners.hpp"
+
+namespace scanbound::sweep {
+namespace {
+
+constexpr std::size_t most_plans = 2000;
+
+using Calls = std::set<sql::Values>;
+
+// What `query` finds of a key in the statistics of `table`. Those of an expression are its index's.
+sql::Values from_statistics(pg::Link& link, const char* query, Oid table, const std::string& index,
+                            const IndexFacts& facts, std::size_t key) {
+  sql::Values place{std::to_string(table), sql::column_of(facts.keys.at(key).text)};
+  if (!place.back()) {
+    const auto rows = pg::observe(link, embedded::queries::expression_statistics, {index, std::to_string(key + 1)});
+    if (!rows.empty()) place = {rows.front().text("index"), rows.front().text("name")};
+  }
+  sql::Values values;
+  for (const auto& row : pg::observe(link, query, place).all()) values.push_back(row.maybe_text("value"));
+  return values;
+}
+
+// Adds each call again with each of the values in that place, until there are too many.
+void vary(Calls& calls, std::size_t place, const sql::Values& values) {
+  for (auto call : Calls(calls)) {
+    for (const auto& value : values) {
+      call[place] = value;
+      if (calls.size() <= most_plans) calls.insert(call);
+    }
+  }
+}
+
+}  // namespace
+
+std::string why_some_call_may_flip(pg::Link& link, const SweptIndex& swept, const Member& member,
+                                   const sql::Values& call, const Spend& spend) {
+  const auto& index = swept.index();
+  const auto of_table = [&](const char* query, std::size_t key) {
+    return from_statistics(link, query, index.table_oid, index.sql_name, index, key);
+  };
+  Calls calls{call};
+  Calls extremes{call};
+  for (const auto& [place, key] : member.equal_keys) {
+    const auto common = of_table(embedded::queries::common_values, key);
+    sql::Values some;
+    for (const auto rank : some_ranks(common.size())) some.push_back(common[rank]);
+    vary(calls, place, some);
+    if (!common.empty()) vary(extremes, place, {common.front()});
+  }
+  // Each partition is planned by its own statistics.
+  for (const auto& part : index.parts) {
+    if (index.parts.size() == 1 || part.table_pages == 0) continue;
+    auto commonest = call;
+    for (const auto& [place, key] : member.equal_keys) {
+      const auto common =
+          from_statistics(link, embedded::queries::common_values, part.table_oid, part.sql_name, index, key);
+      if (!common.empty()) commonest[place] = common.front();
+    }
+    extremes.insert(std::move(commonest));
+  }
+  if (!member.cursor_keys.empty()) {
+    const auto& [place, key] =
+        *std::ranges::min_element(member.cursor_keys, {}, [](auto& each) { return each.second; });
+    vary(extremes, place, of_table(embedded::queries::cursor_values, key));
+  }
+  calls.merge(extremes);
+  calls.erase(call);
+  if (calls.size() >= most_plans) return "the statistics have too many values for a plan to be made for each";
+  const auto flips = [&](const sql::Values& each) {
+    spend(1);
+    return !collect::plans_soundly({link, *member.contract, member.role, swept.server}, *member.selector, index, each);
+  };
+  return std::ranges::any_of(calls, flips) ? "some values in the statistics get another plan" : "";
+}
+
+}  // namespace scanbound::sweep
