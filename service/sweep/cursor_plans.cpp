@@ -12,18 +12,22 @@ namespace scanbound::sweep {
 void OwnerSweep::try_first_page(const sql::Values& page, bool stands_for_others) {
   if (paging_->bounds().empty() || paging_->moves_a_window()) return;
   auto far = page;
+  auto near = page;
   auto null = page;
+  bool has_one = false;
   for (const auto& [key, bound] : paging_->bounds()) {
     null = with_key(selector_, null, key, std::nullopt);
-    if (!far_cursors_.contains(key))
-      far_cursors_[key] = before_every_row(type_of(app(), *table_, bound.key), bound.test);
-    if (far_cursors_[key]) {
-      far = with_key(selector_, far, key, far_cursors_[key]);
-    } else if (paging_->bounds().size() == 1) {
-      withdrawal_ = fmt::format("no value of {} could be made up for a first page", key);
-    }
+    if (!cursor_types_.contains(key)) cursor_types_[key] = type_of(app(), *table_, bound.key);
+    const auto value = before_every_row(cursor_types_[key], bound.test);
+    if (!value) continue;
+    has_one = true;
+    far = with_key(selector_, far, key, value);
+    const auto& own = page[std::ranges::find(selector_.params, key, &Parameter::from) - selector_.params.begin()];
+    near = with_key(selector_, near, key, before_its_own_row(cursor_types_[key], bound.test, own));
   }
-  for (const auto& call : {far, paging_->may_be_null() ? null : page}) {
+  if (!has_one)
+    withdrawal_ = fmt::format("no value of {} could be made up for a first page", paging_->bounds().begin()->first);
+  for (const auto& call : {far, near, paging_->may_be_null() ? null : page}) {
     if (call == page || !first_pages_.insert(call).second) continue;
     const auto plan = require_within_budget(call, "a first page, from a cursor before every row,");
     if (plan && stands_for_others) bound_->allow_for(*plan, work_in(*plan, call));

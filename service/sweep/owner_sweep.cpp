@@ -286,7 +286,7 @@ void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
     tried.leaves_stretch |= !stays;
     if (!is_as_walked(trial->plan, params)) tried.unwalked_ends.push_back(end);
   }
-  if (!tried.ranges.empty()) try_first_page(tried.ranges.front(), stands_for_others);
+  for (const auto& end : tried.ranges) try_first_page(end, stands_for_others);
 }
 
 void OwnerSweep::try_owner(const CountedOwner& owner, bool is_typical) {

@@ -202,8 +202,8 @@ class OwnerSweep {
   bool lacks_other_values_ = false;                  // An owner's size does not cover all of their values.
 
   std::optional<Paging> paging_;
-  bool cursor_may_stray_ = false;  // So no walk speaks for an owner's pages.
-  std::map<std::string, sql::Value> far_cursors_;
+  bool cursor_may_stray_ = false;                                    // So no walk speaks for an owner's pages.
+  std::map<std::string, std::string> cursor_types_;                  // By their `from`.
   std::vector<std::pair<std::string, sql::Value>> sampled_cursors_;  // With their `from`.
   bool some_cursor_sorts_ = false;
   std::set<sql::Values> first_pages_;

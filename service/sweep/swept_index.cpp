@@ -29,6 +29,17 @@ std::optional<std::string> why_outside_the_contract(const Range& range) {
   return std::nullopt;
 }
 
+// Not so on the inner side of a join, in a subquery for each row, or in each parallel worker.
+bool runs_once(const sql::Plan& plan, std::size_t node) {
+  static constexpr std::string_view once[] = {"Outer", "InitPlan", "Subquery", "Member"};
+  for (; plan.nodes[node].parent; node = *plan.nodes[node].parent) {
+    if (!std::ranges::contains(once, plan.nodes[node].relationship) ||
+        plan.nodes[*plan.nodes[node].parent].type.starts_with("Gather"))
+      return false;
+  }
+  return true;
+}
+
 // The argument is that a read costs no more than the stretch of index that it walks, and that stretch's heap pages.
 std::optional<std::string> why_not_bounded(const Range& range, std::int64_t block_size, int server_version) {
   const auto& index = *range.index;
@@ -46,6 +57,7 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
   const auto reads_more = [](auto& node) { return !node.relation.empty() || node.type == "Function Scan"; };
   if (std::cmp_greater(std::ranges::count_if(nodes, reads_more), range.generic.scans.size()))
     return "it also reads other rows";
+  if (!runs_once(*range.evidence.generic.plan, top)) return "one call may run its LIMIT several times";
   const bool index_only = nodes[range.generic.scans.front()].type == "Index Only Scan";
   for (const auto& part : index.parts) {
     if (!index_only && part.has_toasted_values) return "the table has values in TOAST, which a sweep does not fetch";

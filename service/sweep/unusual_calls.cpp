@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "collect/index_key.hpp"
 #include "collect/probe.hpp"
 #include "embedded/queries.hpp"
 #include "sql/index_condition.hpp"
@@ -36,6 +37,27 @@ void vary(Calls& calls, std::size_t place, const sql::Values& values) {
       if (calls.size() <= most_plans) calls.insert(call);
     }
   }
+}
+
+// The statistics may name every owner that the walk has sampled. One who has come since gets another estimate.
+bool flips_for_a_newcomer(const collect::Application& app, const IndexFacts& index, const Member& member,
+                          const sql::Values& call) {
+  sql::Values unknown;  // For each key.
+  {
+    pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
+    for (const auto& key : collect::read_index_keys(transaction, index.oid)) {
+      const auto type =
+          transaction.ask("SELECT $1::pg_catalog.regtype::pg_catalog.text AS name", {key.type}).front().text("name");
+      unknown.push_back(value_of_type(type.substr(type.rfind('.') + 1)));
+    }
+  }
+  return std::ranges::any_of(member.equal_keys, [&](const auto& each) {
+    auto made_up = call;
+    if (each.second < unknown.size()) made_up[each.first] = unknown[each.second];
+    return made_up[each.first] &&
+           !collect::plans_soundly(app, *member.selector, index, made_up,
+                                   {{"enable_partition_pruning", "off"}, {"constraint_exclusion", "off"}});
+  });
 }
 
 }  // namespace
@@ -74,9 +96,11 @@ std::string why_some_call_may_flip(pg::Link& link, const SweptIndex& swept, cons
   calls.merge(extremes);
   calls.erase(call);
   if (calls.size() >= most_plans) return "the statistics have too many values for a plan to be made for each";
+  const collect::Application app{link, *member.contract, member.role, swept.server};
+  if (flips_for_a_newcomer(app, index, member, call)) return "an owner whom the statistics lack gets another plan";
   const auto flips = [&](const sql::Values& each) {
     spend(1);
-    return !collect::plans_soundly({link, *member.contract, member.role, swept.server}, *member.selector, index, each);
+    return !collect::plans_soundly(app, *member.selector, index, each);
   };
   return std::ranges::any_of(calls, flips) ? "some values in the statistics get another plan" : "";
 }

@@ -22,7 +22,8 @@ bool is_like_text(const std::string& type) {
   return std::ranges::contains(types, type);
 }
 
-// It is drawn at random, since any fixed one may be an application's own, as the year 2999 often is.
+}  // namespace
+
 sql::Value value_of_type(const std::string& type) {
   const auto drawn = std::random_device()() % 1'000'000'000;
   if (type == "uuid") return fmt::format("5ca4b0d0-0000-4000-8000-{:012}", drawn);
@@ -35,8 +36,6 @@ sql::Value value_of_type(const std::string& type) {
     return fmt::format("{}-{:02}-{:02}", 3000 + drawn % 6000, 2 + drawn / 6000 % 10, 2 + drawn / 60'000 % 26);
   return std::nullopt;
 }
-
-}  // namespace
 
 std::string type_of(const collect::Application& app, const TableOutline& table, const std::string& key) try {
   const auto column = table.columns.find(sql::column_of(key).value_or(""));
@@ -57,6 +56,10 @@ std::string type_of(const collect::Application& app, const TableOutline& table, 
 sql::Value before_every_row(const std::string& type, sql::Test side) {
   if (is_like_text(type)) return side == sql::Test::upper_bound ? "zzzzzzzz" : "";
   return sql::far_value(type, side);
+}
+
+sql::Value before_its_own_row(const std::string& type, sql::Test side, const sql::Value& own) {
+  return own && is_like_text(type) && side == sql::Test::upper_bound ? *own + "z" : before_every_row(type, side);
 }
 
 OwnersWithoutRows owners_without_rows(const collect::Application& app, const TableOutline& table,

@@ -14,6 +14,12 @@ std::string type_of(const collect::Application& app, const TableOutline& table, 
 
 /// What an application sends as the cursor of its first page. NULL for a type of which no such value is known.
 sql::Value before_every_row(const std::string& type, sql::Test side);
+/// The same, and sure to lie before the row that has `own`. No text is after all others in every script.
+sql::Value before_its_own_row(const std::string& type, sql::Test side, const sql::Value& own);
+
+/// One that no row is likely to have. It is drawn at random, since any fixed one may be an application's own, as the
+/// year 2999 often is. NULL for a type of which no value is known.
+sql::Value value_of_type(const std::string& type);
 
 struct OwnersWithoutRows {
   sql::Values keys;

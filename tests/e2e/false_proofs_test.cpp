@@ -303,6 +303,26 @@ constexpr Trap traps[] = {
      "id)",
      "DELETE FROM item WHERE id BETWEEN 100 AND 3999",
      "SELECT pad FROM item WHERE shop = $1 AND id < $2 ORDER BY id DESC LIMIT 5", "777, 2147483647"},
+    {"AFirstPageOfACursorThatAnEnumLeads",
+     "CREATE TABLE doc AS SELECT g AS id, CASE g WHEN 587 THEN (SELECT string_agg(md5(n::text), '') FROM "
+     "generate_series(1, 40000) n) END AS body FROM generate_series(1, 20000) g; ALTER TABLE doc ADD PRIMARY KEY (id); "
+     "CREATE TYPE urge AS ENUM ('low', 'high'); CREATE TABLE task AS SELECT id, id % 20 AS shop, CASE WHEN id > 300 "
+     "THEN 'high' ELSE 'low' END::urge AS urge, state FROM item WHERE id <= 600; INSERT INTO task VALUES (9999, 7, "
+     "'high', 'done'); CREATE INDEX ON task (shop, urge, id) WHERE state = 'open'",
+     "",
+     "SELECT (SELECT md5(body) FROM doc WHERE doc.id = task.id) FROM task WHERE shop = $1 AND state = 'open' AND "
+     "(urge, id) < ($2, $3) ORDER BY urge DESC, id DESC LIMIT 5",
+     "7, 'high', 9999"},
+    {"AFirstPageOfTextThatSortsLate",
+     "CREATE TABLE doc AS SELECT g AS id, CASE g WHEN 587 THEN (SELECT string_agg(md5(n::text), '') FROM "
+     "generate_series(1, 40000) n) END AS body FROM generate_series(1, 20000) g; ALTER TABLE doc ADD PRIMARY KEY (id); "
+     "CREATE TABLE task AS SELECT id, id % 20 AS shop, 'zzzzzzzzz' || 1000 + id AS code, state FROM item WHERE id <= "
+     "600; INSERT INTO task VALUES (9999, 7, 'zzzzzzzzz9', 'done'); CREATE INDEX ON task (shop, code, id) WHERE state "
+     "= 'open'",
+     "",
+     "SELECT (SELECT md5(body) FROM doc WHERE doc.id = task.id) FROM task WHERE shop = $1 AND state = 'open' AND code "
+     "< $2 ORDER BY code DESC LIMIT 5",
+     "7, 'zzzzzzzzz9'"},
     {"AnOwnerWithNoRowsBesideAFarDate",
      "ALTER TABLE item ADD due date, ALTER due SET STATISTICS 1; UPDATE item SET due = CASE id % 5 WHEN 0 THEN "
      "'2999-01-01' ELSE date '2020-01-01' + id % 5 % 3 END; CREATE INDEX ON item (due)",

@@ -55,6 +55,10 @@ struct ExactPage {
       params = "params: [{name: team}], samples: [[40]]";
     }
     sql = fmt::format("SELECT body FROM post WHERE team = $1{} ORDER BY id {} LIMIT 5", cursor, descends ? "DESC" : "");
+    if (seed % 11 == 0)
+      sql = fmt::format(
+          "SELECT page.* FROM (SELECT generate_series(1, 9) AS n) runs, LATERAL (SELECT n, body FROM {}) page",
+          sql.substr(sql.find("post")));
   }
 
   bool is_pinned;

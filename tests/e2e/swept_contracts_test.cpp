@@ -129,6 +129,27 @@ TEST_F(SweptContracts, AnExactPlanIsMadeForTheCommonestOwnerOfEachPartition) {
   EXPECT_EQ(found["suspects"].at(0)["params"][0], "777") << found.dump(1);
 }
 
+TEST_F(SweptContracts, AnExactPlanIsMadeForAnOwnerWhoHasComeSinceTheStatistics) {
+  set_up_and_wait(
+      "INSERT INTO item (shop) SELECT 0 FROM generate_series(1, 12000); UPDATE item SET shop = id % 10 * 2; CREATE "
+      "INDEX by_shop ON item (shop, id) INCLUDE (pad); CREATE INDEX ON item (shop)");
+  sql("INSERT INTO item (shop) SELECT 15 FROM generate_series(1, 2000)");
+  const auto found = sweep_of("SELECT state FROM item WHERE shop = $1 ORDER BY id LIMIT 4", by_shop);
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AnExactLimitThatRunsForEachOfSomeValuesIsNotBoundedByTheWalk) {
+  set_up_and_wait(
+      "UPDATE item SET shop = CASE WHEN id % 40 = 0 THEN 77 ELSE id / 200 * 2 END, lane = id / 40 % 20; CREATE INDEX "
+      "by_shop ON item (shop, lane, id); CREATE INDEX ON item (id); CLUSTER item USING item_id_idx; DROP INDEX "
+      "item_id_idx");
+  const auto found = sweep_of(
+      "SELECT page.* FROM (SELECT generate_series(0, 19) AS n) lanes, LATERAL (SELECT pad FROM item WHERE shop = $1 "
+      "AND lane = n ORDER BY id LIMIT 4) page",
+      by_shop);
+  EXPECT_TRUE(found["suspects"].dump().contains(R"(["77"])")) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactScanCrossesTheNullsInALaterPartOfItsCursor) {
   set_up_and_wait(
       "ALTER TABLE item ALTER id DROP NOT NULL; UPDATE item SET lane = id; INSERT INTO item (shop, lane) SELECT 1000 + "
