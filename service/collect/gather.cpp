@@ -14,6 +14,7 @@
 #include "collect/probe.hpp"
 #include "collect/ranges.hpp"
 #include "collect/server.hpp"
+#include "collect/vacuum_ages.hpp"
 #include "collect/whole_read.hpp"
 #include "embedded/queries.hpp"
 #include "measure/scans.hpp"
@@ -182,6 +183,7 @@ Evidence gather(const std::vector<Contract>& contracts, pg::Link& link, const st
       attempt(seen.failure, [&] { gather_contract(link, contract, server, more_ranges, seen); });
     }
     if (server.sees_all_backends && before) evidence.horizon = read_horizon_again(link, server, *before);
+    catch_up_vacuum_ages(link, evidence);
     if (server.old_statistics == 0 || !before) return;
     for (const auto& slot : pg::observe(link, embedded::queries::catalog_slot).all())
       server.catalog_slot = slot.text("name");

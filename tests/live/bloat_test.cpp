@@ -75,6 +75,16 @@ TEST_F(Bloat, AnotherDatabaseHoldsThroughAnIdButNotASnapshot) {
   EXPECT_EQ(check(), Status::ok);
 }
 
+TEST_F(Bloat, AWriterElsewhereThatBeganRightAfterAVacuumHasNotOutlastedIt) {
+  Database other;
+  pg::Connection writer(other.dsn("postgres"));
+  vacuum();
+  run(writer, "BEGIN; SELECT txid_current()");
+  rewrite_range(*this, 20);
+  EXPECT_EQ(check(), Status::degraded);
+  EXPECT_EQ(maintenance(), "vacuum");
+}
+
 TEST_F(Bloat, AStatementThatHasOnlyJustBegunIsNotBlamed) {
   const std::jthread reporter([&] {
     pg::Connection connection(dsn("postgres"));
