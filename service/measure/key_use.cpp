@@ -10,11 +10,17 @@ namespace scanbound {
 KeyUses::KeyUses(const IndexOutline& index, const sql::PlanNode& scan) : keys(index.keys.size()) {
   using sql::Comparison;
   const auto index_keys = index.key_texts();
+  // A column may be a key twice, with another collation or operator class. No plan shows which is tested.
+  const auto last_place_of = [&](const auto& key) {
+    return sql::find_key(index_keys, key).transform([&](std::size_t place) -> std::size_t {
+      return std::ranges::find_last(index_keys, index_keys[place]).begin() - index_keys.begin();
+    });
+  };
   for (const auto& condition : sql::read_index_condition(scan.index_condition)) {
-    const auto first = sql::find_key(index_keys, condition.keys.front());
+    const auto first = last_place_of(condition.keys.front());
     auto next = first;  // Of the keys that a row comparison starts the scan by.
     for (const auto& key : condition.keys) {
-      const auto position = sql::find_key(index_keys, key);
+      const auto position = last_place_of(key);
       if (!position) continue;
       auto& use = keys[*position];
       use.not_null |= condition.comparison == Comparison::not_null;

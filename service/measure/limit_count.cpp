@@ -1,5 +1,6 @@
 #include "measure/limit_count.hpp"
 
+#include <ranges>
 #include <span>
 
 #include "sql/quote.hpp"
@@ -46,10 +47,35 @@ LimitCount count_of_block(const sql::Block& block, const Selector& selector, con
   return count;
 }
 
-// The planner makes no node for a lone OFFSET 0.
-bool makes_a_node(const sql::Block& block) { return block.limit || (block.has_offset && block.offset.constant != 0); }
+// The blocks whose LIMIT or OFFSET may be that of the Limit that has `below` others between it and the scan. None
+// unless the text has as many over that table as the plan has: a view or a WITH query may lie between them.
+std::vector<const sql::Block*> blocks_over(const sql::Plan& plan, std::size_t scan, std::size_t below,
+                                           const sql::Statement& statement) {
+  const auto& alias = plan.nodes[scan].alias;
+  // EXPLAIN numbers the partitions and repeats of `item` as item_1, item_2.
+  const bool is_written = std::ranges::contains(statement.sources, alias, &sql::Source::alias);
+  const auto written = is_written ? alias : alias.substr(0, alias.rfind('_'));
+  std::vector<const sql::Block*> blocks;
+  for (const auto& source : statement.sources) {
+    if (source.alias != written) continue;
+    std::vector<const sql::Block*> over;
+    for (std::optional at = source.block; at; at = statement.blocks[*at].parent) {
+      if (makes_a_limit_node(statement.blocks[*at])) over.push_back(&statement.blocks[*at]);
+    }
+    if (std::ssize(over) == limits_over(plan, scan) && below < over.size()) blocks.push_back(over[below]);
+  }
+  return blocks;
+}
 
 }  // namespace
+
+bool makes_a_limit_node(const sql::Block& block) {
+  return block.limit || (block.has_offset && block.offset.constant != 0);
+}
+
+std::ptrdiff_t limits_over(const sql::Plan& plan, std::size_t node) {
+  return std::ranges::count_if(plan.consumers(node), [&](auto above) { return plan.nodes[above].type == "Limit"; });
+}
 
 LimitCount limit_count(const sql::Plan& plan, std::size_t node, const Selector& selector, const sql::Values& values) {
   // Down to the source of its rows, counting the Limits on the way.
@@ -63,33 +89,27 @@ LimitCount limit_count(const sql::Plan& plan, std::size_t node, const Selector& 
     below += plan.nodes[scan].type == "Limit" ? 1 : 0;
   }
   const auto& statement = selector.statement;
-  const auto& alias = plan.nodes[scan].alias;
-  std::vector<const sql::Block*> blocks;
-  // EXPLAIN numbers the partitions and repeats of `item` as item_1, item_2.
-  const bool is_written = std::ranges::contains(statement.sources, alias, &sql::Source::alias);
-  const auto written = is_written ? alias : alias.substr(0, alias.rfind('_'));
-  for (const auto& source : statement.sources) {
-    if (source.alias != written) continue;
-    auto to_pass = below;
-    for (std::optional at = source.block; at; at = statement.blocks[*at].parent) {
-      if (makes_a_node(statement.blocks[*at]) && to_pass-- == 0) blocks.push_back(&statement.blocks[*at]);
-    }
-  }
+  auto blocks = blocks_over(plan, scan, below, statement);
   // The planner reads min() and max() as a subquery with LIMIT 1.
   const auto& above = plan.nodes[plan.nodes[node].parent.value_or(node)];
+  const auto reads_on = [](const sql::Block& block) {
+    return block.has_offset || (block.limit && block.limit->with_ties);
+  };
   if (plan.nodes[node].supplies_value() && above.type == "Result" && plan.nodes[node].estimated_rows == 1 &&
-      blocks.empty())
+      blocks.empty() && std::ranges::none_of(statement.blocks, reads_on))
     return {1};
   for (const auto& block : blocks.empty() ? std::span(statement.blocks) : std::span<const sql::Block>()) {
-    if (makes_a_node(block)) blocks.push_back(&block);
+    if (makes_a_limit_node(block)) blocks.push_back(&block);
   }
-  std::optional<LimitCount> largest;
-  const auto size = [](const LimitCount& count) { return count.rows.value_or(largest_count) + count.skipped; };
-  for (const auto* block : blocks) {
-    if (const auto count = count_of_block(*block, selector, values); !largest || size(count) > size(*largest))
-      largest = count;
-  }
-  return largest.value_or(LimitCount{.rows = selector.limits.rows, .is_guessed = true});
+  if (blocks.empty()) return {.rows = selector.limits.rows, .is_guessed = true};
+  const auto counts =
+      blocks | std::views::transform([&](const auto* block) { return count_of_block(*block, selector, values); });
+  auto largest = std::ranges::max(
+      counts, {}, [](const LimitCount& count) { return count.rows.value_or(largest_count) + count.skipped; });
+  largest.with_ties = std::ranges::any_of(counts, &LimitCount::with_ties);
+  largest.is_guessed = std::ranges::any_of(counts, &LimitCount::is_guessed) ||
+                       limits_over(plan, scan) > std::ranges::count_if(statement.blocks, makes_a_limit_node);
+  return largest;
 }
 
 }  // namespace scanbound

@@ -11,15 +11,36 @@
 namespace scanbound {
 namespace {
 
-// To sort by random(), it reads all rows each time.
+bool draws(const sql::Expression& part) {
+  return part.calls("random") || part.calls("gen_random_uuid") || part.calls("uuid_generate_v4") ||
+         part.calls("uuidv4");
+}
+
+bool any_draws(const std::vector<std::string>& texts) {
+  return std::ranges::any_of(texts, [](const std::string& text) { return sql::parse_expression(text).has(draws); });
+}
+
+// To sort by random(), it reads all rows each time. But the draw then picks the rows for which more is read.
 bool reads_at_random(const BestPlan& best, const Selector& selector) {
-  int draws = 0;
+  int written = 0;
   const auto& tree = *selector.statement.reading_tree;
-  tree.for_each_expression([&](const sql::Expression& part) { draws += part.calls("random") ? 1 : 0; });
-  for (const auto& key : tree.order) draws -= key.value.calls("random") ? 1 : 0;
-  return draws > 0 || std::ranges::any_of(best.plan.nodes, [](const sql::PlanNode& node) {
-           return node.type == "Sample Scan" || node.filter.contains("random(");
-         });
+  tree.for_each_expression([&](const sql::Expression& part) { written += part.calls("random") ? 1 : 0; });
+  for (const auto& key : tree.order) written -= key.value.calls("random") ? 1 : 0;
+  const auto& nodes = best.plan.nodes;
+  const bool has_subquery =
+      std::ranges::any_of(nodes, [](auto& node) { return !node.subplan.empty() || node.type == "Subquery Scan"; });
+  const bool reads_more =
+      has_subquery || !best.schema.only_scans_read() || std::ranges::any_of(best.schema.tables, has_toasted_values);
+  const auto is_join = [&](std::size_t node) { return !nodes[node].join_type.empty(); };
+  for (const auto& [place, node] : std::views::enumerate(nodes)) {
+    if (node.type == "Sample Scan" ||
+        any_draws({node.filter, node.index_condition, node.join_filter, node.one_time_filter, node.function_call}))
+      return true;
+    if (has_subquery && any_draws(node.output)) return true;
+    if (any_draws(node.sort_keys) && (reads_more || std::ranges::any_of(best.plan.consumers(place), is_join)))
+      return true;
+  }
+  return written > 0;
 }
 
 }  // namespace

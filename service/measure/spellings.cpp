@@ -46,6 +46,13 @@ std::optional<std::string> renamed_columns(const BestPlan& best, const std::stri
   return fmt::format("a view or a policy that it reaches was not understood: {}", error.what());
 }
 
+// Whether a row's own value, sent as the parameter, comes out as that value.
+bool passes_on(const sql::Expression& part) {
+  const bool wraps = part.form == sql::Form::cast || part.form == sql::Form::collate || part.calls("lower") ||
+                     part.calls("upper") || part.calls("coalesce") || part.calls("nullif");
+  return part.form == sql::Form::parameter || (wraps && passes_on(part.operands.front()));
+}
+
 struct Uses {
   std::set<std::vector<std::string>> spellings;  // Each is the casts, collations and letter cases around a parameter.
   bool has_odd_cast = false;
@@ -96,6 +103,15 @@ std::vector<std::string> doubts_of_spelling(const BestPlan& best, const Selector
   const auto scan = owner_scan(best, selector);
   const auto* table = scan ? best.schema.table_of(best.plan.nodes[*scan]) : nullptr;
   if (table == nullptr || !selector.names_owners()) return doubts;
+  for (const auto& term : all_terms_of(best.plan, *scan)) {
+    for (const auto number :
+         term.test == sql::Test::equal && !passes_on(term.value) ? term.value.parameters() : std::set<std::size_t>()) {
+      if (owners.contains(number) && owners.at(number) == term.key)
+        doubts.push_back(fmt::format(
+            "${} is changed before it is compared with {}, so `from` does not give the value that finds a row", number,
+            term.key));
+    }
+  }
   for (const auto& from : std::views::values(owners)) {
     const auto column = table->columns.find(sql::column_of(from).value_or(""));
     if (column != table->columns.end() && column->second.type == "real")

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "measure/limit_count.hpp"
 #include "rules/plan_clause.hpp"
 #include "rules/wording.hpp"
 
@@ -12,14 +13,14 @@ namespace {
 struct Bound {
   const sql::Limit* limit = nullptr;
   bool offset = false;
-  std::size_t limits_above = 0;
+  std::ptrdiff_t limits_above = 0;
 };
 
 Bound bound_over(const sql::Statement& statement, std::size_t block) {
   Bound bound;
   for (std::optional at = block; at; at = statement.blocks[*at].parent) {
     const auto& each = statement.blocks[*at];
-    bound.limits_above += each.limit || each.has_offset ? 1 : 0;
+    bound.limits_above += makes_a_limit_node(each) ? 1 : 0;
     if (bound.limit != nullptr) continue;
     bound.offset |= each.has_offset;
     if (each.limit) bound.limit = &*each.limit;
@@ -52,8 +53,7 @@ std::vector<Bound> candidate_bounds(const Range& range) {
   const auto& plan = *range.evidence.generic.plan;
   const auto& scan = plan.nodes[*range.generic.anchor];
   if (!range.generic.limit) return {Bound{}};
-  const auto in_plan = static_cast<std::size_t>(std::ranges::count_if(
-      plan.consumers(*range.generic.anchor), [&](auto node) { return plan.nodes[node].type == "Limit"; }));
+  const auto in_plan = limits_over(plan, *range.generic.anchor);
   auto bounds = bounds_by_name(statement, range.index != nullptr ? range.index->table : scan.relation, scan.alias);
   const auto limits_in_text = [](const sql::Block& block) { return block.limit || block.has_offset; };
   if (std::ranges::none_of(statement.blocks, limits_in_text)) return bounds;

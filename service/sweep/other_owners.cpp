@@ -82,7 +82,7 @@ void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   may_read_ahead_ |= std::ranges::contains(plan.nodes, "Limit", &sql::PlanNode::type) &&
                      std::ranges::any_of(plan.nodes, [](auto& node) { return node.type.starts_with("Gather"); });
   for (const auto& node : plan.nodes) {
-    if (node.type != "Seq Scan" || node.loops == 0 || node.filter.empty()) continue;
+    if (node.type != "Seq Scan" || node.loops == 0) continue;
     if (const auto* table = best_.schema.table_of(node))
       largest_scanned_ = std::max(largest_scanned_, table->parts.at(node.schema + "." + node.relation).pages);
   }

@@ -16,6 +16,11 @@ struct Trap {
 // NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 void PrintTo(const Trap& trap, std::ostream* out) { *out << trap.name; }
 
+constexpr const char* a_shop_whose_lanes_tie =
+    "CREATE TABLE sale AS SELECT g AS id, g % 200 AS shop, CASE g % 200 WHEN 77 THEN 0 ELSE g END AS lane, repeat('x', "
+    "400) AS pad FROM generate_series(1, 30000) g WHERE g % 200 <> 77 OR g < 28000; INSERT INTO sale SELECT g, 1000 + "
+    "g, g FROM generate_series(1, 10) g; CREATE INDEX ON sale (shop, lane); CREATE VIEW shown AS SELECT * FROM sale";
+
 constexpr Trap traps[] = {
     {"APairOfCommonValuesThatNoRowHas",
      "UPDATE item SET shop = 1 + id % 2, lane = 1 + id % 2 WHERE id % 11 > 0; CREATE INDEX ON item (id); CREATE INDEX "
@@ -323,6 +328,14 @@ constexpr Trap traps[] = {
      "SELECT (SELECT md5(body) FROM doc WHERE doc.id = task.id) FROM task WHERE shop = $1 AND state = 'open' AND code "
      "< $2 ORDER BY code DESC LIMIT 5",
      "7, 'zzzzzzzzz9'"},
+    {"TiesInAChainOfWithQueries", a_shop_whose_lanes_tie, "",
+     "WITH mine AS (SELECT * FROM sale WHERE shop = $1), top AS (SELECT * FROM mine ORDER BY lane FETCH FIRST 3 ROWS "
+     "WITH TIES) SELECT pad FROM top ORDER BY id LIMIT 5",
+     "77"},
+    {"TiesOverAView", a_shop_whose_lanes_tie, "",
+     "SELECT pad FROM (SELECT * FROM shown WHERE shop = $1 ORDER BY lane FETCH FIRST 3 ROWS WITH TIES) top ORDER BY id "
+     "LIMIT 5",
+     "77"},
     {"AnOwnerWithNoRowsBesideAFarDate",
      "ALTER TABLE item ADD due date, ALTER due SET STATISTICS 1; UPDATE item SET due = CASE id % 5 WHEN 0 THEN "
      "'2999-01-01' ELSE date '2020-01-01' + id % 5 % 3 END; CREATE INDEX ON item (due)",

@@ -189,6 +189,13 @@ TEST_F(ProofPremises, ACallThatMayCostMoreNextTimeIsNotProven) {
   EXPECT_TRUE(doubts("SELECT pad FROM item WHERE shop = $1 AND random() < 0.5 LIMIT 5").contains("at random"));
   EXPECT_EQ(doubts("SELECT pad FROM item WHERE shop = $1 ORDER BY random() LIMIT 5"), "[]");
   EXPECT_TRUE(doubts("SELECT pad FROM large WHERE state IS NOT NULL LIMIT 5").contains("where the last one ended"));
+  EXPECT_TRUE(doubts("SELECT pad FROM large LIMIT 5").contains("where the last one ended"));
+  sql("CREATE VIEW picked AS SELECT * FROM item WHERE shop = (SELECT (200 * random())::int)");
+  for (const auto* statement : {"SELECT (SELECT max(pad) FROM item WHERE shop = mine.id) FROM item mine WHERE shop = "
+                                "$1 ORDER BY random() LIMIT 1",
+                                "SELECT pad FROM picked LIMIT 1",
+                                "SELECT pad FROM item WHERE shop = $1 AND gen_random_uuid()::text < '8' LIMIT 5"})
+    EXPECT_TRUE(doubts(statement).contains("at random")) << statement;
 }
 
 TEST_F(ProofPremises, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {

@@ -150,6 +150,32 @@ TEST_F(SweptContracts, AnExactLimitThatRunsForEachOfSomeValuesIsNotBoundedByTheW
   EXPECT_TRUE(found["suspects"].dump().contains(R"(["77"])")) << found.dump(1);
 }
 
+TEST_F(SweptContracts, AnExactScanOfAColumnThatIsAKeyTwiceMayFilterByTheSecond) {
+  set_up_and_wait(
+      "INSERT INTO item (shop, pad) SELECT g % 20, '' FROM generate_series(1, 40000) g; CREATE INDEX by_shop ON item "
+      "(shop, state, state text_pattern_ops)");
+  sql("INSERT INTO item (shop, state) SELECT 113, 'a' || string_agg(md5(g || '-' || part), '') FROM generate_series(1, "
+      "600) g, generate_series(1, 25) part GROUP BY g");
+  const auto found =
+      sweep_of("SELECT pad FROM item WHERE shop = $1 AND state ~>=~ 'o' ORDER BY state LIMIT 4", by_shop);
+  EXPECT_TRUE(found["suspects"].dump().contains(R"(["113"])")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AFunctionsLimitIsNotTakenForTheOneInTheText) {
+  set_up_and_wait(
+      "CREATE INDEX by_shop ON item (shop, lane); CREATE FUNCTION best(int) RETURNS SETOF item STABLE LANGUAGE sql AS "
+      "'SELECT * FROM item WHERE shop = $1 ORDER BY lane FETCH FIRST 3 ROWS WITH TIES'");
+  const auto found = sweep_of("SELECT pad FROM (SELECT * FROM best($1) ORDER BY id LIMIT 4) top OFFSET 0", by_shop);
+  EXPECT_TRUE(found["not_shown"].dump().contains("its LIMIT was not shown")) << found.dump(1);
+}
+
+TEST_F(SweptContracts, AFromThatDoesNotUndoWhatTheStatementDoesToItsParameterProvesNothing) {
+  set_up_and_wait("CREATE INDEX ON item (shop)");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 + 1 ORDER BY id LIMIT 4",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_TRUE(found["not_shown"].dump().contains("is changed before it is compared")) << found.dump(1);
+}
+
 TEST_F(SweptContracts, AnExactScanCrossesTheNullsInALaterPartOfItsCursor) {
   set_up_and_wait(
       "ALTER TABLE item ALTER id DROP NOT NULL; UPDATE item SET lane = id; INSERT INTO item (shop, lane) SELECT 1000 + "

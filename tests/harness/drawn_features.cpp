@@ -195,6 +195,11 @@ std::vector<Feature> statements_of_one_table() {
   return {{whole, "SELECT count(body) FROM reply WHERE team = $1", {replies}},
           {whole, "SELECT body FROM reply WHERE team = $1 ORDER BY id LIMIT 5", {child_tables, dead_replies}},
           {whole,
+           "WITH own AS (SELECT * FROM post WHERE team = $1), top AS (SELECT * FROM own ORDER BY id / 10 FETCH FIRST 3 "
+           "ROWS WITH TIES) SELECT body FROM top ORDER BY id LIMIT 5",
+           {same_ids},
+           "(team, (id / 10))"},
+          {whole,
            "SELECT id, body FROM post WHERE abs(team) = $1 ORDER BY id DESC LIMIT 5",
            {purged, few_teams},
            "(abs(team), id)"},

@@ -35,7 +35,8 @@ enum class Damage : std::uint8_t {
   ownerless,
   spam_of_each_author,
   left_by_vacuum,
-  child_tables
+  child_tables,
+  same_ids
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

@@ -227,6 +227,9 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
               "reply_{0} (team, body) SELECT {0}, repeat('r', 1900) FROM generate_series(1, 200); ANALYZE reply_{0}",
               team, teams - 1));
         return;
+      case Damage::same_ids:
+        add_posts("state", "'open'");
+        return tell(fmt::format("UPDATE post SET id = 1 WHERE team = {}", victim_));
       case Damage::ownerless:
         return tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "
