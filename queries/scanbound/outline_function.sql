@@ -4,15 +4,18 @@
 -- there to see, names no table, and calls nothing that was written in SQL or a procedural language.
 -- That is only a guess, so `may_look_up` is true of all but those that are known to read nothing: the IMMUTABLE ones
 -- in C but for those that describe the server, and some STABLE ones.
--- A type counts with all that it is made of. A function that makes a record of JSON may check any domain.
+-- A type counts with all that it is made of. A function that makes a record of JSON or hstore may check any domain.
+-- The server records no dependency on its own functions, so those of a constraint are read from its tree.
 WITH RECURSIVE typed (oid) AS (
   SELECT oid FROM pg_type
-  WHERE typname = $2 OR $2 ~ 'json.*_record' AND typtype = 'd' AND oid >= 16384
+  WHERE typname = $2 OR $2 ~ 'json.*_record|^populate_record$|^#=$' AND typtype = 'd' AND oid >= 16384
   UNION
   SELECT part FROM typed JOIN pg_type AS t USING (oid),
   LATERAL (VALUES (typbasetype), (typelem)
            UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid
-           UNION ALL SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)) AS parts (part)
+           UNION ALL SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)
+           UNION ALL SELECT refobjid FROM pg_constraint AS c JOIN pg_depend ON classid = 'pg_constraint'::regclass AND objid = c.oid
+                     WHERE contypid = t.oid AND refclassid = 'pg_type'::regclass) AS parts (part)
   WHERE t.oid >= 16384
 ),
 named AS (
@@ -21,15 +24,15 @@ named AS (
   SELECT oprcode FROM pg_operator WHERE oprname = $2 AND oid >= 16384
   UNION ALL
   SELECT refobjid FROM pg_depend
-  WHERE refclassid = 'pg_proc'::regclass AND (classid, objid) IN (
-    SELECT 'pg_proc'::regclass::oid, oid FROM pg_proc WHERE proname = $2 AND prokind = 'a' AND oid >= 16384
-    UNION ALL
-    SELECT 'pg_constraint'::regclass::oid, c.oid FROM pg_constraint AS c JOIN typed ON contypid = typed.oid)
+  WHERE refclassid = 'pg_proc'::regclass AND classid = 'pg_proc'::regclass
+    AND objid IN (SELECT oid FROM pg_proc WHERE proname = $2 AND prokind = 'a' AND oid >= 16384)
+  UNION ALL
+  SELECT found[1]::oid FROM pg_constraint JOIN typed ON contypid = typed.oid,
+  regexp_matches(conbin::text, ':(?:op)?funcid (\d+)', 'g') AS found
   UNION ALL
   SELECT castfunc FROM pg_cast JOIN typed ON casttarget = typed.oid WHERE castfunc >= 16384
 )
-SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|timeofday|gen_random_uuid|uuid_generate_v[147]|uuidv[47])$'
-                                          AND lanname IN ('internal', 'c')) AND proname = $2) AS is_volatile,
+SELECT bool_or(may_act AND proname = $2) AS is_volatile,
        bool_or(lanname NOT IN ('internal', 'c') AND nspname <> 'pg_catalog' AND CASE
          WHEN provolatile <> 'i' OR lanname NOT IN ('sql', 'plpgsql') THEN true
          ELSE body ~* '\m(from|table|execute)\M'
@@ -37,7 +40,8 @@ SELECT bool_or(provolatile = 'v' AND NOT (proname ~ '^(random|clock_timestamp|ti
                          WHERE other.oid >= 16384 AND other.prolang NOT IN (12, 13) AND other.oid <> p.oid
                            AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
          END OR proname ~ '^(table|schema|database)_to_xml') AS may_read,
-       bool_or(CASE WHEN p.oid >= 16384 THEN lanname NOT IN ('internal', 'c') OR provolatile = 's' AND proname !~ 'unaccent|similarity'
+       bool_or(CASE WHEN may_act THEN true
+                    WHEN p.oid >= 16384 THEN lanname NOT IN ('internal', 'c') OR provolatile = 's' AND proname !~ 'unaccent|similarity'
                     WHEN proname ~ '^(pg_|ts_debug)' THEN proname !~ '^pg_(column_size|typeof|size_pretty|lsn)'
                     ELSE provolatile = 's' AND proname !~ ('time|json|ts(vector|query)|^(date|ts_|to_(char|date|number)|concat|quote_|convert)'
                       '|^(now|age|extract|overlaps|format|length|money|numeric|text|array_to_string|generate_series'
@@ -47,4 +51,6 @@ JOIN pg_proc AS p USING (oid)
 JOIN pg_language AS l ON l.oid = prolang
 JOIN pg_namespace AS n ON n.oid = pronamespace
 CROSS JOIN coalesce(pg_get_function_sqlbody(p.oid), prosrc) AS body
+CROSS JOIN LATERAL (SELECT provolatile = 'v' AND NOT (lanname IN ('internal', 'c') AND
+  proname ~ '^(random|clock_timestamp|timeofday|gen_random_uuid|uuid_generate_v[147]|uuidv[47])$')) AS habit (may_act)
 WHERE nspname = coalesce($1, nspname) OR proname <> $2

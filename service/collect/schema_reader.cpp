@@ -75,10 +75,13 @@ void SchemaReader::read_table(pg::Transaction& transaction, const sql::PlanNode&
   known_.tables.push_back(std::move(table));
 }
 
-void SchemaReader::add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema) {
+void SchemaReader::add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema,
+                                 const std::set<std::string>& spared) {
   if (expression.empty()) return;
   auto [names, symbols, has_unicode_escapes] = sql::mentions_in(expression);
-  std::erase_if(names, [](const sql::Mention& each) { return !each.is_called && !each.is_cast_to; });
+  std::erase_if(names, [&](const sql::Mention& each) {
+    return (!each.is_called && !each.is_cast_to) || spared.contains(each.name);
+  });
   for (const auto& symbol : symbols) names.push_back({symbol});
   for (const auto& [name, in_schema, is_called, is_quoted, is_cast_to] : names) {
     auto known = functions_.find({in_schema, name});

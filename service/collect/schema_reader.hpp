@@ -15,7 +15,8 @@ class SchemaReader {
   void complete(pg::Transaction& transaction, const sql::Plan& plan, Schema& schema);
 
   /// The same for the functions that some SQL calls.
-  void add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema);
+  void add_functions(pg::Transaction& transaction, const std::string& expression, Schema& schema,
+                     const std::set<std::string>& spared = {});
 
   /// Sets `may_look_up` for what a statement may run unseen. A plan does not show the count of a LIMIT in a view, for
   /// one. Returns the views and policies that it reaches, each as a query.

@@ -30,7 +30,10 @@ std::set<std::string> custom_settings_in(const sql::Expression& expression) {
 
 // As where each tenant has a role of its own.
 bool names_the_session(const sql::Expression& part) {
-  return part.calls("current_user") || part.calls("current_role") || part.calls("session_user") || part.calls("user") ||
+  static constexpr const char* names[] = {"current_user", "current_role",  "session_user", "system_user",
+                                          "user",         "getpgusername", "pg_has_role",  "row_security_active"};
+  return std::ranges::any_of(names, [&](const char* name) { return part.calls(name); }) ||
+         (part.calls(part.name) && part.name.starts_with("has_") && part.name.ends_with("_privilege")) ||
          (part.calls("current_setting") && custom_settings_in(part).empty());
 }
 

@@ -53,6 +53,16 @@ bool passes_on(const sql::Expression& part) {
   return part.form == sql::Form::parameter || (wraps && passes_on(part.operands.front()));
 }
 
+// Where the clocks go forward, two local times are the same instant. One call then reads the rows of both.
+bool is_sent_as_an_instant(const Selector& selector, std::size_t number) {
+  bool found = false;
+  selector.statement.reading_tree->for_each_expression([&](const sql::Expression& part) {
+    found |= part.form == sql::Form::cast && part.parameters().contains(number) &&
+             (part.name.starts_with("timestamptz") || part.name.ends_with("with time zone"));
+  });
+  return found;
+}
+
 struct Uses {
   std::set<std::vector<std::string>> spellings;  // Each is the casts, collations and letter cases around a parameter.
   bool has_odd_cast = false;
@@ -112,10 +122,14 @@ std::vector<std::string> doubts_of_spelling(const BestPlan& best, const Selector
             term.key));
     }
   }
-  for (const auto& from : std::views::values(owners)) {
+  for (const auto& [number, from] : owners) {
     const auto column = table->columns.find(sql::column_of(from).value_or(""));
     if (column != table->columns.end() && column->second.type == "real")
       doubts.push_back(fmt::format("{} is a real, whose text may not find its rows again", from));
+    if (is_sent_as_an_instant(selector, number) &&
+        (column == table->columns.end() || column->second.type != "timestamp with time zone"))
+      doubts.push_back(
+          fmt::format("${} has a time zone and {} may have none, so one call may find two owners", number, from));
   }
   return doubts;
 }

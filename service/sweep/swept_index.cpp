@@ -18,6 +18,7 @@
 #include "measure/planning_by_value.hpp"
 #include "rules/row_limit.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/mentions.hpp"
 #include "sql/terms.hpp"
 
 namespace scanbound::sweep {
@@ -70,13 +71,20 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
 
 // No plan shows what a function reads.
 std::optional<std::string> function_that_may_read(pg::Transaction& transaction, collect::SchemaReader& reader,
-                                                  const sql::Statement& statement, const sql::Plan& plan) {
+                                                  const Range& range) {
+  const auto& statement = range.selector.statement;
   Schema schema;
-  for (const auto& node : plan.nodes) {
+  // The keys' own functions were run when the entries were made.
+  std::set<std::string> of_keys;
+  for (const auto& key : range.index->key_texts()) {
+    for (const auto& function : sql::functions_named(key)) of_keys.insert(function.name);
+  }
+  reader.add_functions(transaction, statement.unlocked, schema, of_keys);
+  for (const auto& node : range.evidence.generic.plan->nodes) {
     for (const auto& output : node.output) reader.add_functions(transaction, output, schema);
-    // The keys' own functions were run when the entries were made.
     for (const auto& term : sql::terms_of(node)) reader.add_functions(transaction, term.value.text(), schema);
-    reader.add_functions(transaction, node.one_time_filter, schema);
+    for (const auto* test : {&node.one_time_filter, &node.filter, &node.join_filter})
+      reader.add_functions(transaction, *test, schema);
   }
   reader.add_unseen_functions(transaction, statement.text, schema);
   for (const auto* names : {&schema.volatile_functions, &schema.reading_functions}) {
@@ -157,14 +165,11 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
     const Range range(selector, &swept.index(), evidence);
     why = why_outside_the_contract(range);
     if (!why)
-      member.unbounded =
-          why_not_bounded(range, owner.server.block_size, owner.link.connection().server_version())
-              .or_else([&] {
-                return function_that_may_read(transaction, reader, selector.statement, *evidence.generic.plan);
-              })
-              .or_else([&] { return null_in_its_cursor(transaction, range); })
-              .or_else([&] { return rival_for_some_values(transaction, reader, range); })
-              .value_or("");
+      member.unbounded = why_not_bounded(range, owner.server.block_size, owner.link.connection().server_version())
+                             .or_else([&] { return function_that_may_read(transaction, reader, range); })
+                             .or_else([&] { return null_in_its_cursor(transaction, range); })
+                             .or_else([&] { return rival_for_some_values(transaction, reader, range); })
+                             .value_or("");
     member.sound = range.generic.sound();
     if (member.sound) find_keys_of_parameters(range, member);
     fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;

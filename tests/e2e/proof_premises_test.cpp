@@ -99,6 +99,36 @@ TEST_F(ProofPremises, OneRoleDoesNotSpeakForTheOthers) {
   set_up_and_wait("UPDATE item SET state = 'role_' || shop; CREATE INDEX ON item (state, id)");
   const auto found = audit_of("SELECT count(pad) FROM item WHERE state = current_user::text");
   EXPECT_TRUE(found["not_shown"].dump().contains("who is connected")) << found.dump(1);
+  const auto by_group = audit_of(
+      "SELECT pad FROM item WHERE state = $1 AND pg_has_role(lane::oid, 'member') IS NULL ORDER BY id LIMIT 5");
+  EXPECT_TRUE(by_group["not_shown"].dump().contains("who is connected")) << by_group.dump(1);
+}
+
+TEST_F(ProofPremises, AnInstantMayBeTwoLocalTimes) {
+  set_up_and_wait(
+      "CREATE TABLE slot AS SELECT timestamp '2020-01-01' + shop * interval '1 day' AS local, to_timestamp(shop) AS "
+      "instant FROM item; CREATE INDEX ON slot (local); CREATE INDEX ON slot (instant)");
+  EXPECT_TRUE(audit_of("SELECT * FROM slot WHERE local = $1::timestamptz")["not_shown"].dump().contains("two owners"));
+  EXPECT_EQ(audit_of("SELECT * FROM slot WHERE instant = $1::timestamptz")["proven"], true);
+}
+
+TEST_F(ProofPremises, CodeBehindAnOperatorACastOrADomainMayRead) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 1000; CREATE INDEX ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint "
+      "STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally); "
+      "CREATE DOMAIN fine AS int CHECK (### VALUE > 0); CREATE DOMAIN code AS text CHECK (VALUE::fine > 0); CREATE "
+      "OPERATOR @@@@ (RIGHTARG = oid, FUNCTION = lo_get); CREATE DOMAIN stored AS oid CHECK (length(lo_get(VALUE)) > "
+      "0); CREATE DOMAIN plain AS int CHECK (VALUE > 0)");
+  const auto is_bounded = [&](const char* output) {
+    const auto proof =
+        audit_of(fmt::format("SELECT {} FROM item WHERE shop = $1 ORDER BY id LIMIT 5", output))["proof"];
+    return !proof.is_null() && proof["bounded"] > 0;
+  };
+  EXPECT_TRUE(is_bounded("id::plain"));
+  for (const auto* output : {"id::fine", "id::text::code", "@@@@ nullif(lane, 0)::oid", "nullif(lane, 0)::oid::stored"})
+    EXPECT_FALSE(is_bounded(output)) << output;
+  sql("CREATE CAST (oid AS bytea) WITH FUNCTION lo_get(oid)");
+  EXPECT_FALSE(is_bounded("nullif(lane, 0)::oid::bytea"));
 }
 
 TEST_F(ProofPremises, APlanThatIsKeptForAnotherSettingIsNotProven) {

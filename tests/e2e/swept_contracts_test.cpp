@@ -159,6 +159,7 @@ TEST_F(SweptContracts, AnExactScanOfAColumnThatIsAKeyTwiceMayFilterByTheSecond) 
   const auto found =
       sweep_of("SELECT pad FROM item WHERE shop = $1 AND state ~>=~ 'o' ORDER BY state LIMIT 4", by_shop);
   EXPECT_TRUE(found["suspects"].dump().contains(R"(["113"])")) << found.dump(1);
+  EXPECT_FALSE(found["not_shown"].dump().contains("more than its stretch")) << "only the spot check has found it";
 }
 
 TEST_F(SweptContracts, AFunctionsLimitIsNotTakenForTheOneInTheText) {
@@ -330,9 +331,12 @@ TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
       "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "
       "'SELECT count(pad) FROM item WHERE $1 = 77'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally)");
-  const auto found = sweep_of("SELECT ### id FROM item WHERE shop = $1 ORDER BY id LIMIT 5",
-                              "index: by_shop, overflow: page, params: [{name: shop, from: shop}]");
-  EXPECT_EQ(found["suspects"].at(0)["params"][0], "77") << found.dump(1);
+  for (const auto* statement : {"SELECT ### id FROM {}", "SELECT * FROM (SELECT id FROM {}) page WHERE tally(id) >= 0",
+                                "SELECT sum(id) OVER (ROWS tally($1) PRECEDING) FROM (SELECT id FROM {}) page"}) {
+    const auto found =
+        sweep_of(fmt::format(fmt::runtime(statement), "item WHERE shop = $1 ORDER BY id LIMIT 5"), by_shop);
+    EXPECT_TRUE(found["suspects"].dump().contains(R"(["77"])")) << statement << found.dump(1);
+  }
 }
 
 }  // namespace

@@ -285,6 +285,12 @@ std::vector<Feature> other_ways_to_name_a_team() {
            {one_author},
            "(((team, nullif(author, 9))::seat), id)",
            "SELECT DISTINCT quote_literal((team, nullif(author, 9))::seat) FROM post"},
+          {whole,
+           "SELECT body FROM post WHERE timestamp '2020-03-06 00:30' + team * interval '1 hour' = $1::timestamptz "
+           "ORDER BY body LIMIT 5",
+           {one_instant},
+           "((timestamp '2020-03-06 00:30' + team * interval '1 hour'))",
+           "SELECT quote_literal(timestamp '2020-03-06 00:30' + id * interval '1 hour') FROM team"},
           {whole, "SELECT body FROM post WHERE team = $1::bigint ORDER BY id DESC LIMIT 5", {left_by_vacuum, purged}}};
 }
 

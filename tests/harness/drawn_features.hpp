@@ -36,7 +36,8 @@ enum class Damage : std::uint8_t {
   spam_of_each_author,
   left_by_vacuum,
   child_tables,
-  same_ids
+  same_ids,
+  one_instant
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

@@ -230,6 +230,11 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
       case Damage::same_ids:
         add_posts("state", "'open'");
         return tell(fmt::format("UPDATE post SET id = 1 WHERE team = {}", victim_));
+      case Damage::one_instant:
+        return tell(
+            "SET timezone = 'America/New_York'; DO $$BEGIN EXECUTE format('ALTER DATABASE %I SET timezone FROM "
+            "CURRENT', current_database()); END$$; INSERT INTO post (id, team, author, body) SELECT 30000 + g, 50 + g "
+            "% 2, 1, repeat('b', 4100) FROM generate_series(1, 80) g");
       case Damage::ownerless:
         return tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT -7 * g, CASE g WHEN 1 THEN {} END, 1, "
