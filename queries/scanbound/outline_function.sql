@@ -41,6 +41,8 @@ SELECT bool_or(may_act AND proname = $2) AS is_volatile,
                            AND other.proname IN (SELECT lower(found[1]) FROM regexp_matches(body, '(\w+)"?\s*\(', 'g') AS found))
          END OR proname ~ '^(table|schema|database)_to_xml') AS may_read,
        bool_or(CASE WHEN may_act THEN true
+                    WHEN p.oid >= 16384 AND lanname = 'internal'
+                         AND EXISTS (SELECT FROM pg_proc WHERE prosrc = p.prosrc AND provolatile <> 'i' AND oid < 16384) THEN true
                     WHEN p.oid >= 16384 THEN lanname NOT IN ('internal', 'c') OR provolatile = 's' AND proname !~ 'unaccent|similarity'
                     WHEN proname ~ '^(pg_|ts_debug)' THEN proname !~ '^pg_(column_size|typeof|size_pretty|lsn)'
                     ELSE provolatile = 's' AND proname !~ ('time|json|ts(vector|query)|^(date|ts_|to_(char|date|number)|concat|quote_|convert)'

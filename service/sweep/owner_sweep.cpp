@@ -12,6 +12,7 @@
 #include "measure/spellings.hpp"
 #include "rules/wording.hpp"
 #include "sql/index_condition.hpp"
+#include "sql/mentions.hpp"
 #include "sweep/owner_sweeper.hpp"
 #include "sweep/owner_trials.hpp"
 
@@ -26,6 +27,12 @@ BestPlan with_unseen_code(const collect::Application& app, collect::SchemaReader
                           BestPlan best) {
   pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
   auto views = reader.add_unseen_functions(transaction, selector.statement.text, best.schema);
+  // A view's LIMIT could be taken for one in the statement, so no owner is bounded then either.
+  best.schema.may_look_up |= std::ranges::any_of(views, [](const std::string& text) {
+    return std::ranges::any_of(sql::mentions_in(text).names, [](const sql::Mention& word) {
+      return !word.is_quoted && (word.name == "limit" || word.name == "offset" || word.name == "fetch");
+    });
+  });
   std::ranges::move(doubts_of_spelling(best, as_judged(selector, best), std::move(views)),
                     std::back_inserter(best.unmeasured));
   return best;

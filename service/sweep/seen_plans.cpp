@@ -122,8 +122,8 @@ void SeenPlans::add_new(const sql::Plan& plan, bool is_for_anyone) {
     } else {
       direct_.insert(way_of(plan.nodes[i]).first);
       const auto& node = plan.nodes[i];
-      if (node.type == "Seq Scan" && names_an_owner(node, node.filter) && !schema_.table_of(node)->partitioned)
-        small_tables_.insert(part_of(node));
+      if (node.type == "Seq Scan" && names_an_owner(node, node.filter))
+        small_tables_[schema_.table_of(node)].insert(part_of(node));
     }
   }
   for (const auto& read : reads_by_an_owner(plan)) {
@@ -239,9 +239,11 @@ std::optional<std::string> SeenPlans::table_open_to_absent_owners() const {
     if (!of_absent_owners_.contains(way) && (is_for_anyone || !direct_.contains(way.first)))
       return way.first.first->sql_name;
   }
-  // The CHECKs of child tables may overlap, so one owner may have all those scanned that others have had one by one.
-  for (std::int64_t pages = 0; const auto* table : small_tables_) {
-    pages += table->pages;
+  // One owner may have all those scanned that others have had one by one, unless one column chooses among them.
+  for (std::int64_t pages = 0; const auto& [table, parts] : small_tables_) {
+    const auto sizes = parts | std::views::transform([](const TablePart* part) { return part->pages; });
+    const bool reads_one = table->partition_columns.size() == 1 && !table->partition_columns.front().empty();
+    pages += reads_one ? std::ranges::max(sizes) : std::ranges::fold_left(sizes, std::int64_t{0}, std::plus{});
     if (pages > budget_) return table->sql_name;
   }
   for (const auto& column : columns_) {

@@ -83,7 +83,8 @@ class SeenPlans {
   std::map<std::string, std::int64_t> most_loops_;
   std::map<std::string, std::int64_t> most_passes_;
   std::set<const TablePart*> planned_;
-  std::set<const TablePart*> small_tables_;  // Some plan searches each for its owner, within budget.
+  // Some plan searches each for its owner, within budget.
+  std::map<const TableOutline*, std::set<const TablePart*>> small_tables_;
   std::set<const TableOutline*> unpruned_;
   sql::Values fixed_values_;
   bool plans_by_value_;

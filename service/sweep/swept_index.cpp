@@ -74,13 +74,16 @@ std::optional<std::string> function_that_may_read(pg::Transaction& transaction, 
                                                   const Range& range) {
   const auto& statement = range.selector.statement;
   Schema schema;
-  // The keys' own functions were run when the entries were made.
-  std::set<std::string> of_keys;
-  for (const auto& key : range.index->key_texts()) {
-    for (const auto& function : sql::functions_named(key)) of_keys.insert(function.name);
+  // The keys' own functions were run when the entries were made. A plain page's plan shows any other call of them.
+  const auto& nodes = range.evidence.generic.plan->nodes;
+  const bool is_plain =
+      range.generic.limit == 0 && std::ranges::all_of(nodes, [](auto& node) { return node.subplan.empty(); });
+  std::set<std::string> spared{"regclass"};
+  for (const auto& key : is_plain ? range.index->key_texts() : std::vector<std::string>()) {
+    for (const auto& function : sql::functions_named(key)) spared.insert(function.name);
   }
-  reader.add_functions(transaction, statement.unlocked, schema, of_keys);
-  for (const auto& node : range.evidence.generic.plan->nodes) {
+  reader.add_functions(transaction, statement.unlocked, schema, spared);
+  for (const auto& node : nodes) {
     for (const auto& output : node.output) reader.add_functions(transaction, output, schema);
     for (const auto& term : sql::terms_of(node)) reader.add_functions(transaction, term.value.text(), schema);
     for (const auto* test : {&node.one_time_filter, &node.filter, &node.join_filter})

@@ -104,6 +104,17 @@ TEST_F(ProofPremises, OneRoleDoesNotSpeakForTheOthers) {
   EXPECT_TRUE(by_group["not_shown"].dump().contains("who is connected")) << by_group.dump(1);
 }
 
+TEST_F(ProofPremises, ALimitThatThePlannerDropsIsNotTakenForAViews) {
+  set_up_and_wait(
+      "CREATE TABLE sale AS SELECT g % 200 AS shop, CASE g % 200 WHEN 77 THEN 0 ELSE g END AS lane, repeat('x', 400) "
+      "AS pad FROM generate_series(1, 30000) g WHERE g % 200 <> 77 OR g < 28000; INSERT INTO sale SELECT 1000 + g, g "
+      "FROM generate_series(1, 10) g; CREATE INDEX ON sale (shop, lane); ALTER TABLE sale ALTER shop SET STATISTICS 5; "
+      "CREATE VIEW firsts AS SELECT pad FROM sale WHERE shop = current_setting('app.shop')::int ORDER BY lane FETCH "
+      "FIRST 3 ROWS WITH TIES");
+  const auto found = audit_of("WITH unused AS (SELECT 1 LIMIT 5) SELECT pad FROM firsts", {"--set", "app.shop=5"});
+  EXPECT_EQ(found["worst"]["params"][0], "77") << found.dump(1);
+}
+
 TEST_F(ProofPremises, AnInstantMayBeTwoLocalTimes) {
   set_up_and_wait(
       "CREATE TABLE slot AS SELECT timestamp '2020-01-01' + shop * interval '1 day' AS local, to_timestamp(shop) AS "
@@ -127,6 +138,8 @@ TEST_F(ProofPremises, CodeBehindAnOperatorACastOrADomainMayRead) {
   EXPECT_TRUE(is_bounded("id::plain"));
   for (const auto* output : {"id::fine", "id::text::code", "@@@@ nullif(lane, 0)::oid", "nullif(lane, 0)::oid::stored"})
     EXPECT_FALSE(is_bounded(output)) << output;
+  sql("CREATE FUNCTION blob_of(oid) RETURNS bytea IMMUTABLE STRICT LANGUAGE internal AS 'be_lo_get'");
+  EXPECT_FALSE(is_bounded("blob_of(nullif(lane, 0)::oid)"));
   sql("CREATE CAST (oid AS bytea) WITH FUNCTION lo_get(oid)");
   EXPECT_FALSE(is_bounded("nullif(lane, 0)::oid::bytea"));
 }

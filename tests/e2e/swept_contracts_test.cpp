@@ -254,6 +254,19 @@ TEST_F(SweptContracts, SmallPartitionsThatOneCallScansAreAddedUp) {
   EXPECT_TRUE(found["not_shown"].dump().contains("an owner with no rows would have")) << found.dump(1);
 }
 
+TEST_F(SweptContracts, SmallPartitionsThatNoOwnerHasHadTogetherAreAddedUp) {
+  set_up_and_wait(
+      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY LIST (lane); CREATE TABLE a PARTITION OF sale FOR "
+      "VALUES IN (0) PARTITION BY RANGE (shop); CREATE TABLE b PARTITION OF sale FOR VALUES IN (1) PARTITION BY RANGE "
+      "(shop); CREATE TABLE a1 PARTITION OF a FOR VALUES FROM (MINVALUE) TO (100); CREATE TABLE a2 PARTITION OF a "
+      "DEFAULT; CREATE TABLE b1 PARTITION OF b FOR VALUES FROM (MINVALUE) TO (50); CREATE TABLE b2 PARTITION OF b "
+      "DEFAULT; INSERT INTO sale (lane, shop) SELECT g % 2, 100 * (g % 2) + g % 40 FROM generate_series(1, 2000) g; "
+      "INSERT INTO sale (lane, shop) VALUES (0, 101), (1, 2)");
+  const auto found = sweep_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 4",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_FALSE(finds_all_well(found)) << found.dump(1);
+}
+
 TEST_F(SweptContracts, OneUnknownValueDoesNotSpeakForThoseOfAnotherTable) {
   set_up_and_wait(
       "CREATE INDEX ON item (shop, id); CREATE UNIQUE INDEX ON item (id); CREATE TABLE rule AS SELECT 'legacy' AS "
@@ -329,10 +342,15 @@ TEST_F(SweptContracts, AFewDeadLeavesInEachPartitionAreHeldToTheBudget) {
 
 TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   set_up_and_wait(
-      "CREATE INDEX by_shop ON item (shop, id); CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "
-      "'SELECT count(pad) FROM item WHERE $1 = 77'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally)");
-  for (const auto* statement : {"SELECT ### id FROM {}", "SELECT * FROM (SELECT id FROM {}) page WHERE tally(id) >= 0",
-                                "SELECT sum(id) OVER (ROWS tally($1) PRECEDING) FROM (SELECT id FROM {}) page"}) {
+      "CREATE FUNCTION tally(int) RETURNS bigint IMMUTABLE LANGUAGE sql AS "
+      "'SELECT count(pad) FROM public.item WHERE $1 = 77'; CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = tally); "
+      "CREATE "
+      "INDEX by_shop ON item (shop, id, tally(-id))");
+  for (const auto* statement :
+       {"SELECT ### id FROM {}",
+        "SELECT (SELECT max(n) FROM (VALUES (tally(id)), (1)) tallies (n)) FROM (SELECT id FROM {}) page",
+        "SELECT * FROM (SELECT id FROM {}) page WHERE tally(id) >= 0",
+        "SELECT sum(id) OVER (ROWS tally($1) PRECEDING) FROM (SELECT id FROM {}) page"}) {
     const auto found =
         sweep_of(fmt::format(fmt::runtime(statement), "item WHERE shop = $1 ORDER BY id LIMIT 5"), by_shop);
     EXPECT_TRUE(found["suspects"].dump().contains(R"(["77"])")) << statement << found.dump(1);
