@@ -172,7 +172,7 @@ class NeedReader {
   void read_page(std::size_t sort, std::size_t input, bool finished) {
     const auto consumers = plan_.consumers(sort);
     const auto limit = std::ranges::find(consumers, "Limit", [&](std::size_t i) { return plan_.nodes[i].type; });
-    if (limit == consumers.end()) return;
+    if (limit == consumers.end() || need_.order.empty()) return;
     const auto taken = finished ? plan_.nodes[*limit + 1].rows : plan_.nodes[*limit].estimated_rows;
     const auto sorted = finished ? plan_.nodes[input].rows : plan_.nodes[input].estimated_rows;
     if (sorted > 0) need_.rows_in_order = std::min(need_.rows, 1 + taken * need_.rows / sorted);

@@ -59,6 +59,7 @@ struct Domain {
 struct Proof {
   std::vector<Domain> domains;
   sweep::Proof owners;
+  std::optional<std::string> call;  ///< The real one that `domains` speak of, where the entry's text differs.
 };
 
 struct HurtOwner {

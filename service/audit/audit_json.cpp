@@ -39,6 +39,7 @@ Document proof_json(const Proof& proof) {
   const auto& bound = proof.owners.bound;
   return {
       {"parameters", parameters},
+      {"call", proof.call ? Document(*proof.call) : Document()},
       {"probed", proof.owners.probed},
       {"bounded", proof.owners.bounded},
       {"bound", bound ? Document{{"by", name_of(bound->by)}, {"buffers", bound->buffers}, {"premises", bound->premises}}

@@ -7,6 +7,7 @@
 #include "audit/witness.hpp"
 #include "measure/scans.hpp"
 #include "rules/wording.hpp"
+#include "sql/keys.hpp"
 #include "sql/statement_kind.hpp"
 
 namespace scanbound::audit {
@@ -252,6 +253,8 @@ Entry verdict_on(Subject subject, const Surroundings& around) {
   entry.proven =
       entry.not_shown.empty() && subject.sweep && subject.sweep->proven() && (entry.witness || !entry.hurts());
   if (entry.proven && !entry.hurts()) entry.proof = {domains_of(*subject.draft, subject.proof), subject.proof};
+  if (entry.proof && !subject.real_calls.empty() && subject.draft->selector.statement.text != entry.sql)
+    entry.proof->call = sql::form_of_call(subject.draft->selector.statement.text);
   if (entry.proof && subject.draft->selector.statement.writes)
     entry.notes.emplace_back("what is proven is its search for rows; the buffers of changing them are not counted");
   if (subject.proof.refuted && !entry.cause) entry.cause = "proof_refuted";

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "draft/origins.hpp"
+#include "embedded/queries.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
@@ -17,15 +18,31 @@ namespace {
 
 constexpr std::int64_t least_page = 100;
 
+// Any key may be the one that has most of them.
+bool has_few_dead_rows(pg::Link& link, const AnyDraft& draft) {
+  std::vector<Oid> parts;
+  for (const auto& table : draft.best.schema.tables) {
+    for (const auto& [name, part] : table.parts) parts.push_back(part.oid);
+  }
+  const auto buffers = pg::observe(link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)})
+                           .front()
+                           .maybe_integer("buffers");
+  return buffers && 2 * *buffers <= draft.selector.limits.buffer_budget();
+}
+
 // A key that is the same in every probe, though it picks an owner's stretch of the index.
-void doubt_fixed_keys(AnyDraft& draft) {
+void doubt_fixed_keys(pg::Link& link, AnyDraft& draft) {
   if (only_scans_a_tiny_table(draft.best, as_judged(draft.selector, draft.best))) return;
+  // Where it has an owner, the sweep looks for dead rows.
+  if (costs_the_same_for_any_key(draft.best, as_judged(draft.selector, draft.best)) &&
+      (!draft.selector.range.empty() || has_few_dead_rows(link, draft)))
+    return;
   const auto& plan = draft.best.plan;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {
     const auto* table = draft.best.schema.table_of(plan.nodes[i]);
     if (table == nullptr) continue;
     const bool looks_up = is_lookup(draft.best, draft.selector, i);
-    if (looks_up && costs_the_same_for_any_key(draft.best, as_judged(draft.selector, draft.best))) continue;
+
     for (const auto& term : all_terms_of(plan, i)) {
       const bool listed = term.test == sql::Test::any_of && !sql::tables_used(term.value, plan.nodes[i]).other;
       // Beside an owner, a lookup by a constant is mostly that of a row of settings.
@@ -161,7 +178,7 @@ AnyDraft draft_any(Planned planned) {
   // Where a file has parameters, its literals are not those of one call.
   const bool has_only_literals = !options.recorded_rows && !options.most_buffers_for_a_row && planned.has_parameters &&
                                  selector.values.size() == counts && !selector.range.empty();
-  if (!has_only_literals) doubt_fixed_keys(draft);
+  if (!has_only_literals) doubt_fixed_keys(planned.app.link, draft);
   if (draft.work.growth == Growth::table && draft.work.limited && !selector.range.empty() &&
       searches_for_its_owner(draft))
     draft.doubts.emplace_back("an owner with no rows was not tried, and may have the whole table read");

@@ -43,6 +43,21 @@ bool reads_at_random(const BestPlan& best, const Selector& selector) {
   return written > 0;
 }
 
+// A probe only finds a write's rows. `SET doc = doc || $2` then fetches the old value.
+bool sets_from_toast(const BestPlan& best, const Selector& selector) {
+  const auto may_be_in_toast = [&](const sql::Expression& part) {
+    return part.form == sql::Form::column && std::ranges::any_of(best.schema.tables, [&](const TableOutline& table) {
+             const auto column = table.columns.find(part.name);
+             return column != table.columns.end() && column->second.toastable && has_toasted_values(table);
+           });
+  };
+  bool found = false;
+  selector.statement.tree->for_each_query([&](const sql::Query& query) {
+    for (const auto& assignment : query.assignments) found |= assignment.value.has(may_be_in_toast);
+  });
+  return found;
+}
+
 }  // namespace
 
 std::optional<std::size_t> owner_scan(const BestPlan& best, const Selector& selector) {
@@ -108,6 +123,8 @@ std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& 
       std::ranges::contains(best.plan.nodes, "Index Only Scan", &sql::PlanNode::type))
     reasons.emplace_back(
         "it locks rows, and a probe that takes no lock may read only an index where the statement cannot");
+  if (sets_from_toast(best, selector))
+    reasons.emplace_back("its SET reads a column that may have values in TOAST, which no probe fetches");
   if (reads_at_random(best, selector))
     reasons.emplace_back("it picks rows at random, so one call says little of the next");
   return reasons;

@@ -40,6 +40,12 @@ std::int64_t rows_read(const sql::Plan& plan) {
 // Where a call read more live rows than it would if nothing went wrong, or crossed entries inside the index, no
 // maintenance will help, whatever else is unknown.
 bool is_explained(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
+  std::int64_t scanned = 0;
+  for (const auto& node : call.plan.nodes) scanned += node.relation.empty() ? 0 : node.buffers;
+  // The rest has then gone to large values.
+  if (call.finished && 2 * scanned <= selector.limits.buffer_budget() &&
+      std::ranges::any_of(best.schema.tables, has_toasted_values))
+    return false;
   const auto best_work = work_of(best, selector);
   const auto most_rows = std::min(best_work.ranged_rows + best_work.lookups + 1, selector.limits.buffer_budget() / 2);
   return costly_work_in(selector, best, call).growth != Growth::constant &&

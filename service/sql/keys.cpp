@@ -73,6 +73,17 @@ std::string without_constants(std::string_view condition) {
   return with_constants_replaced(condition, [](const Token& /*token*/) { return quote_literal(hidden_value); });
 }
 
+std::string form_of_call(std::string_view statement) {
+  std::string form;
+  for (std::size_t last = 0; const auto& token : tokenize(statement)) {
+    if (last > 0 && token.begin > last) form += ' ';
+    const bool is_constant = token.kind == TokenKind::string || token.kind == TokenKind::number;
+    form += is_constant ? "?" : statement.substr(token.begin, token.end - token.begin);
+    last = token.end;
+  }
+  return form;
+}
+
 std::string without_strings(std::string_view statement) try {
   std::string result;
   std::size_t copied = 0;

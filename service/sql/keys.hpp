@@ -25,6 +25,9 @@ inline constexpr const char* hidden_value = "(hidden)";
 /// A condition that the server printed in a plan, with each of its constants hidden.
 std::string without_constants(std::string_view condition);
 
+/// A statement on one line, with no comment, and with `?` for each constant.
+std::string form_of_call(std::string_view statement);
+
 /// A statement with each of its strings hidden. Where a quote is never closed, all from there on is hidden.
 std::string without_strings(std::string_view statement);
 

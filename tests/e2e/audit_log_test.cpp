@@ -46,6 +46,13 @@ TEST_F(RealCalls, OwnersAreVariedAroundACallAndAStatementOnlyInTheLogIsListed) {
       << found.dump(1);
 }
 
+TEST_F(RealCalls, AProofShowsTheCallWhoseParametersItNumbers) {
+  send("SELECT 'hush', body FROM card WHERE board = 7 /* hush */ ORDER BY at LIMIT 5");
+  const auto proof = entry_with(audit({"--log", log_file()}), "ORDER BY at")["proof"];
+  EXPECT_EQ(proof["call"], "SELECT ?, body FROM card WHERE board = $1 ORDER BY at LIMIT ?") << proof.dump(1);
+  EXPECT_EQ(proof["parameters"][0]["holds_for"], "every value of board");
+}
+
 TEST_F(RealCalls, ASecretUnderAnotherNameIsNeverShown) {
   send("SELECT body FROM (SELECT token AS k, body, at FROM card) s WHERE k > 'hush7' ORDER BY body LIMIT 5");
   send("SELECT max(body) FROM card WHERE to_jsonb(body) ->> 'apiKey' > 'hush8'");

@@ -103,6 +103,14 @@ TEST_F(Trips, WithoutACopyTheSameIndexIsOnlyPredicted) {
       json({"untested", nullptr, "untested"}));
 }
 
+TEST_F(Trips, AnotherStatementsIndexIsNotPredictedToSpareASortThatNoIndexGives) {
+  const auto found = audit({folder.write(
+      "more.sql", std::string(trip_statements) +
+                      "\n-- name: longest\nSELECT id FROM trip ORDER BY pg_column_size(note) DESC LIMIT 2;")});
+  ASSERT_EQ(named(found, "longest")["status"], "violated");
+  EXPECT_FALSE(found["indexes"].dump().contains("longest")) << found["indexes"].dump(1);
+}
+
 TEST_F(Trips, TheAuditedDatabaseIsRefusedAsItsOwnCopyHoweverItIsSpelt) {
   scratch = dsn("postgres") + " application_name=another  connect_timeout=5";
   for (const auto& ended : {scanbound({"audit", file, "--scratch-dsn", scratch}), rehearse("DROP TABLE trip")}) {

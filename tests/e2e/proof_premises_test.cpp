@@ -115,6 +115,29 @@ TEST_F(ProofPremises, ALimitThatThePlannerDropsIsNotTakenForAViews) {
   EXPECT_EQ(found["worst"]["params"][0], "77") << found.dump(1);
 }
 
+TEST_F(ProofPremises, TheKeysOfOneCallDoNotSpeakForThoseWithManyDeadRows) {
+  set_up_and_wait("ALTER TABLE item ADD PRIMARY KEY (id)");
+  const auto* statement = "SELECT pad FROM item WHERE id IN (5, 6) LIMIT 2";
+  EXPECT_TRUE(eventually([&] { return audit_of(statement)["proven"] == true; }));
+  pg::Connection holder(dsn("postgres"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("DO $$BEGIN FOR i IN 1..400 LOOP UPDATE item SET pad = repeat('y', 1800) WHERE id = 77; END LOOP; END$$");
+  EXPECT_EQ(audit_of(statement)["proof"], nullptr);
+}
+
+TEST_F(ProofPremises, ALargeValueIsNamedAsTheCauseAndIsNotLeftOutOfAWrite) {
+  set_up_and_wait(
+      "ALTER TABLE item ADD PRIMARY KEY (id); CREATE INDEX ON item (shop); UPDATE item SET pad = (SELECT "
+      "string_agg(md5(g::text), '') FROM generate_series(1, 40000) g) WHERE id = 77");
+  EXPECT_TRUE(audit_of("UPDATE item SET pad = pad || 'x' WHERE id = $1")["not_shown"].dump().contains("its SET reads"));
+  EXPECT_EQ(audit_of("UPDATE item SET lane = lane + 1 WHERE id = $1")["proven"], true);
+  sql("DELETE FROM item WHERE id > 2000");
+  sql("VACUUM ANALYZE item");
+  const auto found = audit_of("SELECT max(md5(pad)) FROM item WHERE shop = $1 LIMIT 1");
+  EXPECT_EQ(found["cause"], "toasted_values") << found.dump(1);
+  EXPECT_TRUE(found["witness"]["psql"].dump().contains("pg_column_size"));
+}
+
 TEST_F(ProofPremises, AnInstantMayBeTwoLocalTimes) {
   set_up_and_wait(
       "CREATE TABLE slot AS SELECT timestamp '2020-01-01' + shop * interval '1 day' AS local, to_timestamp(shop) AS "
