@@ -11,6 +11,7 @@
 #include "embedded/queries.hpp"
 
 #include "measure/cure.hpp"
+#include "measure/planning_by_value.hpp"
 #include "measure/scans.hpp"
 
 #include "sql/keys.hpp"
@@ -175,6 +176,12 @@ void Examiner::draft(Subject& subject) {
   if (subject.values_that_vary > draft.selector.arity() && !only_looks_up(draft.best, judged))
     draft.doubts.emplace_back(
         "its calls differ in more than their owner, and owners were tried with the values of only one");
+  auto accounted = draft.selector.arity();
+  for (const auto& block : draft.selector.statement.blocks)
+    accounted += (block.limit ? 1 : 0) + (block.has_offset ? 1 : 0);
+  if (subject.values_seen_once > accounted && draft.work.growth != Growth::constant &&
+      !only_scans_a_tiny_table(draft.best, judged))
+    draft.doubts.emplace_back("only one real call was seen, so it is not known which of its values vary");
   subject.draft = std::move(draft);
 }
 

@@ -123,6 +123,7 @@ void Examiner::try_other_schemas(Subject& subject) {
                   .prepared = subject.prepared,
                   .real_calls = subject.real_calls,
                   .values_that_vary = subject.values_that_vary,
+                  .values_seen_once = subject.values_seen_once,
                   .recorded_text = subject.recorded_text,
                   .own_settings = subject.own_settings,
                   .other_schemas = subject.other_schemas,

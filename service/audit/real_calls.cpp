@@ -19,6 +19,7 @@ void add_calls(const workload::Logged& logged, std::optional<bool> prepared, Sub
   // A second text, as for a list of another length, varies more than any one value does.
   subject.values_that_vary =
       is_first ? static_cast<std::size_t>(std::ranges::count(logged.varies, true)) : sql::max_parameters;
+  subject.values_seen_once = is_first && logged.calls == 1 ? logged.varies.size() : 0;
   subject.prepared = prepared.value_or(logged.prepared || (!is_first && subject.prepared == true));
   draft_from(calls.front(), subject);
 }

@@ -82,7 +82,9 @@ bool is_misled(const Subject& subject) {
   if (!usage || probes.harms.empty() || !subject.draft->has_guess || shows_harm(subject, *usage)) return false;
   // Calls from before a change say nothing of its cost now. But guesses that were wrong then still are.
   if (subject.earlier.record_is_outdated) return subject.earlier.was_misled;
-  return guesses_cost_far_more(subject);
+  // A search that finds nothing has further to go than the application's, which do find rows.
+  return guesses_cost_far_more(subject) ||
+         (probes.most_rows == 0 && !probes.harms.front().call.cut_short && usage->rows_per_call() >= 1);
 }
 
 std::string usage_text(const workload::Usage& usage) {

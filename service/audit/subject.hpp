@@ -57,6 +57,7 @@ struct Subject {
   std::optional<bool> prepared;                ///< No value if that is not known.
   std::vector<workload::RealCall> real_calls;  ///< The slowest first. If there are any, `source` is one of them.
   std::size_t values_that_vary = 0;            ///< From one real call to another.
+  std::size_t values_seen_once = 0;            ///< Those of the only real call, if there is just one.
   std::string recorded_text;                   ///< What is shown in place of a real call's text.
   Settings own_settings;                       ///< That call's, or the search_path of the tenant that is probed.
   std::vector<std::string> other_schemas;      ///< Those that have a table of the same name as its own.

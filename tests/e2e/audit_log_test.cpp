@@ -53,6 +53,26 @@ TEST_F(RealCalls, AProofShowsTheCallWhoseParametersItNumbers) {
   EXPECT_EQ(proof["parameters"][0]["holds_for"], "every value of board");
 }
 
+TEST_F(RealCalls, OneCallDoesNotShowThatAPatternIsAlwaysTheSame) {
+  const auto* statement = "SELECT at FROM card WHERE body LIKE '%' LIMIT 5";
+  const auto is_doubted = [&] {
+    return entry_with(audit({"--log", log_file()}), "LIKE")["not_shown"].dump().contains("only one real call");
+  };
+  send(statement);
+  EXPECT_TRUE(is_doubted());
+  send(statement);
+  EXPECT_FALSE(is_doubted());
+}
+
+TEST_F(RealCalls, AGuessedPatternThatFindsNothingRaisesNoAlarmWhereTheRecordFindsRows) {
+  sql("CREATE TABLE setting AS SELECT 'key' || g AS name, repeat('x', 400) AS pad FROM generate_series(1, 9000) g "
+      "ORDER BY md5(g::text); ALTER TABLE setting ADD PRIMARY KEY (name); ANALYZE setting");
+  for (int i = 0; i < 30; ++i)
+    send("SELECT pad FROM setting WHERE name LIKE 'key%' AND name > 'key2' ORDER BY name LIMIT 10");
+  const auto found = entry_with(audit(), "LIKE");
+  EXPECT_EQ(json({found["status"], found["proven"]}), json({"ok", false})) << found.dump(1);
+}
+
 TEST_F(RealCalls, ASecretUnderAnotherNameIsNeverShown) {
   send("SELECT body FROM (SELECT token AS k, body, at FROM card) s WHERE k > 'hush7' ORDER BY body LIMIT 5");
   send("SELECT max(body) FROM card WHERE to_jsonb(body) ->> 'apiKey' > 'hush8'");

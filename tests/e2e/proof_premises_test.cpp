@@ -127,12 +127,12 @@ TEST_F(ProofPremises, TheKeysOfOneCallDoNotSpeakForThoseWithManyDeadRows) {
 
 TEST_F(ProofPremises, ALargeValueIsNamedAsTheCauseAndIsNotLeftOutOfAWrite) {
   set_up_and_wait(
-      "ALTER TABLE item ADD PRIMARY KEY (id); CREATE INDEX ON item (shop); UPDATE item SET pad = (SELECT "
+      "ALTER TABLE item ADD PRIMARY KEY (id), ALTER pad SET STORAGE EXTERNAL; CREATE INDEX ON item (shop); UPDATE item "
+      "SET pad = (SELECT "
       "string_agg(md5(g::text), '') FROM generate_series(1, 40000) g) WHERE id = 77");
   EXPECT_TRUE(audit_of("UPDATE item SET pad = pad || 'x' WHERE id = $1")["not_shown"].dump().contains("its SET reads"));
   EXPECT_EQ(audit_of("UPDATE item SET lane = lane + 1 WHERE id = $1")["proven"], true);
-  sql("DELETE FROM item WHERE id > 2000");
-  sql("VACUUM ANALYZE item");
+  sql("UPDATE item SET pad = repeat(pad, 15) WHERE id = 77");
   const auto found = audit_of("SELECT max(md5(pad)) FROM item WHERE shop = $1 LIMIT 1");
   EXPECT_EQ(found["cause"], "toasted_values") << found.dump(1);
   EXPECT_TRUE(found["witness"]["psql"].dump().contains("pg_column_size"));
