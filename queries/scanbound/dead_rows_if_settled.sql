@@ -1,8 +1,8 @@
 -- The most buffers that dead rows can add to a read of the tables $1. The server counts those since the last VACUUM.
 -- One that skipped the indexes has left entries that it does not count, but only for pages that are not all visible: up
--- to 291 for each. The result is NULL if no VACUUM or ANALYZE has set the counters since they were last reset, or if
--- an open transaction, a standby or a slot may keep reads from marking the dead rows. Each level of the tallest unique
--- index past the fourth counts too.
+-- to 291 for each. Pages that were added since count as such, because the counters lag. Each level of the tallest unique
+-- index past the fourth counts too. The result is NULL if no VACUUM or ANALYZE has set the counters since they were last
+-- reset, or if an open transaction, a standby or a slot may keep reads from marking the dead rows.
 SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
                           OR pg_stat_get_live_tuples(oid) >= reltuples / 2
                              AND num_nonnulls(pg_stat_get_last_vacuum_time(oid), pg_stat_get_last_autovacuum_time(oid),
@@ -16,9 +16,10 @@ SELECT CASE WHEN bool_and(pg_relation_size(oid) = 0
              AND NOT EXISTS (SELECT FROM pg_prepared_xacts)
              AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE xmin IS NOT NULL)
             THEN sum(floor(pg_stat_get_dead_tuples(oid) * (1 + leaves_for_a_page / 291.0))
-                     + relpages - relallvisible + least((relpages - relallvisible) * leaves_for_a_page, index_pages))
+                     + unsettled + least(unsettled * leaves_for_a_page, index_pages))
                  + greatest(0, max(levels) - 4) END::bigint AS buffers
 FROM pg_class AS c,
+LATERAL (SELECT greatest(relpages, pg_relation_size(oid) / current_setting('block_size')::int) - relallvisible) AS pages (unsettled),
 LATERAL (SELECT coalesce(max(ceil(291 / greatest(1, i.reltuples / greatest(1, i.relpages - 1)))), 0),
                 max(1 + ceil(ln(greatest(1, i.relpages)) / ln(greatest(2, i.reltuples / greatest(1, i.relpages))))) FILTER (WHERE indisunique),
                 coalesce(max(i.relpages), 0)

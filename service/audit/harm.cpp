@@ -59,7 +59,8 @@ Harm explain(const draft::AnyDraft& draft, const Selector& judged, const Hiding&
   harm.plan = found.plan;
   harm.hint = found.hint;
   harm.hurts_everyone = scans_too_much(draft.best, trial, budget);
-  harm.needs_check = found.cause == Cause::over_budget || (found.cause == Cause::plan_flip && trial.finished()) ||
+  harm.needs_check = found.cause == Cause::over_budget || found.cause == Cause::toasted_values ||
+                     (found.cause == Cause::plan_flip && trial.finished()) ||
                      std::ranges::any_of(draft.best.schema.tables, is_mostly_dead) ||
                      std::ranges::any_of(plan.nodes, [&](auto& node) {
                        return 2 * node.buffers > call.buffers && may_cross_dead_rows(node);

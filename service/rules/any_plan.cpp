@@ -37,15 +37,18 @@ std::int64_t rows_read(const sql::Plan& plan) {
   return rows;
 }
 
+// Its scans cost little, and nothing else that it runs can read.
+bool has_gone_to_toast(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
+  std::int64_t scanned = 0;
+  for (const auto& node : call.plan.nodes) scanned += node.relation.empty() ? 0 : node.buffers;
+  return call.finished && 2 * scanned <= selector.limits.buffer_budget() && best.schema.only_scans_read() &&
+         std::ranges::any_of(best.schema.tables, has_toasted_values);
+}
+
 // Where a call read more live rows than it would if nothing went wrong, or crossed entries inside the index, no
 // maintenance will help, whatever else is unknown.
 bool is_explained(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
-  std::int64_t scanned = 0;
-  for (const auto& node : call.plan.nodes) scanned += node.relation.empty() ? 0 : node.buffers;
-  // The rest has then gone to large values.
-  if (call.finished && 2 * scanned <= selector.limits.buffer_budget() &&
-      std::ranges::any_of(best.schema.tables, has_toasted_values))
-    return false;
+  if (has_gone_to_toast(selector, best, call)) return false;
   const auto best_work = work_of(best, selector);
   const auto most_rows = std::min(best_work.ranged_rows + best_work.lookups + 1, selector.limits.buffer_budget() / 2);
   return costly_work_in(selector, best, call).growth != Growth::constant &&
@@ -135,6 +138,12 @@ Ruling judge_growth(const Range& range, const BestPlan& best, const std::optiona
 
 Finding explain_cost(const Selector& selector, const BestPlan& best, const CostlyCall& call) {
   const auto& plan = call.plan;
+  if (has_gone_to_toast(selector, best, call)) {
+    auto found = finding(Cause::toasted_values, "its scans cost little, and the rest went to values stored out of line",
+                         count_text(call.buffers), count_text(selector.limits.buffer_budget()));
+    found.plan_mode = call.mode;
+    return found;
+  }
   const auto work = costly_work_in(selector, best, call);
   const auto cause =
       is_explained(selector, best, call) ? cause_of(work.growth, work_of(best, selector).growth) : Cause::over_budget;
@@ -174,7 +183,10 @@ Ruling judge_any_buffers(const Range& range, const BestPlan& best, const std::op
 
   const bool skips = range.shape(mode).filters_inside_index && p1 == Verdict::holds;
   const CostlyCall call{range.evidence.params, *run.plan, mode, *buffers, true, skips};
-  if (mode == range.first_mode() && cost && !is_explained(range.selector, best, call))
+  // Cheap scans rule bloat out, even where it could not be measured.
+  const bool is_plainly_toast =
+      (p1 != Verdict::holds || p2 != Verdict::holds) && has_gone_to_toast(range.selector, best, call);
+  if (mode == range.first_mode() && cost && !is_plainly_toast && !is_explained(range.selector, best, call))
     return judge_buffers(range, cost, p1, p2);
   const auto found = explain_cost(range.selector, best, call);
   Ruling ruling{.verdict = found.status == Status::violated ? Verdict::violated : Verdict::unknown,

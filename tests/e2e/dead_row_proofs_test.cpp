@@ -42,6 +42,17 @@ TEST_F(DeadRowProofs, DeadStretchesInTwoIndexesOfOneTableAreAddedUp) {
   EXPECT_TRUE(found["not_shown"].dump().contains("may add up")) << found.dump(1);
 }
 
+TEST_F(DeadRowProofs, NewPagesMayHoldDeadRowsThatTheCountersLack) {
+  set_up_and_wait("ALTER TABLE item ADD PRIMARY KEY (id)");
+  const auto bound = [&] { return audit_of("SELECT pad FROM item WHERE id = $1 LIMIT 1")["proof"].dump(); };
+  EXPECT_TRUE(eventually([&] { return bound().contains("unique_key"); }));
+  send(
+      "SET track_counts = off; DO $$BEGIN FOR i IN 1..400 LOOP INSERT INTO item (id, pad) VALUES (-1, repeat('y', "
+      "1800)); DELETE FROM item WHERE id = -1; END LOOP; END$$",
+      1, "postgres");
+  EXPECT_FALSE(bound().contains("unique_key"));
+}
+
 TEST_F(DeadRowProofs, DeadRowsAreSoughtForAScanThatNoProbeHasRun) {
   set_up_and_wait(
       "CREATE TABLE shop AS SELECT g AS id, g = 777 AS is_on_trial FROM generate_series(0, 3000) g; ALTER TABLE shop "
