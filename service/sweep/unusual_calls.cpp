@@ -99,7 +99,7 @@ std::string why_some_call_may_flip(pg::Link& link, const SweptIndex& swept, cons
   const collect::Application app{link, *member.contract, member.role, swept.server};
   if (flips_for_a_newcomer(app, index, member, call)) return "an owner whom the statistics lack gets another plan";
   const auto flips = [&](const sql::Values& each) {
-    spend(1);
+    spend(0);  // It reads no row, but may have to stop.
     return !collect::plans_soundly(app, *member.selector, index, each);
   };
   return std::ranges::any_of(calls, flips) ? "some values in the statistics get another plan" : "";

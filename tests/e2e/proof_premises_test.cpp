@@ -271,6 +271,7 @@ TEST_F(ProofPremises, AHashIndexIsTrustedOnlyWhileAllOfItIsWithinBudget) {
   const auto* statement = "SELECT * FROM visit WHERE shop = $1 LIMIT 1";
   EXPECT_EQ(audit_of(statement)["proven"], true);
   sql("INSERT INTO visit SELECT 1, g FROM generate_series(1, 50000) g");
+  sql("VACUUM visit");
   // The key that is drawn for an owner with no rows may fall into the large bucket, which is reason enough.
   const auto doubts = audit_of(statement)["not_shown"].dump();
   EXPECT_TRUE(doubts.contains("other owners' rows") || doubts.contains("no rows would be over budget")) << doubts;
