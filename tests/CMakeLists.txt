@@ -11,6 +11,7 @@ target_compile_definitions(scanbound_harness PUBLIC SCANBOUND_OPENSSL="${OPENSSL
 add_dependencies(scanbound_harness scanbound)
 
 # One program per folder, so that its tests share one server.
+set(traps "*FalseProofs*:ProofPremises.*:SweptContracts.*")  # They run beside the rest of e2e.
 foreach(suite unit live e2e integration)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(scanbound_${suite} ${sources})
@@ -24,11 +25,11 @@ foreach(suite unit live e2e integration)
   elseif(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(scanbound_${suite} REUSE_FROM scanbound_unit)
   endif()
-  add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1 --gtest_filter=-*FalseProofs*)
+  add_test(NAME ${suite} COMMAND scanbound_${suite} --gtest_brief=1 --gtest_filter=-${traps})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 2700 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 endforeach()
 set_tests_properties(e2e PROPERTIES COST 1000)  # The longest starts first.
-add_test(NAME false_proofs COMMAND scanbound_e2e --gtest_brief=1 --gtest_filter=*FalseProofs*)
+add_test(NAME false_proofs COMMAND scanbound_e2e --gtest_brief=1 --gtest_filter=${traps})
 set_tests_properties(false_proofs PROPERTIES TIMEOUT 2700 COST 500)
 # Jobs and forgets once more, under roles that have only what `scanbound grants` prints.
 foreach(suite live e2e)

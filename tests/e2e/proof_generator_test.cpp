@@ -59,9 +59,14 @@ struct ExactPage {
       sql = fmt::format(
           "SELECT page.* FROM (SELECT generate_series(1, 9) AS n) runs, LATERAL (SELECT n, body FROM {}) page",
           sql.substr(sql.find("post")));
+    if (seed % 13 == 0 && cursor.empty()) {
+      keys = "(team, state, state text_pattern_ops, id)";
+      sql = "SELECT body FROM post WHERE team = $1 AND state ~>=~ 'p' ORDER BY state LIMIT 5";
+    }
   }
 
   bool is_pinned;
+  std::string keys = "(team, id)";
   std::string sql;
   std::string params = "params: [{name: team, from: team}]";
   std::string calls = "SELECT id::text FROM team";
@@ -90,9 +95,9 @@ TEST(ProofGenerator, NoOwnerOfAnExactSelectorThatSweepsCleanIsOverItsBudget) {
     DrawnWorld world(seed);
     world.database.sql(oracle);
     const auto drawn = world.database.sql("SELECT concat(pg_get_indexdef(to_regclass('post_team_id_idx')))");
-    world.database.sql(drawn.ends_with("(team, id)") ? "ALTER INDEX post_team_id_idx RENAME TO by_team"
-                                                     : "CREATE INDEX by_team ON post (team, id)");
     const ExactPage page(seed);
+    world.database.sql(drawn.ends_with(page.keys) ? "ALTER INDEX post_team_id_idx RENAME TO by_team"
+                                                  : "CREATE INDEX by_team ON post " + page.keys);
     const bool is_clean = sweeps_clean(world, page);
     if (page.is_pinned)
       world.database.sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off");
