@@ -11,7 +11,7 @@ target_compile_definitions(scanbound_harness PUBLIC SCANBOUND_OPENSSL="${OPENSSL
 add_dependencies(scanbound_harness scanbound)
 
 # One program per folder, so that its tests share one server.
-set(traps "*FalseProofs*:ProofPremises.*:SweptContracts.*")  # They run beside the rest of e2e.
+set(traps "*FalseProofs*:ProofPremises.*:SweptContracts.*:ProofGenerator.*")  # They run beside the rest of e2e.
 foreach(suite unit live e2e integration)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(scanbound_${suite} ${sources})
