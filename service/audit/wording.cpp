@@ -86,7 +86,7 @@ std::vector<std::string> proof_lines(const Proof& proof) {
   for (const auto& each : proof.domains) domains.push_back(fmt::format("${} is {}", each.parameter, each.values));
   std::vector lines{domains.empty() ? "It takes no value" : fmt::format("It holds where {}", fmt::join(domains, "; "))};
   if (proof.call)
-    lines.insert(lines.begin(), "It is of this real call, where each ? keeps that call's value:  " + *proof.call);
+    lines.insert(lines.begin(), "It is of this real call, where each ? keeps that call's value: " + *proof.call);
   const auto& [probed, bounded, bound, challenges, refuted] = proof.owners;
   lines.push_back(fmt::format("Owners probed: {}", count_text(probed)));
   if (!bound) return lines;

@@ -42,7 +42,6 @@ void doubt_fixed_keys(pg::Link& link, AnyDraft& draft) {
     const auto* table = draft.best.schema.table_of(plan.nodes[i]);
     if (table == nullptr) continue;
     const bool looks_up = is_lookup(draft.best, draft.selector, i);
-
     for (const auto& term : all_terms_of(plan, i)) {
       const bool listed = term.test == sql::Test::any_of && !sql::tables_used(term.value, plan.nodes[i]).other;
       // Beside an owner, a lookup by a constant is mostly that of a row of settings.

@@ -29,8 +29,7 @@ bool reads_at_random(const BestPlan& best, const Selector& selector) {
   const auto& nodes = best.plan.nodes;
   const bool has_subquery =
       std::ranges::any_of(nodes, [](auto& node) { return !node.subplan.empty() || node.type == "Subquery Scan"; });
-  const bool reads_more =
-      has_subquery || !best.schema.only_scans_read() || std::ranges::any_of(best.schema.tables, has_toasted_values);
+  const bool reads_more = has_subquery || expressions_may_read(best.schema);
   const auto is_join = [&](std::size_t node) { return !nodes[node].join_type.empty(); };
   for (const auto& [place, node] : std::views::enumerate(nodes)) {
     if (node.type == "Sample Scan" ||

@@ -42,20 +42,20 @@ void vary(Calls& calls, std::size_t place, const sql::Values& values) {
 // The statistics may name every owner that the walk has sampled. One who has come since gets another estimate.
 bool flips_for_a_newcomer(const collect::Application& app, const IndexFacts& index, const Member& member,
                           const sql::Values& call) {
-  sql::Values unknown;  // For each key.
+  std::vector<sql::Values> calls;
   {
     pg::Transaction transaction(app.link.connection(), pg::catalog_limit, app.identity_for_any_range());
-    for (const auto& key : collect::read_index_keys(transaction, index.oid)) {
-      const auto type =
-          transaction.ask("SELECT $1::pg_catalog.regtype::pg_catalog.text AS name", {key.type}).front().text("name");
-      unknown.push_back(value_of_type(type.substr(type.rfind('.') + 1)));
+    const auto keys = collect::read_index_keys(transaction, index.oid);
+    for (const auto& [place, key] : member.equal_keys) {
+      if (key >= keys.size()) continue;  // The index has gone.
+      const auto type = transaction.ask("SELECT $1::pg_catalog.regtype::pg_catalog.text AS name", {keys[key].type})
+                            .front()
+                            .text("name");
+      if (const auto value = value_of_type(type.substr(type.rfind('.') + 1))) calls.emplace_back(call)[place] = value;
     }
   }
-  return std::ranges::any_of(member.equal_keys, [&](const auto& each) {
-    auto made_up = call;
-    if (each.second < unknown.size()) made_up[each.first] = unknown[each.second];
-    return made_up[each.first] &&
-           !collect::plans_soundly(app, *member.selector, index, made_up,
+  return std::ranges::any_of(calls, [&](const sql::Values& made_up) {
+    return !collect::plans_soundly(app, *member.selector, index, made_up,
                                    {{"enable_partition_pruning", "off"}, {"constraint_exclusion", "off"}});
   });
 }
