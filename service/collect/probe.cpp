@@ -19,17 +19,20 @@
 namespace scanbound::collect {
 namespace {
 
-std::vector<sql::Plan> plans_under(const Application& app, const Selector& selector, const sql::Values& params,
-                                   const Settings& settings) {
-  pg::Transaction transaction(app.link.connection(), std::max(selector.limits.time, pg::catalog_limit),
-                              app.identity(settings));
-  const auto statement = prepare(transaction, selector, params);
+std::vector<sql::Plan> both_plans(pg::Transaction& transaction, const pg::Prepared& statement) {
   std::vector<sql::Plan> plans;
   for (const auto mode : values_of<PlanMode>()) {
     transaction.set(plan_mode_setting(mode));
     plans.push_back(statement.plan());
   }
   return plans;
+}
+
+std::vector<sql::Plan> plans_under(const Application& app, const Selector& selector, const sql::Values& params,
+                                   const Settings& settings) {
+  pg::Transaction transaction(app.link.connection(), std::max(selector.limits.time, pg::catalog_limit),
+                              app.identity(settings));
+  return both_plans(transaction, prepare(transaction, selector, params));
 }
 
 class Prober {
@@ -324,13 +327,24 @@ std::optional<sql::Plan> prepare_without_range(const Application& app, const Sel
   }
 }
 
-bool plans_soundly(const Application& app, const Selector& selector, const IndexFacts& index, const sql::Values& params,
-                   const Settings& more) {
-  auto settings = selector.resolve(app.contract.settings, params);
-  std::ranges::copy(more, std::back_inserter(settings));
-  return std::ranges::all_of(plans_under(app, selector, params, settings), [&](const sql::Plan& plan) {
-    return read_shape(plan, &index, selector.range).faults.empty();
-  });
+std::optional<sql::Values> first_unsound(const Application& app, const Selector& selector, const IndexFacts& index,
+                                         std::span<const sql::Values> ranges, const Settings& more) {
+  constexpr Duration longest_transaction{50};  // It holds a lock that a migration would wait for.
+  const auto settings_for = [&](const sql::Values& params) { return selector.resolve(app.contract.settings, params); };
+  const auto is_faulty = [&](const sql::Plan& plan) {
+    return !read_shape(plan, &index, selector.range).faults.empty();
+  };
+  for (auto range = ranges.begin(); range != ranges.end();) {
+    const auto settings = settings_for(*range);
+    const auto until = pg::Clock::now() + longest_transaction;
+    pg::Transaction transaction(app.link.connection(), std::max(selector.limits.time, pg::catalog_limit),
+                                app.identity(settings).with(more));
+    const auto statement = prepare(transaction, selector, *range);
+    do {
+      if (std::ranges::any_of(both_plans(transaction, statement.with(selector.bind(*range))), is_faulty)) return *range;
+    } while (++range != ranges.end() && pg::Clock::now() < until && settings_for(*range) == settings);
+  }
+  return std::nullopt;
 }
 
 }  // namespace scanbound::collect

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "collect/application.hpp"
 
 namespace scanbound::collect {
@@ -18,9 +20,10 @@ RangeEvidence probe_once(const Application& app, const Selector& selector, const
 RangeEvidence probe_any_plan(const Application& app, const Selector& selector, const IndexLookup& index,
                              const sql::Values& params, bool generic_adoptable);
 
-/// Whether both plans keep D3 on one range, with `more` added to the contract's settings. Runs neither. Throws Error.
-bool plans_soundly(const Application& app, const Selector& selector, const IndexFacts& index, const sql::Values& params,
-                   const Settings& more = {});
+/// The first of the ranges on which either plan breaks D3, with `more` added to the contract's settings. Runs no plan.
+/// Throws Error.
+std::optional<sql::Values> first_unsound(const Application& app, const Selector& selector, const IndexFacts& index,
+                                         std::span<const sql::Values> ranges, const Settings& more = {});
 
 /// Where there is no range to probe: throws Error unless the statement still prepares. If its index is missing, returns
 /// its generic plan, where one can be made with NULLs.

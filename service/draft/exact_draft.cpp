@@ -56,8 +56,7 @@ void find_planner_settings(const collect::Application& app, const Selector& sele
     if (collect::failure_of(error).cause != Cause::no_range) throw;
   }
   const auto sound_with = [&](const Settings& more) {
-    return std::ranges::all_of(
-        ranges, [&](const auto& params) { return collect::plans_soundly(app, selector, index, params, more); });
+    return !collect::first_unsound(app, selector, index, ranges, more);
   };
   if (!ranges.empty() && sound_with({})) return;
   draft.planner_settings = pinning_settings();

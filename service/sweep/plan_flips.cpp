@@ -42,14 +42,15 @@ void find_plan_flips(pg::Link& link, const SweptIndex& swept, Cursor& cursor) tr
   for (std::size_t m = 0; m < swept.members.size(); ++m) {
     const auto& member = swept.members[m];
     if (!member.may_flip()) continue;
-    const auto flipped = std::ranges::find_if(owners, [&](const Owners& each) {
+    std::vector<sql::Values> ranges;
+    for (const auto& each : owners) {
       // A pass that resumes may have begun with other selectors.
-      return m < each.size() && each[m].size() == member.selector->arity() &&
-             !collect::plans_soundly({link, *member.contract, member.role, swept.server}, *member.selector,
-                                     swept.index(), each[m]);
-    });
-    if (flipped == owners.end()) continue;
-    const auto& range = sweep.flipped.emplace_back(member.contract->name, member.selector->name, (*flipped)[m]);
+      if (m < each.size() && each[m].size() == member.selector->arity()) ranges.push_back(each[m]);
+    }
+    const auto flipped = collect::first_unsound({link, *member.contract, member.role, swept.server}, *member.selector,
+                                                swept.index(), ranges);
+    if (!flipped) continue;
+    const auto& range = sweep.flipped.emplace_back(member.contract->name, member.selector->name, *flipped);
     sweep.not_shown.push_back(fmt::format("{}.{}: its custom plan for ({}) is not one ordered scan of the index",
                                           range.contract, range.selector,
                                           sweep.has_hidden_keys ? "hidden" : sql::quote_list(range.params)));

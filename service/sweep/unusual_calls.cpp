@@ -13,6 +13,7 @@ namespace scanbound::sweep {
 namespace {
 
 constexpr std::size_t most_plans = 2000;
+constexpr std::size_t plans_at_once = 32;
 
 using Calls = std::set<sql::Values>;
 
@@ -54,10 +55,9 @@ bool flips_for_a_newcomer(const collect::Application& app, const IndexFacts& ind
       if (const auto value = value_of_type(type.substr(type.rfind('.') + 1))) calls.emplace_back(call)[place] = value;
     }
   }
-  return std::ranges::any_of(calls, [&](const sql::Values& made_up) {
-    return !collect::plans_soundly(app, *member.selector, index, made_up,
-                                   {{"enable_partition_pruning", "off"}, {"constraint_exclusion", "off"}});
-  });
+  return collect::first_unsound(app, *member.selector, index, calls,
+                                {{"enable_partition_pruning", "off"}, {"constraint_exclusion", "off"}})
+      .has_value();
 }
 
 }  // namespace
@@ -98,11 +98,13 @@ std::string why_some_call_may_flip(pg::Link& link, const SweptIndex& swept, cons
   if (calls.size() >= most_plans) return "the statistics have too many values for a plan to be made for each";
   const collect::Application app{link, *member.contract, member.role, swept.server};
   if (flips_for_a_newcomer(app, index, member, call)) return "an owner whom the statistics lack gets another plan";
-  const auto flips = [&](const sql::Values& each) {
+  const auto flips = [&](const auto& some) {
     spend(0);  // It reads no row, but may have to stop.
-    return !collect::plans_soundly(app, *member.selector, index, each);
+    return collect::first_unsound(app, *member.selector, index, std::ranges::to<std::vector>(some)).has_value();
   };
-  return std::ranges::any_of(calls, flips) ? "some values in the statistics get another plan" : "";
+  return std::ranges::any_of(calls | std::views::chunk(plans_at_once), flips)
+             ? "some values in the statistics get another plan"
+             : "";
 }
 
 }  // namespace scanbound::sweep

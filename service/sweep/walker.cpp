@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
 #include <sstream>
 #include <utility>
 
@@ -85,20 +86,27 @@ std::string Walker::entries(const Position& from, std::int64_t rows, const std::
 }
 
 // Each branch goes on where the one before has ended, for what is left of $1 rows and their ties, and at most $2. The
-// `last` one has the number of all the rows, and an array for each of `values`.
+// `last` one has the number of all the rows. With `values`, it has an array of the heap counter, and then one of each.
 std::string Walker::gathered(const Position& from, const std::vector<std::string>& values, sql::Values& params,
                              std::string& last) const {
-  std::vector<std::string> outputs{"0"};
-  for (const auto& value : values) outputs.push_back(fmt::format("{} AS scanbound_{}", value, outputs.size() - 1));
+  std::vector<std::string> outputs;
+  // The aggregate reads the counter itself. As an output of the scan, it would make the server copy each row twice.
+  std::vector<std::string> gather;
+  if (!values.empty()) gather.push_back(counter("blocks_fetched", part_.table_oid));
+  for (const auto& value : values) {
+    outputs.push_back(fmt::format("{} AS scanbound_{}", value, gather.size()));
+    gather.push_back(fmt::format("entry.scanbound_{}", gather.size()));
+  }
   std::string text;
   last = "scanbound_start";
   for (int number = 0; const auto& branch : branches(from, fmt::format("{}", fmt::join(outputs, ", ")), params)) {
     std::string arrays;
-    for (std::size_t i = 0; i < values.size(); ++i)
-      arrays += fmt::format(fmt::runtime(number == 0 ? ", pg_catalog.array_agg(entry.scanbound_{1}) AS scanbound_{1}"
-                                                     : ", pg_catalog.array_cat({0}.scanbound_{1}, "
-                                                       "pg_catalog.array_agg(entry.scanbound_{1})) AS scanbound_{1}"),
-                            last, i);
+    for (const auto& [i, each] : std::views::enumerate(gather)) {
+      const auto array = fmt::format("pg_catalog.array_agg({})", each);
+      arrays += fmt::format(
+          ", {} AS scanbound_{}",
+          number == 0 ? array : fmt::format("pg_catalog.array_cat({}.scanbound_{}, {})", last, i, array), i);
+    }
     text += fmt::format(
         "CROSS JOIN LATERAL (SELECT ({0}.scanbound_found OPERATOR(pg_catalog.+) pg_catalog.count(*))::int AS "
         "scanbound_found{1} FROM (SELECT * FROM ({2} "
@@ -153,7 +161,7 @@ pg::Step Walker::ordered(const std::function<pg::Step()>& write) {
 pg::Step Walker::window_step(const Position& from, std::int64_t rows, std::int64_t first_sample, std::int64_t stride,
                              int negligible) const {
   const auto& index = swept_.index();
-  std::vector values{counter("blocks_fetched", part_.table_oid)};
+  std::vector<std::string> values;
   std::vector<std::pair<std::size_t, const char*>> sampled;  // A position in `values`, and a cast.
   // An array of arrays would not be a list of them.
   for (const auto& key : keys_) {
@@ -164,7 +172,7 @@ pg::Step Walker::window_step(const Position& from, std::int64_t rows, std::int64
     for (const auto& parameter : member.names_owners ? member.selector->params : std::vector<Parameter>{}) {
       const auto key = static_cast<std::size_t>(std::ranges::find(index.keys, *parameter.from, &KeyOutline::text) -
                                                 index.keys.begin());
-      sampled.emplace_back(key < keys_.size() ? 1 + key : values.size(), "::pg_catalog.text");
+      sampled.emplace_back(key < keys_.size() ? key : values.size(), "::pg_catalog.text");
       if (key >= keys_.size())
         values.push_back(collect::owner_expression(index, *parameter.from) + "::pg_catalog.text");
     }
@@ -176,7 +184,7 @@ pg::Step Walker::window_step(const Position& from, std::int64_t rows, std::int64
   std::vector<std::string> outputs;
   outputs.reserve(sampled.size());
   for (const auto& [position, cast] : sampled)
-    outputs.push_back(fmt::format("{}.scanbound_{}[scanbound_n]{}", last, position, cast));
+    outputs.push_back(fmt::format("{}.scanbound_{}[scanbound_n]{}", last, 1 + position, cast));
   step.params.insert(step.params.end(),
                      {std::to_string(first_sample), std::to_string(stride), std::to_string(negligible)});
   const auto count = step.params.size();
