@@ -173,13 +173,16 @@ void Examiner::try_as_written(Subject& subject, const sweep::Spend& spend) {
   const auto tried = generic_plan_of(judged);
   // The server adopts a plan sooner if it seems cheaper.
   if (same_steps(own, tried) && own.estimated_cost >= tried.estimated_cost) return;
-  Sweep other;
+  Sweep other{.contract = sweep.contract};
   sweep::sweep_owners(
       app, written, draft.best, scopes_[subject.contract].walks, spend, other,
       {.first_try = first_try,
        .on_trial = [this](auto& /*params*/, PlanMode /*mode*/, const sweep::Trial& trial) { count(trial); }});
   std::ranges::move(other.not_shown, std::back_inserter(sweep.not_shown));
-  if (other.suspects.size() > sweep.suspects.size())
+  const auto is_new = [&](const Suspect& suspect) {
+    return std::ranges::none_of(sweep.suspects, [&](const Suspect& known) { return same_stretch(known, suspect); });
+  };
+  if (std::ranges::any_of(other.suspects, is_new))
     sweep.not_shown.emplace_back("with its constants written in, its generic plan is over budget for some owner");
 }
 
