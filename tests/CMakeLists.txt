@@ -10,8 +10,9 @@ target_compile_definitions(scanbound_harness PUBLIC SCANBOUND_OPENSSL="${OPENSSL
   SCANBOUND_BUILT_PROGRAM="$<TARGET_FILE:scanbound>" SCANBOUND_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(scanbound_harness scanbound)
 
+# These run beside the rest of e2e.
+set(traps "*FalseProofs*:ProofPremises.*:GenericPlanProofs.*:ListProofs.*:SweptContracts.*:ProofGenerator.*")
 # One program per folder, so that its tests share one server.
-set(traps "*FalseProofs*:ProofPremises.*:SweptContracts.*:ProofGenerator.*")  # They run beside the rest of e2e.
 foreach(suite unit live e2e integration)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(scanbound_${suite} ${sources})

@@ -187,4 +187,14 @@ std::vector<DeadRows> DeadRowSurvey::of(const Range& range) {
   return found;
 }
 
+std::optional<std::int64_t> most_buffers_of_dead_rows(pg::Link& link, std::span<const TableOutline> tables) {
+  std::vector<Oid> parts;
+  for (const auto& table : tables) {
+    for (const auto& [name, part] : table.parts) parts.push_back(part.oid);
+  }
+  return pg::observe(link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)})
+      .front()
+      .maybe_integer("buffers");
+}
+
 }  // namespace scanbound::collect

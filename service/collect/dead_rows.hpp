@@ -1,9 +1,15 @@
 #pragma once
 
+#include <span>
+
 #include "collect/application.hpp"
 #include "measure/range.hpp"
 
 namespace scanbound::collect {
+
+/// The most buffers that dead rows can add to a read of the tables, by the server's counters. No value where those
+/// cannot be trusted, or something may keep the rows alive. Throws Error.
+std::optional<std::int64_t> most_buffers_of_dead_rows(pg::Link& link, std::span<const TableOutline> tables);
 
 /// Finds the dead rows behind a costly read whose plan is not one index scan: a bitmap, a sequential scan or a join.
 ///

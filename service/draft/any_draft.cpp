@@ -5,8 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "collect/dead_rows.hpp"
 #include "draft/origins.hpp"
-#include "embedded/queries.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
 #include "measure/scans.hpp"
@@ -20,13 +20,7 @@ constexpr std::int64_t least_page = 100;
 
 // Any key may be the one that has most of them.
 bool has_few_dead_rows(pg::Link& link, const AnyDraft& draft) {
-  std::vector<Oid> parts;
-  for (const auto& table : draft.best.schema.tables) {
-    for (const auto& [name, part] : table.parts) parts.push_back(part.oid);
-  }
-  const auto buffers = pg::observe(link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)})
-                           .front()
-                           .maybe_integer("buffers");
+  const auto buffers = collect::most_buffers_of_dead_rows(link, draft.best.schema.tables);
   return buffers && 2 * *buffers <= draft.selector.limits.buffer_budget();
 }
 

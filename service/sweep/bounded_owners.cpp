@@ -1,9 +1,12 @@
 // The owners whom only a bound covers: steps 3, 10 and 11 of the argument in owner_sweeper.hpp.
+
 #include <fmt/format.h>
+
 #include <random>
 #include <ranges>
+
+#include "collect/dead_rows.hpp"
 #include "collect/ranges.hpp"
-#include "embedded/queries.hpp"
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
 #include "rules/wording.hpp"
@@ -13,13 +16,8 @@ namespace scanbound::sweep {
 
 StepFacts OwnerSweep::step_facts() {
   const auto dead_rows = [this](const TableOutline& table) {
-    if (!dead_rows_.contains(table.oid)) {
-      const auto parts =
-          table.parts | std::views::values | std::views::transform(&TablePart::oid) | std::ranges::to<std::vector>();
-      dead_rows_[table.oid] = pg::observe(app().link, embedded::queries::dead_rows_if_settled, {pg::oid_array(parts)})
-                                  .front()
-                                  .maybe_integer("buffers");
-    }
+    if (!dead_rows_.contains(table.oid))
+      dead_rows_[table.oid] = collect::most_buffers_of_dead_rows(app().link, {&table, 1});
     return dead_rows_[table.oid];
   };
   const auto count = [this](const sql::Plan& plan, std::size_t scan) -> std::optional<std::int64_t> {

@@ -62,17 +62,6 @@ TEST_F(ProofPremises, AGuessedValueDoesNotMatterWhereATinyTableIsScanned) {
   EXPECT_EQ(audit_of("SELECT pad FROM item WHERE state = $1 LIMIT 1")["proven"], false);
 }
 
-TEST_F(ProofPremises, AConstantBesideAParameterGivesAGenericPlanOfItsOwn) {
-  set_up_and_wait(
-      "UPDATE item SET shop = CASE WHEN id % 7 = 0 THEN 777 ELSE id % 700 END, lane = CASE WHEN id % 7 = 1 THEN id "
-      "ELSE 3 END; "
-      "CREATE INDEX ON item (shop, lane, id); CREATE INDEX in_order ON item (id); CLUSTER item USING in_order; DROP "
-      "INDEX in_order");
-  const auto found =
-      audit_of("SELECT pad FROM item WHERE shop = $1 AND lane = 3 ORDER BY id DESC LIMIT 60", {"--prepared", "yes"});
-  EXPECT_TRUE(found["not_shown"].dump().contains("with its constants written in")) << found.dump(1);
-}
-
 TEST_F(ProofPremises, EachOwnerThatASettingNamesGetsItsOwnPlan) {
   set_up_and_wait(
       "UPDATE item SET shop = CASE WHEN id < 3000 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
@@ -167,38 +156,6 @@ TEST_F(ProofPremises, CodeBehindAnOperatorACastOrADomainMayRead) {
   EXPECT_FALSE(is_bounded("nullif(lane, 0)::oid::bytea"));
 }
 
-TEST_F(ProofPremises, APlanThatIsKeptForAnotherSettingIsNotProven) {
-  set_up_and_wait(
-      "UPDATE item SET shop = CASE WHEN id % 2 = 0 THEN 777 ELSE shop END; CREATE INDEX ON item (shop, id); CREATE "
-      "UNIQUE INDEX ON item (id); CLUSTER item USING item_id_idx");
-  const auto* statement = "SELECT pad FROM item WHERE shop = current_setting('app.shop')::int ORDER BY id DESC LIMIT 5";
-  EXPECT_EQ(audit_of(statement, {"--set", "app.shop=1", "--prepared", "no"})["proven"], true);
-  const auto found = audit_of(statement, {"--set", "app.shop=1", "--prepared", "yes"});
-  EXPECT_TRUE(found["not_shown"].dump().contains("keeps one owner's")) << found.dump(1);
-}
-
-TEST_F(ProofPremises, TheBoundOfAListOfConstantsHasADescentForEach) {
-  set_up_and_wait("UPDATE item SET lane = id; CREATE INDEX ON item (shop, lane)");
-  const auto bound = [&](const char* test) {
-    return audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND lane {}", test))["proof"]["bound"]["buffers"];
-  };
-  EXPECT_GE(bound("IN (0, 1, 2, 3, 4, 5)").get<int>(), bound(">= 0").get<int>() + 5 * 4);
-}
-
-TEST_F(ProofPremises, AnOwnerOfEmptyPartitionsMayMakeTheServerAdoptTheGenericPlan) {
-  set_up_and_wait(
-      "CREATE TABLE sale (LIKE item INCLUDING DEFAULTS) PARTITION BY RANGE (shop); CREATE TABLE low PARTITION OF sale "
-      "FOR VALUES FROM (0) TO (1000); CREATE TABLE next PARTITION OF sale FOR VALUES FROM (1000) TO (2000) PARTITION "
-      "BY HASH (id); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (2000) TO (3000); CREATE TABLE top PARTITION "
-      "OF sale FOR VALUES FROM (3000) TO (MAXVALUE); DO $$BEGIN FOR i IN 0..47 LOOP EXECUTE format('CREATE TABLE "
-      "next_%s PARTITION OF next FOR VALUES WITH (MODULUS 48, REMAINDER %s)', i, i); END LOOP; END$$; INSERT INTO sale "
-      "SELECT g, CASE g WHEN 12001 THEN 7 ELSE g % 2 END FROM generate_series(1, 12001) g; INSERT INTO sale SELECT id, "
-      "first + shop FROM item, unnest('{2000, 3000}'::int[]) first WHERE id <= 2000; CREATE INDEX ON sale (shop); "
-      "CREATE INDEX ON low (id)");
-  const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 5");
-  EXPECT_TRUE(found["not_shown"].dump().contains("generic plan")) << found.dump(1);
-}
-
 TEST_F(ProofPremises, ADomainThatAFunctionReturnsJsonAsMayRead) {
   set_up_and_wait(
       "CREATE INDEX ON item (shop, id); CREATE FUNCTION is_fine(text) RETURNS bool STABLE LANGUAGE sql AS 'SELECT "
@@ -207,22 +164,6 @@ TEST_F(ProofPremises, ADomainThatAFunctionReturnsJsonAsMayRead) {
   const auto* output = std::stoi(sql("SHOW server_version_num")) >= 160000 ? "json_array(id RETURNING fine)"
                                                                            : "json_build_array(id)::text::fine";
   EXPECT_EQ(audit_of(fmt::format("SELECT {} FROM item WHERE shop = $1 ORDER BY id LIMIT 5", output))["proven"], false);
-}
-
-TEST_F(ProofPremises, AGenericPlanMayFetchFromToastWhatACustomPlanLeavesOut) {
-  set_up_and_wait(
-      "TRUNCATE item; ALTER TABLE item ALTER pad SET STORAGE EXTERNAL; INSERT INTO item (shop, pad) SELECT g % 300, "
-      "CASE g % 300 WHEN 7 THEN repeat('x', 300000) ELSE 'a' END FROM generate_series(1, 3000) g; CREATE INDEX ON item "
-      "(shop, id)");
-  const auto found = audit_of(
-      "-- sample: [1, null]\nSELECT id, lane FROM item WHERE shop = $1 ORDER BY strpos(lower(pad), $2), lane LIMIT 5");
-  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
-}
-
-TEST_F(ProofPremises, AListOfOneLiteralNamesAnOwner) {
-  set_up_and_wait("CREATE INDEX ON item (shop, id)");
-  const auto found = audit_of("SELECT pad FROM item WHERE shop IN (7) ORDER BY id LIMIT 5");
-  EXPECT_EQ(nlohmann::json({found["proven"], found["owners"]}), nlohmann::json({true, 200})) << found.dump(1);
 }
 
 TEST_F(ProofPremises, AFewValuesOfASecondParameterAreEachTriedForEachOwner) {
@@ -308,65 +249,6 @@ TEST_F(ProofPremises, APartitionThatHasNoOwnerIsOpenToAny) {
   eventually([&] { return sql("SELECT n_live_tup FROM pg_stat_user_tables WHERE relname = 'rest'") == "6000"; });
   const auto found = audit_of("SELECT pad FROM sale WHERE shop = $1 ORDER BY id LIMIT 1", {"--prepared", "no"});
   EXPECT_TRUE(found["not_shown"].dump().contains("all of public.rest read")) << found.dump(1);
-}
-
-TEST_F(ProofPremises, AGenericPlanThatSwapsTheSidesOfASelfJoinIsAnotherPlan) {
-  set_up_and_wait(
-      "CREATE TABLE edge AS SELECT 1000 + g AS source, g AS target FROM generate_series(1, 15000) g UNION ALL SELECT "
-      "777, g FROM generate_series(1, 9000) g UNION ALL SELECT 7, 60 * g FROM generate_series(1, 150) g; CREATE INDEX "
-      "ON edge (source, target)");
-  const auto found =
-      audit_of("SELECT a.target FROM edge a JOIN edge b USING (target) WHERE a.source = $1 AND b.source = 7",
-               {"--set", "random_page_cost=1.1", "--prepared", "yes"});
-  EXPECT_EQ(found["witness"]["plan_mode"], "generic") << found.dump(1);
-}
-
-TEST_F(ProofPremises, AGenericPlanIsJudgedInEachPartition) {
-  set_up_and_wait(
-      "CREATE TABLE sale (id int, shop int, pad text DEFAULT repeat('x', 300)) PARTITION BY RANGE (shop);"
-      "CREATE TABLE low PARTITION OF sale FOR VALUES FROM (MINVALUE) TO (5000); CREATE TABLE middle PARTITION OF sale "
-      "FOR VALUES FROM (5000) TO (6000); CREATE TABLE high PARTITION OF sale FOR VALUES FROM (6000) TO (MAXVALUE);"
-      "CREATE INDEX ON sale (shop, id); CREATE INDEX ON sale (id); ALTER TABLE middle ALTER shop SET STATISTICS 4;"
-      "INSERT INTO sale SELECT g, first + g % 2000 FROM generate_series(1, 10000) g, unnest('{0, 6000}'::int[]) first "
-      "ORDER BY first, g;"
-      "INSERT INTO sale SELECT g, 5999 FROM generate_series(1, 25) g; INSERT INTO sale SELECT 100 + g, 5000 + g % 4 "
-      "FROM generate_series(1, 12000) g; INSERT INTO sale SELECT g, 1 FROM generate_series(1, 5000) g");
-  const auto found = audit_of("SELECT * FROM sale WHERE shop = $1 ORDER BY id LIMIT 20");
-  EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
-}
-
-TEST_F(ProofPremises, AListIsNotProvenOnceItsMembersMaySeemToBeAllOfTheTable) {
-  set_up_and_wait("UPDATE item SET shop = CASE WHEN id % 10 < 3 THEN 1 ELSE id END; CREATE INDEX ON item (shop)");
-  sql("UPDATE item SET shop = id WHERE shop = 1");
-  sql("VACUUM FULL item");
-  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3)")["proven"], true);
-  EXPECT_EQ(audit_of("SELECT max(pad) FROM item WHERE shop IN ($1, $2, $3, $4)")["proven"], false);
-}
-
-TEST_F(ProofPremises, AGivenListOfUniqueKeysDoesNotSpeakForOtherLists) {
-  set_up_and_wait(
-      "CREATE TABLE shop AS SELECT generate_series(0, 999) AS number; ALTER TABLE shop ADD PRIMARY KEY (number); "
-      "CREATE INDEX ON item (shop)");
-  const auto* statement =
-      "-- sample: [[7]]\nSELECT pad FROM shop JOIN item ON shop = number WHERE number = ANY ($1) ORDER BY pad LIMIT 20";
-  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("not every list of number"))
-      << audit_of(statement).dump(1);
-  sql("INSERT INTO item (shop) SELECT 777 FROM generate_series(1, 4000)");
-  EXPECT_EQ(audit_of(statement)["worst"]["params"][0], "{777}") << audit_of(statement).dump(1);
-}
-
-TEST_F(ProofPremises, AGivenListThatOnlyFiltersDoesNotSpeakForOtherLists) {
-  set_up_and_wait("CREATE INDEX ON item (id)");
-  const auto found = audit_of("-- sample: [[1]]\nSELECT pad FROM item WHERE shop = ANY ($1) ORDER BY id LIMIT 1");
-  EXPECT_EQ(nlohmann::json({found["status"], found["proven"]}), nlohmann::json({"ok", false})) << found.dump(1);
-}
-
-TEST_F(ProofPremises, AListThatIsGuessedHasARealMember) {
-  set_up_and_wait("CREATE INDEX ON item (shop, id)");
-  for (const auto* test : {"state <> ALL ($2)", "(state = ANY ($2) OR state IS NULL)"}) {
-    const auto found = audit_of(fmt::format("SELECT pad FROM item WHERE shop = $1 AND {} ORDER BY id LIMIT 20", test));
-    EXPECT_TRUE(found["assumed"].dump().contains("open")) << found.dump(1);
-  }
 }
 
 TEST_F(ProofPremises, AStateThatAnIndexWasBuiltForIsNotTakenForAnOwner) {
