@@ -60,6 +60,8 @@ void Examiner::take_turn(Subject& subject, Turn turn) {
   // Only dead entries with no owner are the sweep's to tell of. The probes have been noted as they ended.
   std::erase_if(sweep.suspects, [](const Suspect& suspect) { return suspect.owner.has_value(); });
   sweep.flipped.clear();
+  if (!sweep.suspects.empty())
+    sweep.not_shown.emplace_back("some of the owners who are hurt have only dead rows, so they could not be counted");
   if (!sweep.suspects.empty() && subject.probes.harms.empty())
     subject.probes.harms.push_back(
         {.call = {.buffers = sweep.suspects.front().buffers},

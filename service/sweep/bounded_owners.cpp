@@ -31,13 +31,15 @@ StepFacts OwnerSweep::step_facts() {
     if (census == nullptr || !census->gaps.empty()) return std::nullopt;
     return census->largest.empty() ? 0 : census->largest.front().rows;
   };
-  return {dead_rows, [this, count](const sql::Plan& plan, std::size_t scan) -> std::optional<std::int64_t> {
+  return {dead_rows,
+          [this, count](const sql::Plan& plan, std::size_t scan) -> std::optional<std::int64_t> {
             const auto* reader = index_node_of(plan, scan);
             if (reader == nullptr) return std::nullopt;
             const auto name = reader->index + reader->index_condition;
             if (!fan_outs_.contains(name)) fan_outs_[name] = count(plan, scan);
             return fan_outs_[name];
-          }};
+          },
+          app_.server.block_size};
 }
 
 // Step 10. The planner expects one row for any value of a unique column, so all of them get the same plan.

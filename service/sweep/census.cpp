@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "collect/execution.hpp"
+#include "measure/visibility_map.hpp"
 #include "sql/quote.hpp"
 #include "sweep/swept_index.hpp"
 #include "sweep/validity.hpp"
@@ -19,7 +20,6 @@ namespace {
 
 constexpr std::int64_t widest_window = 16'384;
 constexpr std::size_t spread_owners = 16;
-constexpr std::size_t max_census_gaps = 100;
 
 struct Counted {
   std::vector<CountedOwner> owners;  // The last, the middle one, and those that are large enough to keep.
@@ -30,16 +30,22 @@ struct Counted {
   std::int64_t leaves = 0;          // Those beyond each partition's descents.
   std::int64_t parts = 1;
   std::int64_t leaf_visits = 1;  // Before PostgreSQL 18, a backward scan visits each leaf twice.
+  std::int64_t for_each_entry = 1;
   [[nodiscard]] std::int64_t dead() const { return std::max<std::int64_t>(0, walk.entries - rows); }
   [[nodiscard]] std::int64_t overhead() const {
-    return dead() + leaf_visits * std::max(most_in_a_part, walk.index_buffers - deepest_descent * (parts - 1));
+    return for_each_entry * dead() +
+           leaf_visits * std::max(most_in_a_part, walk.index_buffers - deepest_descent * (parts - 1));
   }
 };
 
 class CensusTaker {
  public:
   CensusTaker(const collect::Application& app, const OwnerKeys& owner, Duration limit, CensusProgress& progress)
-      : app_(app), owner_(owner), limit_(limit), progress_(progress) {}
+      : app_(app), owner_(owner), limit_(limit), progress_(progress) {
+    for (const auto& [name, part] : owner.table->parts)
+      census_.for_each_entry =
+          std::max(census_.for_each_entry, buffers_for_an_entry(part.pages, app.server.block_size));
+  }
 
   void run(const Spend& spend) {
     while (progress_.state == State::under_way) {
@@ -118,7 +124,8 @@ class CensusTaker {
     const auto before = collect::read_counters(transaction, owner_.index);
     const auto rows = prepared.run();
     Counted window{.parts = std::max<std::int64_t>(1, std::ssize(owner_.index.parts)),
-                   .leaf_visits = owner_.index.backward_twice ? 2 : 1};
+                   .leaf_visits = owner_.index.backward_twice ? 2 : 1,
+                   .for_each_entry = census_.for_each_entry};
     for (std::size_t part = 0; const auto& after : collect::read_counters(transaction, owner_.index)) {
       const auto walk = collect::operator-(after, before[part++]);
       window.most_in_a_part = std::max(window.most_in_a_part, walk.index_buffers);
@@ -209,7 +216,7 @@ class CensusTaker {
          .buffers_now = buffers,
          .leaves_now = window.leaves,
          .surviving = window.dead()});
-    std::ranges::stable_sort(gaps, std::greater{}, &Suspect::buffers);
+    std::ranges::stable_sort(gaps, std::greater{}, [&](const Suspect& gap) { return census_.most_cost_of(gap); });
     gaps.resize(std::min(gaps.size(), max_census_gaps));
   }
 

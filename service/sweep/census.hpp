@@ -12,6 +12,7 @@ inline constexpr std::size_t max_owners_probed = 20'000;
 inline constexpr std::int64_t census_overhead = 48;
 /// That holds in each partition. A read of all of them may add this for each but the first.
 inline constexpr std::int64_t deepest_descent = 4;
+inline constexpr std::size_t max_census_gaps = 100;
 inline constexpr std::int64_t unbounded = std::numeric_limits<std::int32_t>::max();
 
 struct CountedOwner {
@@ -27,13 +28,18 @@ struct Census {
   std::vector<CountedOwner> largest;  ///< Largest first; at most `max_owners_probed`.
   std::int64_t largest_left_out = 0;
   std::vector<CountedOwner> spread;  ///< A few, taken evenly along the index.
-  std::vector<Suspect> gaps;         ///< Stretches of dead entries or empty leaves before an owner, the worst first.
+  std::vector<Suspect> gaps;         ///< The worst stretches of dead entries or empty leaves before an owner, in order.
+  std::int64_t for_each_entry = 1;   ///< The most buffers that one costs outside the index.
   std::vector<std::pair<std::int64_t, std::int64_t>>
       windows;  ///< The live rows of each, and its index pages and dead entries.
 
+  /// A gap's own figure is that of a plain index scan. An index-only one may add the visibility map's pages.
+  [[nodiscard]] std::int64_t most_cost_of(const Suspect& gap) const {
+    return gap.leaves_now + for_each_entry * (gap.buffers - gap.leaves_now);
+  }
   /// The most that dead entries and needless leaves can cost in one owner's stretch, if it has no live row.
   [[nodiscard]] std::int64_t most_wasted() const {
-    return std::max(gaps.empty() ? 0 : gaps.front().buffers, most_wasted_outside_gaps());
+    return std::max(gaps.empty() ? 0 : most_cost_of(gaps.front()), most_wasted_outside_gaps());
   }
   [[nodiscard]] std::int64_t most_wasted_outside_gaps() const;
 };

@@ -26,7 +26,7 @@ void OwnerSweep::note_dead_stretches(std::size_t scan, std::int64_t count, std::
 void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::size_t scan) {
   const bool pays_twice = keys.index.backward_twice && best_.plan.nodes[scan].backward;
   if (counted_.insert(keys.index.sql_name).second && !census.gaps.empty() &&
-      census.gaps.front().buffers > sweep_.budget)
+      census.most_cost_of(census.gaps.front()) > sweep_.budget)
     name_vanished_owner(keys, census.gaps.front());
   const sql::Values nulls(selector_.statement.parameter_count);
   note_dead_stretches(scan,
@@ -37,10 +37,13 @@ void OwnerSweep::note_gaps(const OwnerKeys& keys, const Census& census, std::siz
                                                                                    : parts_read(best_, *keys.table));
   if (census.most_wasted_outside_gaps() + descents - deepest_descent > sweep_.budget)
     tally_.not_shown("the budget is so small that a few dead rows of an owner who has no others may exceed it");
+  if (census.gaps.size() == max_census_gaps && census.gaps.back().buffers > sweep_.budget)
+    tally_.not_shown(fmt::format("only the {} worst stretches with no live row are listed", max_census_gaps));
   for (const auto& gap : census.gaps) {
     if (gap.buffers > sweep_.budget) {
       tally_.add_gap(gap);
-    } else if (gap.buffers + lookup_buffers + descents + (pays_twice ? gap.leaves_now : 0) > sweep_.budget) {
+    } else if (census.most_cost_of(gap) + lookup_buffers + descents + (pays_twice ? gap.leaves_now : 0) >
+               sweep_.budget) {
       tally_.not_shown("a stretch with no live row is close to the budget, and its owners cannot be probed");
     }
   }

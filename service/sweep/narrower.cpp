@@ -110,7 +110,7 @@ std::vector<sql::Values> Narrower::owners_of(std::size_t member, const Found& st
 //   its probe turned nearly all of the leaves that they lie on.
 Narrower::Estimate Narrower::estimate(const Member& member, const OwnerCost& probed, const WalkedRow* closing) const {
   const auto size = static_cast<std::int64_t>(rows_.size());
-  const auto rows = std::min(size, member.selector->limits.fetch());
+  const auto rows = std::min(size, member.fetch);
   // A backward scan with no cursor reads the group's last rows. Unless those are in hand, the walk found nothing there.
   const bool from_end = member.disjoint && member.backward;
   if (from_end && closing == nullptr) return {probed.buffers, probed.buffers, probed.unusable, true};
@@ -126,7 +126,7 @@ Narrower::Estimate Narrower::estimate(const Member& member, const OwnerCost& pro
   }
   Effort outside;
   std::int64_t leaves = 0;
-  const bool to_far_end = rows < member.selector->limits.fetch();
+  const bool to_far_end = rows < member.fetch;
   for (const auto* edge :
        {!from_end || to_far_end ? &rows_.front() : nullptr, from_end || to_far_end ? closing : nullptr}) {
     if (edge == nullptr) continue;
@@ -177,7 +177,7 @@ void Narrower::resolve(const WalkedRow* closing) {
       // A disjoint selector reads only one end of its group.
       if (member.disjoint && owners.size() == 1) measured.insert(m);
       if (member.disjoint && owners.size() == 1 &&
-          (first.exact_rows ? first.high <= budget : !rows_.front().starts_group))
+          (first.exact_rows ? first.high <= budget : !member.backward && !rows_.front().starts_group))
         ++cleared;
     }
   }

@@ -273,6 +273,14 @@ std::vector<sql::Values> OwnerSweep::ranges_at(const sql::Values& key, std::int6
   return ranges;
 }
 
+// Where a probe costs more than the bound says, something is at work that the bound does not know of. An owner with
+// `rows` of 0 is one that has values in TOAST.
+void OwnerSweep::hold_bound_to(const Trial& trial, const sql::Values& params, const CountedOwner& owner) {
+  if (trial.finished()) bound_->allow_for(trial.plan, work_in(trial.plan, params));
+  if (owner.rows == 0 || owner.rows == unbounded) return;
+  if (trial.finished() ? trial.buffers > bound_->cost_at(owner.rows) : bound_->bounds(owner.rows)) bound_->give_up();
+}
+
 void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
   const bool stands_for_others = !named_.contains(owner.key);
   tried.ranges = ranges_of(owner.key);
@@ -280,12 +288,8 @@ void OwnerSweep::try_ends_of(const CountedOwner& owner, Tried& tried) {
     const auto trial = probe(params, false);
     if (!trial) continue;
     if (!tried.buffers && trial->end != Trial::End::timed_out) tried.buffers = trial->buffers;
+    if (stands_for_others) hold_bound_to(*trial, params, owner);
     if (!is_within_budget(*trial)) return void(costly_.insert(owner.key));
-    if (stands_for_others) {
-      bound_->allow_for(trial->plan, work_in(trial->plan, params));
-      // Something is then at work that the bound does not know of.
-      if (owner.rows > 0 && owner.rows != unbounded && trial->buffers > bound_->cost_at(owner.rows)) bound_->give_up();
-    }
     if (!paging_->has_cursor() && other_parameters_.empty()) continue;
     const bool stays = bound_->stays_on_stretch(trial->plan);
     // Its other calls are bounded by its size too, so that index has to be counted.

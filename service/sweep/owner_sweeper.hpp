@@ -90,6 +90,7 @@ class OwnerSweep {
   void try_large_owners(const OwnerKeys& keys);
   std::vector<sql::Values> ranges_of(const sql::Values& key);
   std::vector<sql::Values> ranges_at(const sql::Values& key, std::int64_t depth);
+  void hold_bound_to(const Trial& trial, const sql::Values& params, const CountedOwner& owner);
   void try_ends_of(const CountedOwner& owner, Tried& tried);
   void try_owner(const CountedOwner& owner, bool is_typical);
   std::optional<Trial> probe(const sql::Values& params, bool is_typical);

@@ -6,6 +6,7 @@
 
 #include "collect/execution.hpp"
 #include "collect/range_scan.hpp"
+#include "measure/visibility_map.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/validity.hpp"
 
@@ -26,15 +27,18 @@ bool has_same_order(const sql::Plan& walk, const sql::Plan& plan) {
   return std::ranges::is_sorted(places);
 }
 
-// Without a Filter, a read visits at most one heap page for each entry, so the walk itself need visit none.
-std::string cost_so_far(const IndexFacts& index, bool visits_heap) {
+// Without a Filter, a read visits at most one heap page for each entry, so the walk itself need visit none. An
+// index-only read may turn a page of the visibility map for each heap page.
+std::string cost_so_far(const IndexFacts& index, const sql::PlanNode& scan, std::int64_t block_size) {
+  const bool visits_heap = !scan.filter.empty();
   std::vector<std::string> counters;
   counters.reserve(index.parts.size());
   for (const auto& part : index.parts) {
     counters.push_back(fmt::format(
         "pg_catalog.pg_stat_get_xact_blocks_fetched({0}::pg_catalog.oid) OPERATOR(pg_catalog.+) "
-        "pg_catalog.pg_stat_get_xact_{1}({2}::pg_catalog.oid)",
-        part.oid, visits_heap ? "blocks_fetched" : "tuples_returned", visits_heap ? part.table_oid : part.oid));
+        "({3} OPERATOR(pg_catalog.*) pg_catalog.pg_stat_get_xact_{1}({2}::pg_catalog.oid))",
+        part.oid, visits_heap ? "blocks_fetched" : "tuples_returned", visits_heap ? part.table_oid : part.oid,
+        scan.type == "Index Only Scan" ? buffers_for_an_entry(part.table_pages, block_size) : 1));
   }
   return fmt::format("({})", fmt::join(counters, " OPERATOR(pg_catalog.+) "));
 }
@@ -72,9 +76,10 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
     }
   }
   const bool filters = !scan.filter.empty();
+  const auto cost = cost_so_far(owner.index, scan, app.server.block_size);
   // A row with no cursor stands before the first and after the last, so that the stretches at both ends count too.
   const auto edge =
-      fmt::format("SELECT {}, {}", cost_so_far(owner.index, filters),
+      fmt::format("SELECT {}, {}", cost,
                   fmt::join(std::vector<std::string>(selector.params.size(), "NULL::pg_catalog.text"), ", "));
   const auto names =
       fmt::format("scanbound_{}", fmt::join(std::views::iota(std::size_t{0}, selector.params.size()), ", scanbound_"));
@@ -86,9 +91,8 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
       "ALL (SELECT {2}, {3} FROM {4} AS {5} WHERE {6} AND {7} ORDER BY {8} OFFSET 0) UNION ALL {1}) AS entry (cost, "
       "{11})) "
       "SELECT {9} AS longest_steps, {10} AS has_null, * FROM pages ORDER BY buffers DESC LIMIT 1",
-      page_rows + 1, edge, cost_so_far(owner.index, filters), range_outputs(selector), owner.table->sql_name,
-      sql::quote_name(scan.alias), condition, filters ? scan.filter : "true",
-      scan.backward ? owner.backward : owner.forward,
+      page_rows + 1, edge, cost, range_outputs(selector), owner.table->sql_name, sql::quote_name(scan.alias), condition,
+      filters ? scan.filter : "true", scan.backward ? owner.backward : owner.forward,
       owner.index.parts.size() == 1 ? "NULL::pg_catalog.text"
                                     : fmt::format("pg_catalog.array_to_string(ARRAY(SELECT step FROM pages WHERE step "
                                                   "IS NOT NULL ORDER BY 1 DESC LIMIT {}), ' ')",

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "measure/scan_growth.hpp"
+#include "measure/visibility_map.hpp"
 #include "sweep/census.hpp"
 
 namespace scanbound::sweep {
@@ -76,7 +77,8 @@ struct StepWalker {
         scan_growth(plan, i, schema, {nulls, selector.range}, false).lookups == 1) {
       const auto dead = facts.dead_rows(*table);
       if (!dead) return std::nullopt;
-      return PlanCost{{lookup_buffers + *dead}, Linear{1}};
+      const auto for_each = scan.type == "Index Only Scan" ? buffers_for_an_entry(part.pages, facts.block_size) : 1;
+      return PlanCost{{lookup_buffers - 1 + for_each * (1 + *dead)}, Linear{1}};
     }
     return facts.fan_out(plan, i).transform(
         [](std::int64_t rows) { return PlanCost{{census_overhead + 2 * rows}, Linear{rows}}; });

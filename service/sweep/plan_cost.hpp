@@ -21,6 +21,7 @@ struct StepFacts {
   std::function<std::optional<std::int64_t>(const TableOutline&)> dead_rows;
   /// The most rows that one execution of a scan finds. No value unless a census of its index shows that.
   std::function<std::optional<std::int64_t>(const sql::Plan&, std::size_t scan)> fan_out;
+  std::int64_t block_size = 0;
 };
 
 struct PlanCost {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include "measure/key_use.hpp"
 #include "measure/scan_growth.hpp"
+#include "measure/visibility_map.hpp"
 #include "rules/wording.hpp"
 
 namespace scanbound::sweep {
@@ -85,8 +86,7 @@ SizeBound::SizeBound(const BestPlan& best, const Selector& selector, const Owner
   parts_read_ = parts_read(best, *keys.table);
   for (const auto& [name, part] : keys.table->parts) {
     table_pages_ += part.pages;
-    // An index-only scan of a large table may turn to another page of the visibility map for each row.
-    if (part.pages > 4 * (block_size - 24)) for_each_row_ = 2;
+    for_each_row_ = std::max(for_each_row_, buffers_for_an_entry(part.pages, block_size));
   }
   allow_for_descents(1);
   table_fits_ = table_pages_ <= selector.limits.buffer_budget() - own_cost_.fixed;

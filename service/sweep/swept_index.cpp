@@ -16,6 +16,7 @@
 #include "measure/key_use.hpp"
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
+#include "measure/visibility_map.hpp"
 #include "rules/row_limit.hpp"
 #include "sql/index_condition.hpp"
 #include "sql/mentions.hpp"
@@ -62,8 +63,7 @@ std::optional<std::string> why_not_bounded(const Range& range, std::int64_t bloc
   const bool index_only = nodes[range.generic.scans.front()].type == "Index Only Scan";
   for (const auto& part : index.parts) {
     if (!index_only && part.has_toasted_values) return "the table has values in TOAST, which a sweep does not fetch";
-    // A page of the visibility map has two bits for each heap page.
-    if (index_only && part.table_pages > 4 * (block_size - 24))
+    if (index_only && buffers_for_an_entry(part.table_pages, block_size) > 1)
       return "its index-only scan may read visibility map pages again and again";
   }
   return std::nullopt;
@@ -149,6 +149,7 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
                 SweptIndex& swept) {
   auto& member = swept.members.emplace_back(&owner.contract, &selector, owner.role);
   member.names_owners = selector.names_owners();
+  member.fetch = selector.limits.fetch();
   const bool first = swept.members.size() == 1;
   swept.budget = first ? selector.limits.buffer_budget() : std::min(swept.budget, selector.limits.buffer_budget());
   swept.time = first ? selector.limits.time : std::min(swept.time, selector.limits.time);
@@ -174,6 +175,7 @@ void add_member(const collect::Application& owner, collect::SchemaReader& reader
                              .or_else([&] { return rival_for_some_values(transaction, reader, range); })
                              .value_or("");
     member.sound = range.generic.sound();
+    if (const auto page = page_limit(range); !why && page && page->count > 0) member.fetch = page->count;
     if (member.sound) find_keys_of_parameters(range, member);
     fixed_keys = member.sound ? range.generic.fixed_keys : selector.range.size() - 1;
     member.disjoint = member.sound && range.generic.only_equalities;

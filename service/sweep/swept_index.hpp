@@ -12,6 +12,7 @@ struct Member {
   bool names_owners = false;  ///< Every parameter has a `from`.
   bool disjoint = false;      ///< It has no cursor: it reads one end of a run of equal keys, so its ranges do not nest.
   bool sound = false;         ///< Its generic plan keeps D3.
+  std::int64_t fetch = 0;     ///< Its LIMIT. That of a page may be less than the contract allows.
   bool backward = false;
   std::map<std::size_t, std::size_t> equal_keys;   ///< The key that a parameter must equal, both by their places.
   std::map<std::size_t, std::size_t> cursor_keys;  ///< The same for one that bounds a key, where no other does.

@@ -140,5 +140,40 @@ TEST_F(DeadRowProofs, LeavesThatAVacuumHasLeftAreCrossedByEachLookup) {
   EXPECT_EQ(found["proof"], nullptr) << found.dump(1);
 }
 
+TEST_F(DeadRowProofs, OwnersWhoHaveOnlyDeadRowsAreNotCountedAsOne) {
+  set_up_and_wait(
+      "INSERT INTO item (shop, pad) SELECT 10 * (g % 3) + 1000, repeat('x', 1900) FROM generate_series(1, 900) g; "
+      "INSERT INTO item (shop) VALUES (1005), (1015); CREATE INDEX ON item (shop, id)");
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("DELETE FROM item WHERE shop IN (1000, 1010, 1020)");
+  const auto found = audit_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 5");
+  EXPECT_NE(found["status"], "ok");
+  EXPECT_EQ(found["proven"], false) << found.dump(1);
+}
+
+// One page of the visibility map covers 32,672 heap pages. The rows of shops 0 to 199 alternate between two of them.
+TEST_F(DeadRowProofs, AnIndexOnlyScanOfALargeTablePaysForTheVisibilityMapToo) {
+  set_up_and_wait(
+      "CREATE UNLOGGED TABLE event (shop int, seq int, hidden bool, visits int, pad char(900)) WITH (fillfactor = 10, "
+      "autovacuum_enabled = off); INSERT INTO event SELECT CASE WHEN g BETWEEN 8000 AND 32799 THEN 200 + g % 250 ELSE "
+      "g % 200 END, CASE WHEN g < 32800 THEN g / 200 * 2 ELSE (g - 32800) / 200 * 2 + 1 END AS seq, g % 200 = 55 AND "
+      "(g BETWEEN 1000 AND 4999 OR g BETWEEN 33800 AND 37799), 0, '' FROM generate_series(0, 40799) g; CREATE INDEX ON "
+      "event (shop, seq) INCLUDE (hidden)");
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("UPDATE event SET visits = 1 WHERE shop IN (55, 77)");
+  const auto worst_of = [&](const char* statement) { return audit_of(statement, {"--prepared", "no"}); };
+  const auto paged =
+      worst_of("SELECT seq FROM event WHERE shop = $1 AND seq > $2 AND NOT hidden ORDER BY seq LIMIT 10");
+  EXPECT_EQ(paged["status"], "violated") << paged.dump(1);
+  for (const auto* dead : {"seq < 36", "true"}) {
+    sql(fmt::format("DELETE FROM event WHERE shop = 77 AND {}", dead));
+    const auto found = worst_of("SELECT seq FROM event WHERE shop = $1 ORDER BY seq LIMIT 20");
+    EXPECT_EQ(found["worst_for"], "shop = 77") << dead << found.dump(1);
+    EXPECT_GT(found["worst"]["buffers"], found["buffer_budget"]) << dead;
+  }
+}
+
 }  // namespace
 }  // namespace scanbound::testing

@@ -357,5 +357,26 @@ TEST_F(SweptContracts, AnExactSelectorIsNotBoundedPastAnOperatorThatReads) {
   }
 }
 
+TEST_F(SweptContracts, AProofEndsWhereTooManyDeadStretchesAreOverBudget) {
+  set_up_and_wait(
+      "INSERT INTO item (shop, pad) SELECT 1000 + 2 * (g % 110), repeat('x', 100) FROM generate_series(1, 11000) g; "
+      "INSERT INTO item (shop) SELECT generate_series(1001, 1221, 2); CREATE INDEX ON item (shop, id)");
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("DELETE FROM item WHERE shop >= 1000 AND shop % 2 = 0");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id LIMIT 4",
+                              "plan: any, params: [{name: shop, from: shop}]");
+  EXPECT_TRUE(found["not_shown"].dump().contains("only the 100 worst")) << found["not_shown"];
+}
+
+TEST_F(SweptContracts, TheFirstCostOfAPageThatIsShorterThanItsContractAllowsIsKept) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 50; CREATE INDEX by_shop ON item (shop, id); ALTER TABLE item ADD PRIMARY KEY (pad, "
+      "id); CLUSTER item USING item_pkey");
+  sql("DELETE FROM item WHERE shop = 38 AND id BETWEEN 1000 AND 7950");
+  const auto found = sweep_of("SELECT pad FROM item WHERE shop = $1 ORDER BY id DESC LIMIT 3", by_shop);
+  EXPECT_TRUE(found["suspects"].dump().contains(R"(["38"])")) << found.dump(1);
+}
+
 }  // namespace
 }  // namespace scanbound::testing

@@ -24,7 +24,7 @@ BEGIN
 END $$)sql";
 
 struct ProofProperty : LiveTest {
-  void plant(Dice& dice, bool held) {
+  void plant(Dice& dice, bool held, bool may_vacuum = true) {
     sql("DROP TABLE IF EXISTS item; CREATE TABLE item (owner int NOT NULL, seq int NOT NULL, pad text NOT NULL DEFAULT "
         "repeat('k', 400), shown bool DEFAULT true, body text) WITH (autovacuum_enabled = off);"
         "ALTER TABLE item ALTER body SET STORAGE EXTERNAL; CREATE INDEX item_range ON item (owner, seq, pad)");
@@ -48,7 +48,7 @@ struct ProofProperty : LiveTest {
         sql(fmt::format("DELETE FROM item WHERE owner = {} AND ({} OR length(body) = 1000 AND seq % {} <> 0)", owner,
                         kind == 2, dice.pick({50, 100'000})));
     }
-    marks_heal = !held && dice.one_in(2);
+    marks_heal = !held && (dice.one_in(2) || !may_vacuum);
     if (!held && !marks_heal) sql("VACUUM (INDEX_CLEANUP ON) item");
     sql("ANALYZE item");
   }
@@ -158,6 +158,40 @@ TEST_F(ProofProperty, NoOwnerOverBudgetIsMissedAndNoHealthyTableRaisesAnAlarm) {
   fmt::print("{} proofs, {} sweeps not proven, {} tables with an owner over budget\n", proofs, doubts, hurt_tables);
   EXPECT_GT(proofs, 3 * doubts);
   EXPECT_GT(hurt_tables, 0);
+}
+
+// A call marks the dead entries that it meets. So the calls get one table, and the sweep its twin.
+TEST_F(ProofProperty, AnExactSweepMissesNoOwnerWhoseFirstCallIsOverBudget) {
+  sql(every_call);
+  sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off");
+  int hurt_owners = 0;
+  for (const auto seed : seeds(20)) {
+    Dice dice(seed);
+    const auto statement = fmt::format("SELECT seq, shown FROM item WHERE owner = $1 ORDER BY seq {} LIMIT {}",
+                                       dice.pick({"", "DESC"}), dice.pick({3, 10, 11}));
+    const auto plant_a_twin = [&] {
+      auto same = dice;
+      plant(same, false, false);
+    };
+    plant_a_twin();
+    // With values in TOAST, the owners are probed after the walk has marked their entries.
+    if (sql("SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE relname = 'item'") != "0") continue;
+    std::vector<int> hurt;
+    for (int owner = 0; owner < drawn_owners; ++owner) {
+      if (std::stoi(sql(fmt::format("SELECT worst({}, {})", sql::quote_literal(statement), owner))) > 64)
+        hurt.push_back(owner);
+    }
+    plant_a_twin();
+    const auto contract = contract_from(Spec{.sql = statement,
+                                             .keys = "params: [{name: owner, from: owner}], overflow: page",
+                                             .limits = "rows: 10, buffers: 64"}
+                                            .yaml());
+    const auto sweep = sweep::sweep_all({contract}, dsn(), {}).at(0);
+    for (const int owner : hurt)
+      EXPECT_TRUE(!sweep.proven() || covers(sweep, contract, owner)) << "seed " << seed << ", owner " << owner;
+    hurt_owners += static_cast<int>(hurt.size());
+  }
+  EXPECT_GT(hurt_owners, 0);
 }
 
 }  // namespace
