@@ -172,8 +172,10 @@ void Narrower::resolve(const WalkedRow* closing) {
         accused.insert(member.contract);
         break;
       }
-      whole_group_cleared |=
-          first.exact_rows && first.high <= swept_.budget && std::cmp_equal(probed->live, rows_.size());
+      // It speaks for the other selectors only if it has run from one edge of the group to the other, the dearer way.
+      whole_group_cleared |= member.disjoint && (member.backward || swept_.leaf_visits == 1) && first.exact_rows &&
+                             first.high <= swept_.budget && std::cmp_equal(probed->live, rows_.size()) &&
+                             probed->live < member.fetch;
       // A disjoint selector reads only one end of its group.
       if (member.disjoint && owners.size() == 1) measured.insert(m);
       if (member.disjoint && owners.size() == 1 &&

@@ -36,7 +36,7 @@ struct ProofProperty : LiveTest {
     if (held) holder = hold_snapshot();
     for (int spots = dice.below(4); spots > 0; --spots) {
       const int owner = dice.below(drawn_owners);
-      const int first = dice.pick({-5000, 1001, 1000 * size / 2 + 1, 90'000});
+      const int first = dice.pick({-5000, 1001, 1000 * size / 2 + 1, 1000 * size - 999, 90'000});
       const int kind = dice.below(6);
       sql(fmt::format(
           "INSERT INTO item (owner, seq, shown, body) SELECT {}, {} + g, {}, {} FROM generate_series(1, {}) g", owner,
@@ -135,7 +135,7 @@ TEST_F(ProofProperty, NoOwnerOverBudgetIsMissedAndNoHealthyTableRaisesAnAlarm) {
       "PRIMARY KEY (id);"
       "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off");
   int hurt_tables = 0;
-  for (const auto seed : seeds(30)) {
+  for (const auto seed : seeds(50)) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Dice dice(seed);
     const bool held = dice.one_in(3);
@@ -165,10 +165,10 @@ TEST_F(ProofProperty, AnExactSweepMissesNoOwnerWhoseFirstCallIsOverBudget) {
   sql(every_call);
   sql("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off");
   int hurt_owners = 0;
-  for (const auto seed : seeds(20)) {
+  for (const auto seed : seeds(55)) {
     Dice dice(seed);
     const auto statement = fmt::format("SELECT seq, shown FROM item WHERE owner = $1 ORDER BY seq {} LIMIT {}",
-                                       dice.pick({"", "DESC"}), dice.pick({3, 10, 11}));
+                                       dice.pick({"", "DESC"}), dice.pick({2, 3, 10, 11}));
     const auto plant_a_twin = [&] {
       auto same = dice;
       plant(same, false, false);
