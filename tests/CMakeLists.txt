@@ -11,7 +11,7 @@ target_compile_definitions(scanbound_harness PUBLIC SCANBOUND_OPENSSL="${OPENSSL
 add_dependencies(scanbound_harness scanbound)
 
 # These run beside the rest of e2e.
-set(traps "*FalseProofs*:ProofPremises.*:GenericPlanProofs.*:ListProofs.*:SweptContracts.*:ProofGenerator.*")
+set(traps "*FalseProofs*:ProofPremises.*:GenericPlanProofs.*:ListProofs.*:StandInProofs.*:SweptContracts.*:ProofGenerator.*")
 # One program per folder, so that its tests share one server.
 foreach(suite unit live e2e integration)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)

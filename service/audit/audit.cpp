@@ -48,7 +48,9 @@ bool has_placeholders(const std::string& statement) try {
 }
 
 Subject subject_for(workload::Recorded recorded, const Options& options) {
-  Subject subject{.source = {.text = sql::as_sql(recorded.text)}, .prepared = options.prepared};
+  Subject subject{.source = {.text = sql::as_sql(recorded.text)},
+                  .opens_a_cursor = sql::opens_a_cursor(recorded.text),
+                  .prepared = options.prepared};
   if (options.hiding.all) subject.source.text = sql::without_comments(subject.source.text);
   if (!recorded.text.empty()) subject.kind = sql::kind_of(subject.source.text);
   if (subject.kind == sql::StatementKind::reads && !recorded.obstacle.empty())
@@ -131,6 +133,7 @@ class Auditor {
     for (const auto& file : options_.files) {
       for (auto& statement : read_statements(file)) {
         auto& subject = subjects_.emplace_back(std::move(statement.entry));
+        subject.opens_a_cursor = sql::opens_a_cursor(subject.source.text);
         subject.source.text = sql::query_inside(subject.source.text);
         subject.kind = sql::kind_of(subject.source.text);
         subject.prepared = options_.prepared.value_or(has_placeholders(subject.source.text));

@@ -176,6 +176,10 @@ void Examiner::draft(Subject& subject) {
   if (subject.values_that_vary > draft.selector.arity() && !only_looks_up(draft.best, judged))
     draft.doubts.emplace_back(
         "its calls differ in more than their owner, and owners were tried with the values of only one");
+  // A LIMIT takes the place of cursor_tuple_fraction.
+  if (subject.opens_a_cursor && !judged.statement.blocks.front().limit && !only_looks_up(draft.best, judged))
+    draft.doubts.emplace_back(
+        "a cursor is planned for its first rows, and its query was probed with the plan for all of them");
   auto accounted = draft.selector.arity();
   for (const auto& block : draft.selector.statement.blocks)
     accounted += (block.limit ? 1 : 0) + (block.has_offset ? 1 : 0);

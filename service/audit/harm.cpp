@@ -87,7 +87,8 @@ std::optional<Fix> fix_in(const Report& report) {
     });
     if (!is_for_the_alarm || (fix && step.action == Action::fix_statement)) continue;
     if (!fix) {
-      fix = {step.reason, step.sql, step.rewrite};
+      const bool is_upkeep = step.action == Action::vacuum || step.action == Action::reindex;
+      fix = {is_upkeep ? "this step " + step.reason : step.reason, step.sql, step.rewrite};
       if (step.action == Action::fix_statement) break;
     } else if (step.sql && fix->sql) {
       fix->message += ". The next step " + step.reason;

@@ -37,6 +37,7 @@ Subject only_in_log(const workload::Logged& logged) {
 void draft_from(const workload::RealCall& call, Subject& subject) {
   subject.source = {.text = sql::query_inside(call.text),
                     .sample = call.values.empty() ? std::nullopt : std::optional(call.values)};
+  subject.opens_a_cursor |= sql::opens_a_cursor(call.text);
   subject.own_settings = call.settings;
 }
 

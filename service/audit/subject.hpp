@@ -52,6 +52,7 @@ struct Obstacle {
 struct Subject {
   sql::ScriptEntry source;
   sql::StatementKind kind = sql::StatementKind::reads;
+  bool opens_a_cursor = false;  ///< `source` is the query inside a DECLARE.
   std::optional<workload::Recorded> recorded;
   std::optional<workload::Usage> recent;       ///< The calls since the audit began, if there were any.
   std::optional<bool> prepared;                ///< No value if that is not known.

@@ -256,7 +256,10 @@ Entry verdict_on(Subject subject, const Surroundings& around) {
   if (entry.proof && !subject.real_calls.empty() && subject.draft->selector.statement.text != entry.sql)
     entry.proof->call = sql::form_of_call(subject.draft->selector.statement.text);
   if (entry.proof && subject.draft->selector.statement.writes)
-    entry.notes.emplace_back("what is proven is its search for rows; the buffers of changing them are not counted");
+    entry.notes.emplace_back(as_judged(subject.draft->selector, subject.draft->best).statement.whole.empty()
+                                 ? "what is proven is its search for rows; the buffers of changing them are not counted"
+                                 : "what is proven is the SELECT that picks its rows; the buffers of fetching each "
+                                   "again and changing it are not counted");
   if (subject.proof.refuted && !entry.cause) entry.cause = "proof_refuted";
   if (entry.hurts()) entry.unproven.reset();
   entry.draft = std::move(subject.draft);

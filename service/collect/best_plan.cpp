@@ -166,10 +166,10 @@ BestPlan plan_reading_part(const Application& app, SchemaReader& reader, const S
   whole.of_whole_write = true;
   try {
     auto part = plan_for_some_range(app, reader, selector);
-    // Only the limited SELECT is run, so a function that the rest of the write calls is no obstacle.
+    // Where only the limited SELECT is run, a function that the rest of the write calls is no obstacle.
     const auto growth = work_of(without_calls(whole), all).growth;
-    if (growth <= work_of(part, selector).growth &&
-        (growth <= Growth::filtered || stretches_read(whole, all) <= stretches_read(part, selector)))
+    if (growth <= work_of(part, selector).growth && ((growth <= Growth::filtered && why_not_run(whole)) ||
+                                                     stretches_read(whole, all) <= stretches_read(part, selector)))
       return part;
   } catch (const pg::Error& error) {
     // It refers to the row that is written, or reads no table of its own.

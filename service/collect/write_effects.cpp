@@ -93,9 +93,13 @@ class WriteEffects::Walk {
     const char action = deletes ? key.on_delete : key.on_update;
     const bool only_checks = action == 'a' || action == 'r';
     // The check passes only where it finds no row. With an index that takes one descent, and without one a whole scan.
+    // It is planned for all rows. The order by a constant hides the LIMIT from the planner, which might else scan the
+    // table.
     if (only_checks && key.indexed)
-      return fmt::format("(SELECT pg_catalog.count(*) FROM (SELECT {}.ctid {} OFFSET 0 LIMIT 1) AS first_row)", alias,
-                         rows);
+      return fmt::format(
+          "(SELECT pg_catalog.count(place) FROM (SELECT place FROM (SELECT {}.ctid AS place {} OFFSET 0) AS all_rows "
+          "ORDER BY 0::int LIMIT 1) AS first_row)",
+          alias, rows);
     if (deletes && action == 'c') next = {.deletes = true};
     std::string deeper;
     path_.push_back(key.oid);
@@ -143,9 +147,8 @@ void WriteEffects::add(pg::Transaction& transaction, const sql::Statement& write
     auto change = change_by(query);
     // Only a row that is there already has rows that refer to it, and an INSERT's reading part does not read those.
     if (query.verb == sql::Verb::insert && !change.columns.empty()) change.columns = {""};
-    auto& own = details[&query] = {written(transaction, oid).is_view};
-    for (const auto& lookup : walk.lookups(oid, query.target->alias_span.of(write.text), change))
-      own.lookups += ",\n" + lookup;
+    const auto& own = details[&query] = {written(transaction, oid).is_view,
+                                         walk.lookups(oid, query.target->alias_span.of(write.text), change)};
     adds_any |= own.is_view || !own.lookups.empty();
   });
   if (adds_any)

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include "collect/dead_rows.hpp"
 #include "draft/origins.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
@@ -18,18 +17,12 @@ namespace {
 
 constexpr std::int64_t least_page = 100;
 
-// Any key may be the one that has most of them.
-bool has_few_dead_rows(pg::Link& link, const AnyDraft& draft) {
-  const auto buffers = collect::most_buffers_of_dead_rows(link, draft.best.schema.tables);
-  return buffers && 2 * *buffers <= draft.selector.limits.buffer_budget();
-}
-
 // A key that is the same in every probe, though it picks an owner's stretch of the index.
 void doubt_fixed_keys(pg::Link& link, AnyDraft& draft) {
   if (only_scans_a_tiny_table(draft.best, as_judged(draft.selector, draft.best))) return;
   // Where it has an owner, the sweep looks for dead rows.
   if (costs_the_same_for_any_key(draft.best, as_judged(draft.selector, draft.best)) &&
-      (!draft.selector.range.empty() || has_few_dead_rows(link, draft)))
+      (!draft.selector.range.empty() || has_few_dead_rows(link, draft.best, draft.selector)))
     return;
   const auto& plan = draft.best.plan;
   for (std::size_t i = 0; i < plan.nodes.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "collect/dead_rows.hpp"
 #include "draft/guesser.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scan_growth.hpp"
@@ -40,7 +41,8 @@ bool names_the_session(const sql::Expression& part) {
 class OriginFinder {
  public:
   OriginFinder(const collect::Application& app, const Hints& hints, AnyDraft& draft)
-      : hints_(hints),
+      : link_(app.link),
+        hints_(hints),
         hiding_(app.contract.hiding),
         draft_(draft),
         best_(draft.best),
@@ -87,7 +89,7 @@ class OriginFinder {
   }
 
   // A value cannot change what a call costs if it is only returned, if every row is found by a unique key and none
-  // has a value in TOAST, or if a tiny table is scanned.
+  // has a value in TOAST or many dead versions, or if a tiny table is scanned.
   [[nodiscard]] bool may_change_cost(std::size_t number) const {
     const auto has_it = [&](const std::string& text) {
       return text.contains('$') && sql::parameters_in(text).contains(number);
@@ -101,7 +103,8 @@ class OriginFinder {
                  has_it(node.one_time_filter) || has_it(node.run_condition) ||
                  (feeds_others && std::ranges::any_of(node.output, has_it));
     }
-    return decides && !costs_the_same_for_any_key(best_, judged_) && !only_scans_a_tiny_table(best_, judged_);
+    return decides && !only_scans_a_tiny_table(best_, judged_) &&
+           (!costs_the_same_for_any_key(best_, judged_) || !has_few_dead_rows(link_, best_, judged_));
   }
 
   // `IN ($1, $2, $3)`, or an array whose length a sample shows.
@@ -357,6 +360,7 @@ class OriginFinder {
     return guesser_.is_read(number) ? guesser_.assume(number, use, use != nullptr && use->scan == owner_) : Origin{};
   }
 
+  pg::Link& link_;
   const Hints& hints_;
   const Hiding& hiding_;
   AnyDraft& draft_;
@@ -369,6 +373,11 @@ class OriginFinder {
 };
 
 }  // namespace
+
+bool has_few_dead_rows(pg::Link& link, const BestPlan& best, const Selector& selector) {
+  const auto buffers = collect::most_buffers_of_dead_rows(link, best.schema.tables);
+  return buffers && 2 * *buffers <= selector.limits.buffer_budget();
+}
 
 void find_origins(const collect::Application& app, const Hints& hints, AnyDraft& draft) {
   OriginFinder(app, hints, draft).run();

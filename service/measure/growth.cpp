@@ -262,6 +262,9 @@ bool is_worse(Growth one, Growth other) {
 }
 
 std::string Work::reason(const sql::Plan& plan) const {
+  if (growth == Growth::constant &&
+      std::ranges::any_of(plan.nodes, [](auto& each) { return each.alias.starts_with(referring_alias); }))
+    return "it finds a bounded number of rows, and then follows foreign keys to those that refer to them";
   if (growth == Growth::constant) return limited ? "a LIMIT bounds every scan" : "it only looks rows up by unique keys";
   const auto& culprit = plan.nodes[node];
   if (why.starts_with("calls ")) return "it " + why;

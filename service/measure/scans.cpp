@@ -57,6 +57,16 @@ bool sets_from_toast(const BestPlan& best, const Selector& selector) {
   return found;
 }
 
+// Those of ON CONFLICT and RETURNING are about a row that no SELECT has.
+bool has_subquery_after_insert(const sql::Statement& statement) {
+  bool found = false;
+  statement.tree->for_each_query([&](const sql::Query& query) {
+    found |=
+        query.verb == sql::Verb::insert && query.inner_queries().size() > query.with.size() + query.branches.size();
+  });
+  return found;
+}
+
 }  // namespace
 
 std::optional<std::size_t> owner_scan(const BestPlan& best, const Selector& selector) {
@@ -122,6 +132,10 @@ std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& 
       std::ranges::contains(best.plan.nodes, "Index Only Scan", &sql::PlanNode::type))
     reasons.emplace_back(
         "it locks rows, and a probe that takes no lock may read only an index where the statement cannot");
+  if (selector.statement.may_be_merged && !only_looks_up(best, selector))
+    reasons.emplace_back("a subquery of it locks rows, and a probe that takes no lock may get another plan");
+  if (has_subquery_after_insert(selector.statement))
+    reasons.emplace_back("its ON CONFLICT or its RETURNING has a subquery, which no probe runs");
   if (sets_from_toast(best, selector))
     reasons.emplace_back("its SET reads a column that may have values in TOAST, which no probe fetches");
   if (reads_at_random(best, selector))

@@ -29,11 +29,6 @@ class WriteReader {
         continue;
       }
       define_counted(common.name.of(text_), common.name_and_columns.of(text_), as_select(body, true, true));
-      // Its RETURNING leaves no place for the lookups, so they get a query of their own.
-      if (!body.returning.empty() && !details_of(body).lookups.empty()) {
-        const auto name = fmt::format("scanbound_written_{}", counts_.size());
-        define_counted(name, name, as_select(body, false, true));
-      }
     }
     look_for_limit(main_);
     if (counts_.empty()) return {after_definitions(as_select(main_, false, false)), limited_};
@@ -74,15 +69,15 @@ class WriteReader {
     });
   }
 
-  // The subqueries that give new values are run for each row too. One that may give several rows or columns is gathered
+  // A write's subqueries are run for each row too. One that may give several rows or columns is gathered
   // into an array.
-  void add_subqueries(const Expression& value, bool gives_many, std::string& outputs) const {
+  void add_subqueries(const Expression& value, bool gives_many, std::vector<std::string>& outputs) const {
     if (value.query) {
       const auto inner = value.query->span.of(text_);
-      outputs += value.name == "exists" ? fmt::format(", EXISTS ({}\n)", inner)
-                 : gives_many || value.name == "array"
-                     ? fmt::format(", ARRAY(SELECT each_row FROM ({}\n) AS each_row)", inner)
-                     : fmt::format(", ({}\n)", inner);
+      outputs.push_back(value.name == "exists" ? fmt::format("EXISTS ({}\n)", inner)
+                        : gives_many || value.name == "array"
+                            ? fmt::format("ARRAY(SELECT each_row FROM ({}\n) AS each_row)", inner)
+                            : fmt::format("({}\n)", inner));
     }
     const bool takes_many = value.is("in") || value.is("not in") || value.quantifier != Expression::Quantifier::none;
     for (const auto& operand : value.operands) add_subqueries(operand, takes_many, outputs);
@@ -92,13 +87,13 @@ class WriteReader {
                                              bool beside_others) const {
     const auto* rows = write.branches.empty() ? nullptr : &write.branches.front();
     const bool has_query = rows != nullptr && rows->verb != Verb::values;
-    std::string outputs;
+    std::vector<std::string> outputs;
     if (rows != nullptr && !has_query)
       rows->for_each_clause([&](const Expression& row) { add_subqueries(row, false, outputs); });
     if (!has_query && outputs.empty() && !beside_others)
       throw SyntaxError("this INSERT reads nothing, so there is nothing to judge", write.body.begin,
                         "give a SELECT, an UPDATE or a DELETE");
-    auto source = has_query ? rows->span.of(text_) : "SELECT" + outputs.substr(outputs.empty() ? 0 : 1);
+    auto source = has_query ? rows->span.of(text_) : fmt::format("SELECT {}", fmt::join(outputs, ", "));
     if (returned.empty()) return source;
     return fmt::format(
         "SELECT {}\nFROM (SELECT 1 FROM ({}\n) AS source\n) AS source (scanbound_source) LEFT JOIN {} ON false",
@@ -131,13 +126,20 @@ class WriteReader {
           write.unread.front().begin, "give the SELECT of the rows that it changes");
     const auto returned = returns ? write.returning.of(text_) : "";
     if (write.verb == Verb::insert) return insert_as_select(write, returned, beside_others);
-    if (!returned.empty()) return fmt::format("SELECT {} {}", returned, rows_of(write));
     const auto details = details_of(write);
     // A write visits each row in the table, so an index alone must not do.
-    auto outputs = write.target->alias_span.of(text_) + (details.is_view ? ".*" : ".ctid");
+    std::vector work{write.target->alias_span.of(text_) + (details.is_view ? ".*" : ".ctid")};
     for (const auto& [columns, value] : write.assignments)
-      add_subqueries(value, columns.size() > 1 && value.query, outputs);
-    return fmt::format("SELECT {}{} {}", outputs, details.lookups, rows_of(write));
+      add_subqueries(value, columns.size() > 1 && value.query, work);
+    for (const auto& clause : write.others) add_subqueries(clause, false, work);
+    for (const auto& output : write.outputs) {
+      if (returned.empty()) add_subqueries(output.value, false, work);
+    }
+    std::ranges::copy(details.lookups, std::back_inserter(work));
+    if (returned.empty()) return fmt::format("SELECT {} {}", fmt::join(work, ", "), rows_of(write));
+    // Its outputs must be those of its RETURNING, so the rest is worked out for a sort.
+    return fmt::format("SELECT {} {}\nORDER BY pg_catalog.num_nulls({})", returned, rows_of(write),
+                       fmt::join(work, "), pg_catalog.num_nulls("));
   }
 
   const Query& main_;

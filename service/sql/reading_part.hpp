@@ -13,7 +13,7 @@ struct ReadingPart {
 /// What only the catalog knows of one write.
 struct WriteDetails {
   bool is_view = false;
-  std::string lookups;  ///< More outputs, each after a comma, that are read for each row that is written.
+  std::vector<std::string> lookups;  ///< More expressions, which are worked out for each row that is written.
 };
 
 /// No value for a statement that writes nothing. `query` is the tree of `text`. Throws SyntaxError for a write that

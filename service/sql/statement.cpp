@@ -81,6 +81,31 @@ std::optional<Limit> limit_of(const Expression& count) {
   return limit;
 }
 
+// Whether the conditions of `outer` may be pushed down into `inner`.
+bool takes_conditions(const Query& outer, const Query& inner) {
+  return (!outer.where.empty() || outer.from.size() > 1) &&
+         std::ranges::any_of(outer.from, [&](const Relation& each) { return each.query.get() == &inner; });
+}
+
+// A lock keeps the planner from merging an inner query into the outer one. So does an OFFSET, which takes its place
+// unless it would also keep conditions out.
+void remove_locks(const Query& query, const Query* outer, Statement& statement) {
+  for (const auto& [span, is_for_update, waits] : query.lockings) {
+    statement.locks_rows = true;
+    if (waits) statement.row_wait = is_for_update ? RowWait::for_any_lock : RowWait::for_some_locks;
+    statement.unlocked.replace(span.begin, span.end - span.begin, span.end - span.begin, ' ');
+  }
+  if (!query.lockings.empty() && outer != nullptr && !query.limit && !query.offset) {
+    constexpr std::string_view fence = "OFFSET 0";
+    if (takes_conditions(*outer, query)) {
+      statement.may_be_merged |= query.order.empty();
+    } else {
+      statement.unlocked.replace(query.lockings.front().span.begin, fence.size(), fence);
+    }
+  }
+  for (const auto* inner : query.inner_queries()) remove_locks(*inner, &query, statement);
+}
+
 void add_block(const Query& query, std::optional<std::size_t> parent, Statement& statement) {
   const auto position = statement.blocks.size();
   Block block{parent, query.limit.and_then(limit_of), query.offset.has_value()};
@@ -91,11 +116,6 @@ void add_block(const Query& query, std::optional<std::size_t> parent, Statement&
   for (const auto& each : query.from) {
     if (!each.name.empty())
       statement.sources.push_back({each.name, each.alias, position, each.full_name.of(statement.unlocked), each.only});
-  }
-  for (const auto& [span, is_for_update, waits] : query.lockings) {
-    statement.locks_rows = true;
-    if (waits) statement.row_wait = is_for_update ? RowWait::for_any_lock : RowWait::for_some_locks;
-    statement.unlocked.replace(span.begin, span.end - span.begin, span.end - span.begin, ' ');
   }
   for (const auto* inner : query.inner_queries()) add_block(*inner, position, statement);
 }
@@ -115,6 +135,7 @@ Statement as_query(Statement statement, std::span<const Token> tokens) {
   statement.unlocked = statement.text;
   statement.reading_tree = statement.tree;
   add_block(*statement.tree, std::nullopt, statement);
+  remove_locks(*statement.tree, nullptr, statement);
   return statement;
 }
 
@@ -147,6 +168,7 @@ Statement read_as(const Statement& write, const std::string& select) {
                       .reading_tree = std::make_shared<Query>(parse_query(select)),
                       .unread = write.unread};
   add_block(*statement.reading_tree, std::nullopt, statement);
+  remove_locks(*statement.reading_tree, nullptr, statement);
   return statement;
 }
 

@@ -52,6 +52,7 @@ struct Statement {
   std::string whole;     ///< Where that part is a limited SELECT inside a write: all that the write reads.
   bool writes = false;
   bool locks_rows = false;
+  bool may_be_merged = false;  ///< Without its lock, a subquery may be planned as a part of the outer query.
   RowWait row_wait = RowWait::none;
   std::size_t parameter_count = 0;
   std::set<std::size_t> limit_parameters;  ///< Each n of a `LIMIT $n`.

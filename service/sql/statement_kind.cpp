@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <span>
 
+#include "sql/keys.hpp"
 #include "sql/placeholders.hpp"
 #include "sql/query.hpp"
+#include "sql/quote.hpp"
 #include "sql/statement.hpp"
 #include "sql/token.hpp"
 
@@ -96,13 +99,41 @@ Tokens unwrapped(Tokens tokens) {
   return {start, tokens.end()};
 }
 
+// The types in `PREPARE name (numeric, text) AS`, which can change a plan.
+std::vector<std::string> declared_types(const std::string& statement, Tokens tokens) {
+  std::vector<std::string> types;
+  if (tokens.size() < 4 || !tokens[0].is("prepare") || !tokens[2].is("(")) return types;
+  auto begin = tokens[3].begin;
+  int depth = 1;
+  for (const auto& token : tokens.subspan(3)) {
+    if (depth == 1 && (token.is(",") || token.is(")"))) {
+      types.push_back(boost::trim_copy(without_comments(Span{begin, token.begin}.of(statement))));
+      begin = token.end;
+    }
+    depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+    if (depth == 0) break;
+  }
+  return types;
+}
+
+std::string with_types(const std::string& query, const std::vector<std::string>& types) {
+  if (types.empty()) return query;
+  return with_parameters_replaced(query, [&](std::size_t number) {
+    const bool has_type = number >= 1 && number <= types.size() && first_word_of(types[number - 1]) != "unknown";
+    return has_type ? fmt::format("(${}::{})", number, types[number - 1]) : fmt::format("${}", number);
+  });
+}
+
 }  // namespace
+
+bool opens_a_cursor(const std::string& statement) { return first_word_of(statement) == "declare"; }
 
 std::string query_inside(const std::string& statement) try {
   const auto tokens = tokenize(statement);
   const auto inner = unwrapped(tokens);
   if (inner.empty()) return statement;
-  const auto text = statement.substr(inner.front().begin, inner.back().end - inner.front().begin);
+  const auto text = with_types(statement.substr(inner.front().begin, inner.back().end - inner.front().begin),
+                               declared_types(statement, tokens));
   if (inner.front().is("values")) return fmt::format("SELECT * FROM ({}) AS list", text);
   return inner.size() == tokens.size() ? statement : text;
 } catch (const SyntaxError&) {

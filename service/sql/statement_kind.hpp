@@ -16,8 +16,10 @@ enum class StatementKind : std::uint8_t {
 
 StatementKind kind_of(const std::string& statement);
 
-/// The query inside a PREPARE, an EXPLAIN, a DECLARE CURSOR or a COPY. Any other statement stays as it is, except that
-/// a VALUES list becomes a SELECT.
+bool opens_a_cursor(const std::string& statement);
+
+/// The query inside a PREPARE, with its parameters cast to their types, or inside an EXPLAIN, a DECLARE CURSOR or a
+/// COPY. Any other statement stays as it is, except that a VALUES list becomes a SELECT.
 std::string query_inside(const std::string& statement);
 
 /// A text from pg_stat_statements, made into SQL again: it has `interval $1` for `interval '7 days'`, for example.

@@ -100,6 +100,7 @@ Proof OwnerSweep::run() {
   if (seen_) doubt_absent_owners();
   try_made_up_calls_in_generic_plan();
   doubt_what_probes_leave_out();
+  doubt_stand_in();
   if (const auto* census = bound_ && !keys_->keys.empty() ? census_of(*keys_) : nullptr) challenge(*census);
   trials_.rest();
   tally_.finish();

@@ -31,6 +31,8 @@
 // 13. A parameter outside the owner's key may lead the planner to another index. So owners of each size are tried with
 //     its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or read that of
 //     the value, in an index whose large values all get a plan that stays.
+// 14. A SELECT stands in for a write or a lock. That must get the same policies, and call nothing more that may read.
+//     The server's own plans, for the rest of a limited write and along a foreign key, must scan no more than it does.
 //
 // Wherever a step fails, `not_shown` says so, and the sweep is not proven.
 
@@ -177,6 +179,13 @@ class OwnerSweep {
   bool is_costly_in_generic_plan(const sql::Values& params);
   void try_made_up_calls_in_generic_plan();
   void hold_generic_plan_to_the_same();
+
+  // stand_ins.cpp
+  void doubt_policies_for_writes();
+  void doubt_calls_of_a_write();
+  void doubt_rest_of_a_limited_write();
+  void doubt_lookup_by_value(const TableOutline& table, const std::set<std::string>& columns);
+  void doubt_stand_in();
 
   // bounded_owners.cpp
   StepFacts step_facts();

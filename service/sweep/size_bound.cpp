@@ -198,7 +198,7 @@ Bound SizeBound::up_to(std::int64_t rows) const {
       fmt::format("a walk of {} counted every owner's rows, and found few dead entries or empty leaves among them",
                   keys_.index.sql_name),
       stops ? fmt::format("their plan stops after {} rows", count_text(most_read_))
-            : fmt::format("none of them has more than {} rows", count_text(rows)),
+            : fmt::format("none of them has more than {} row{}", count_text(rows), rows == 1 ? "" : "s"),
       fmt::format("their plans take at most {} buffers, and {} for each row", count_text(cost_at(0)),
                   count_text(cost_.for_each_row)),
       "the owners whom the planner's statistics name, and those with values in TOAST, were probed"};

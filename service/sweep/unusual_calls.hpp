@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sweep/owner_keys.hpp"
 #include "sweep/sweep.hpp"
 #include "sweep/swept_index.hpp"
 

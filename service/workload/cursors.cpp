@@ -7,8 +7,7 @@
 namespace scanbound::workload {
 
 std::string cursor_words(const Recorded& recorded) try {
-  return sql::first_word_of(recorded.text) == "declare" ? sql::fingerprint_of(sql::query_inside(recorded.text)).exact
-                                                        : "";
+  return sql::opens_a_cursor(recorded.text) ? sql::fingerprint_of(sql::query_inside(recorded.text)).exact : "";
 } catch (const sql::SyntaxError&) {
   return {};
 }

@@ -42,6 +42,17 @@ TEST_F(DeadRowProofs, DeadStretchesInTwoIndexesOfOneTableAreAddedUp) {
   EXPECT_TRUE(found["not_shown"].dump().contains("may add up")) << found.dump(1);
 }
 
+TEST_F(DeadRowProofs, AGuessedPartOfAUniqueKeyMattersOnceAnotherHasManyDeadRows) {
+  set_up_and_wait("UPDATE item SET shop = id; CREATE UNIQUE INDEX ON item (shop, state)");
+  const auto* statement = "SELECT pad FROM item WHERE shop = $1 AND state = $2 LIMIT 1";
+  eventually([&] { return audit_of(statement)["proven"] == true; });
+  pg::Connection holder(dsn("other"));
+  run(holder, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  sql("INSERT INTO item (shop, state) VALUES (77, 'busy'); DO $$BEGIN FOR i IN 1..2000 LOOP UPDATE item SET lane = i "
+      "WHERE shop = 77 AND state = 'busy'; END LOOP; END$$");
+  EXPECT_TRUE(audit_of(statement)["not_shown"].dump().contains("$2 was guessed")) << audit_of(statement).dump(1);
+}
+
 TEST_F(DeadRowProofs, NewPagesMayHoldDeadRowsThatTheCountersLack) {
   set_up_and_wait("ALTER TABLE item ADD PRIMARY KEY (id)");
   const auto bound = [&] { return audit_of("SELECT pad FROM item WHERE id = $1 LIMIT 1")["proof"].dump(); };

@@ -15,8 +15,16 @@ using nlohmann::json;
 constexpr int page_budget = 80;
 
 // The costliest call of a statement, and its values. A prepared one is also tried once it has been called six times for
-// the largest team. One that has no parameter is told its team by a setting.
+// the largest team. One that has no parameter is told its team by a setting. Each call is rolled back. Of a write or
+// a lock only the costliest scan counts, since a proof is of finding the rows.
 constexpr const char* oracle = R"sql(
+CREATE FUNCTION measured(call text) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE plan json;
+BEGIN
+  EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) ' || call INTO plan;
+  RAISE 'undo';
+EXCEPTION WHEN raise_exception THEN RETURN plan;
+END $$;
 CREATE FUNCTION costliest(statement text, calls text, prepared boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE plan json; call text; cost int; most int := -1; worst text; usual text; mode text;
   execution text := CASE WHEN statement ~ '\$1' THEN 'EXECUTE called (%s)' ELSE 'EXECUTE called' END;
@@ -25,14 +33,18 @@ BEGIN
   EXECUTE 'PREPARE called AS ' || statement;
   EXECUTE calls || ' ORDER BY 1 LIMIT 1' INTO usual;
   PERFORM set_config('app.team', usual, true);
-  FOR i IN 1..6 LOOP EXECUTE format(execution, usual); END LOOP;
+  FOR i IN 1..6 LOOP PERFORM measured(format(execution, usual)); END LOOP;
   FOREACH mode IN ARRAY CASE WHEN prepared THEN '{auto, force_custom_plan}' ELSE '{force_custom_plan}' END::text[] LOOP
     PERFORM set_config('plan_cache_mode', mode, true);
     FOR call IN EXECUTE calls LOOP
       PERFORM set_config('app.team', call, true);
       IF statement !~ '\$1' AND mode <> 'auto' THEN DISCARD PLANS; END IF;
-      EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) ' || format(execution, call) INTO plan;
+      plan := measured(format(execution, call));
       cost := (plan->0->'Plan'->>'Shared Hit Blocks')::int + (plan->0->'Plan'->>'Shared Read Blocks')::int;
+      IF statement ~ 'DELETE|FOR (UPDATE|SHARE)' THEN
+        SELECT coalesce(max((scan->>'Shared Hit Blocks')::int + (scan->>'Shared Read Blocks')::int), 0) INTO cost
+        FROM jsonb_path_query(plan::jsonb, 'strict $.** ? (exists (@."Relation Name") && @."Node Type" like_regex "Scan")') scan;
+      END IF;
       CONTINUE WHEN cost <= most;
       most := cost;
       worst := format('%s under %s by %s', call, mode, jsonb_path_query_array(plan::jsonb, 'strict $.**."Node Type"'));

@@ -346,6 +346,25 @@ std::vector<Feature> statements_that_read_more_than_a_stretch() {
        "(team, left(body, 400), author)"}};
 }
 
+// A DELETE that is rolled back leaves no dead row.
+std::vector<Feature> writes_and_locks() {
+  return {
+      {whole, "SELECT body FROM post WHERE team = $1 ORDER BY id DESC LIMIT 1 FOR SHARE", {locked_spam, dead_posts}},
+      {whole, "SELECT max(id) FROM (SELECT id FROM post WHERE team = $1 FOR UPDATE) own LIMIT 1", {posts}},
+      {whole,
+       "WITH gone AS (DELETE FROM post WHERE team = $1 AND author = 9 RETURNING 1) SELECT 1 FROM gone LIMIT 1",
+       {one_author},
+       "(team, author)"},
+      {whole,
+       "DELETE FROM post p WHERE team = $1 AND author = 9 RETURNING (SELECT max(body) FROM reply WHERE post + 0 = "
+       "p.id)",
+       {one_author},
+       "(team, author)"},
+      {whole,
+       "DELETE FROM post WHERE id IN (SELECT id FROM post WHERE team = $1 ORDER BY id DESC LIMIT 5)",
+       {dead_posts, same_ids}}};
+}
+
 }  // namespace
 
 const std::vector<Feature>& features() {
@@ -355,7 +374,8 @@ const std::vector<Feature>& features() {
                                       statements_of_one_table(),
                                       other_ways_to_name_a_team(),
                                       statements_with_other_cursors(),
-                                      statements_that_read_more_than_a_stretch()} |
+                                      statements_that_read_more_than_a_stretch(),
+                                      writes_and_locks()} |
                           std::views::join | std::ranges::to<std::vector>();
   return all;
 }

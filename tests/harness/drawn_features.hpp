@@ -37,7 +37,8 @@ enum class Damage : std::uint8_t {
   left_by_vacuum,
   child_tables,
   same_ids,
-  one_instant
+  one_instant,
+  locked_spam
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

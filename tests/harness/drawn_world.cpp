@@ -94,7 +94,7 @@ ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATIST
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
 CREATE DOMAIN answered AS int CHECK (replies(VALUE) >= 0); CREATE EXTENSION pg_trgm; CREATE TYPE seat AS (team int, author int);
-CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post TO checker)",
+CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE, DELETE ON post TO checker)",
         teams, storage_of_posts(), team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}),
         dice_.pick({"STABLE", "IMMUTABLE"})));
   }
@@ -176,6 +176,13 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE ON post T
       case Damage::long_logo:
         return tell(
             fmt::format("UPDATE team SET logo = {} WHERE id = {}", long_text, dice_.pick({victim_, teams - 4})));
+      case Damage::locked_spam:
+        add_posts("state", "'spam'");
+        return tell(
+            "ALTER TABLE post ENABLE ROW LEVEL SECURITY; DROP POLICY IF EXISTS read ON post; DROP POLICY IF EXISTS "
+            "changed ON post; "
+            "CREATE POLICY read ON post FOR SELECT USING (true); CREATE POLICY changed ON post FOR UPDATE USING (state "
+            "<> 'spam')");
       case Damage::dead_of_each_author:
         tell(
             fmt::format("INSERT INTO post (id, team, author, body) SELECT g, {}, g % 3, repeat('b', 4100) FROM "
