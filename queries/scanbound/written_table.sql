@@ -1,6 +1,8 @@
 -- What a write to the relation $1 sets off: a row for each column of each foreign key that refers to it, or else one row.
 -- In `triggers`, 4 stands for INSERT, 8 for DELETE and 16 for UPDATE, as in pg_trigger. A rule counts as a trigger. A view
--- stands for the tables that it reads.
+-- stands for the tables that it reads. An UPDATE that moves a row to another partition deletes and inserts it.
+-- A key is hidden if it refers to a table under the relation, or to a generated column. `plain_columns` has a line for each
+-- name that no key refers to.
 WITH RECURSIVE written (oid) AS (
   SELECT $1::oid
   UNION
@@ -9,13 +11,23 @@ WITH RECURSIVE written (oid) AS (
     UNION ALL
     SELECT refobjid FROM pg_rewrite AS r JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
     WHERE ev_class = written.oid AND ev_type = '1') AS other (oid)
+),
+referred AS (
+  SELECT attname, attgenerated <> '' AS is_generated,
+         confrelid <> $1::oid AND (conparentid = 0 OR (SELECT relkind = 'v' FROM pg_class WHERE oid = $1::oid)) AS is_under
+  FROM pg_constraint JOIN written ON written.oid = confrelid JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey)
 )
 SELECT format('%s.%I', t.relnamespace::regnamespace, t.relname) AS sql_name, t.relkind = 'v' AS is_view,
-       (SELECT coalesce(bit_or(tgtype::int), 0) FROM pg_trigger JOIN written ON written.oid = tgrelid
+       (SELECT coalesce(bit_or(tgtype::int | CASE WHEN tgtype & 12 <> 0 AND c.relispartition THEN 16 ELSE 0 END), 0)
+        FROM pg_trigger JOIN written ON written.oid = tgrelid JOIN pg_class AS c ON c.oid = tgrelid
         WHERE NOT tgisinternal AND tgenabled IN ('O', 'A'))
        | (SELECT coalesce(bit_or(CASE ev_type WHEN '3' THEN 4 WHEN '4' THEN 8 WHEN '2' THEN 16 END), 0)
-          FROM pg_rewrite WHERE ev_class = t.oid) AS triggers,
-       t.relkind = 'v' AND EXISTS (SELECT FROM pg_constraint JOIN written ON written.oid = confrelid) AS hides_keys,
+          FROM pg_rewrite JOIN written ON written.oid = ev_class) AS triggers,
+       EXISTS (SELECT FROM referred WHERE is_under OR is_generated) AS hides_keys,
+       (SELECT coalesce(string_agg(DISTINCT attname, E'\n'), '') FROM pg_attribute JOIN written ON written.oid = attrelid
+        JOIN pg_class AS c ON c.oid = attrelid
+        WHERE attnum > 0 AND c.relkind <> 'v' AND NOT EXISTS (
+          SELECT FROM referred WHERE is_generated OR referred.attname = pg_attribute.attname)) AS plain_columns,
        k.oid AS key, k.conname AS key_name, k.confdeltype::text AS on_delete, k.confupdtype::text AS on_update,
        child.oid AS child, format('%s.%I', child.relnamespace::regnamespace, coalesce(child.relname, '')) AS child_sql_name,
        child.relkind = 'p' AS child_is_partitioned,

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <ranges>
 
 #include "embedded/queries.hpp"
@@ -17,6 +19,7 @@ struct Change {
   bool inserts = false;
   bool deletes = false;
   std::set<std::string> columns;  ///< Those that are updated.
+  bool is_upsert = false;
 
   [[nodiscard]] std::int64_t events() const {
     return (inserts ? 4 : 0) | (deletes ? 8 : 0) | (columns.empty() ? 0 : 16);
@@ -27,6 +30,7 @@ Change change_by(const sql::Query& write) {
   Change change{write.inserts, write.deletes};
   for (const auto& assignment : write.assignments)
     change.columns.insert(assignment.columns.begin(), assignment.columns.end());
+  change.is_upsert = write.verb == sql::Verb::insert && !change.columns.empty();
   return change;
 }
 
@@ -42,9 +46,19 @@ class WriteEffects::Walk {
   std::vector<std::string> lookups(Oid table, const std::string& alias, const Change& change) {
     const auto& written = effects_.written(transaction_, table);
     if ((written.triggers & change.events()) != 0)
-      note(fmt::format("it sets off a trigger or a rule on {}, whose work was not measured", written.sql_name));
-    if (written.hides_keys && change.deletes)
-      note(fmt::format("it deletes through the view {}, so foreign keys were not followed", written.sql_name));
+      note(fmt::format("it may set off a trigger or a rule on {}, whose work was not measured", written.sql_name));
+    const bool may_change_a_key = !std::ranges::includes(written.plain_columns, change.columns);
+    if (written.hides_keys && (change.deletes || may_change_a_key))
+      note(fmt::format(
+          fmt::runtime(written.is_view ? "it writes through the view {}, so foreign keys were not followed"
+                                       : "a foreign key to a part of {}, or to a generated column, was not followed"),
+          written.sql_name));
+    // An INSERT's reading part does not read the rows that are there already.
+    if (change.is_upsert) {
+      if (may_change_a_key && !written.keys.empty())
+        note("its ON CONFLICT changes a key that others refer to, and they were not looked up");
+      return {};
+    }
     std::vector<std::string> all;
     for (const auto& key : written.keys) {
       const bool changes_key =
@@ -122,6 +136,8 @@ const WriteEffects::Written& WriteEffects::written(pg::Transaction& transaction,
   for (const auto& row : transaction.ask(embedded::queries::written_table, {std::to_string(table)}).all()) {
     std::tie(found.sql_name, found.is_view, found.hides_keys, found.triggers) =
         std::tuple(row.text("sql_name"), row.flag("is_view"), row.flag("hides_keys"), row.integer("triggers"));
+    if (found.plain_columns.empty())
+      boost::split(found.plain_columns, row.text("plain_columns"), boost::is_any_of("\n"));
     if (!row.maybe_text("key")) continue;
     if (found.keys.empty() || found.keys.back().oid != row.integer("key"))
       found.keys.push_back({row.integer("key"), row.text("key_name"), row.integer("child"), row.text("child_sql_name"),
@@ -144,11 +160,8 @@ void WriteEffects::add(pg::Transaction& transaction, const sql::Statement& write
                            .front();
     if (!table.maybe_text("scanbound_oid")) return;  // Planning it then gives the server's own error.
     const auto oid = table.integer("scanbound_oid");
-    auto change = change_by(query);
-    // Only a row that is there already has rows that refer to it, and an INSERT's reading part does not read those.
-    if (query.verb == sql::Verb::insert && !change.columns.empty()) change.columns = {""};
     const auto& own = details[&query] = {written(transaction, oid).is_view,
-                                         walk.lookups(oid, query.target->alias_span.of(write.text), change)};
+                                         walk.lookups(oid, query.target->alias_span.of(write.text), change_by(query))};
     adds_any |= own.is_view || !own.lookups.empty();
   });
   if (adds_any)

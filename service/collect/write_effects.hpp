@@ -41,7 +41,8 @@ class WriteEffects {
   struct Written {
     std::string sql_name;
     bool is_view = false;
-    bool hides_keys = false;  // A view of a table that others refer to.
+    bool hides_keys = false;              // Some refer to a table under it, or to a generated column.
+    std::set<std::string> plain_columns;  // To change them changes no key.
     std::int64_t triggers = 0;
     std::vector<IncomingKey> keys;
   };

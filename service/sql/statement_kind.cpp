@@ -120,7 +120,7 @@ std::string with_types(const std::string& query, const std::vector<std::string>&
   if (types.empty()) return query;
   return with_parameters_replaced(query, [&](std::size_t number) {
     const bool has_type = number >= 1 && number <= types.size() && first_word_of(types[number - 1]) != "unknown";
-    return has_type ? fmt::format("(${}::{})", number, types[number - 1]) : fmt::format("${}", number);
+    return has_type ? sql::Value(fmt::format("${}::{}", number, types[number - 1])) : std::nullopt;
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "collect/execution.hpp"
 #include "collect/range_scan.hpp"
+#include "embedded/queries.hpp"
 #include "measure/visibility_map.hpp"
 #include "sql/index_condition.hpp"
 #include "sweep/validity.hpp"
@@ -49,6 +50,18 @@ std::string has_null_in_a_part(const std::string& names) {
       "EXISTS (SELECT FROM pages WHERE pg_catalog.num_nulls({0}) OPERATOR(pg_catalog.>) 0 AND "
       "pg_catalog.num_nonnulls({0}) OPERATOR(pg_catalog.>) 0)",
       names);
+}
+
+// Through a view, a statement may get other policies than the walk, or none. With row_security off, a policy that would
+// hide rows from the walk is an error.
+void require_same_policies(pg::Transaction& transaction, const Selector& selector, const TableOutline& table) {
+  if (!table.row_security) return;
+  sql::Values names;
+  for (const auto& source : selector.statement.sources) names.emplace_back(source.sql_name);
+  if (!transaction.query(embedded::queries::names_only_table, {sql::array_text(names), std::to_string(table.oid)})
+           .front()
+           .flag("only"))
+    transaction.set({{"row_security", "off"}});
 }
 
 }  // namespace
@@ -106,9 +119,11 @@ std::optional<WorstPage> walk_pages(const collect::Application& app, const Selec
                                     .with(collect::walking_settings())
                                     .with({{"enable_indexonlyscan", filters ? "off" : "on"}})
                                     .with(collect::plan_mode_setting(PlanMode::generic)));
+    require_same_policies(transaction, selector, *owner.table);
     const auto statement = transaction.prepare(text, selector.bind(params));
     const auto walk = statement.plan();
-    if (!owner.is_walked_by(walk)) return std::nullopt;
+    if (!owner.is_walked_by(walk) || std::ranges::none_of(walk.nodes, &sql::PlanNode::is_index_scan))
+      return std::nullopt;
     if (merges(walk)) merged = std::ranges::count_if(walk.nodes, &sql::PlanNode::is_index_scan);
     // With no order, a call reads the partitions one after another, and each from the cursor on.
     if (!merges(plan) && (merged > 1 || !has_same_order(walk, plan))) return std::nullopt;

@@ -83,6 +83,16 @@ TEST_F(StandInProofs, AWriteOrALockHasPoliciesOfItsOwn) {
   expect_proven("DELETE FROM item WHERE id = $1");
 }
 
+TEST_F(StandInProofs, AWalkDoesNotSpeakForAViewThatBypassesAPolicy) {
+  set_up_and_wait(
+      "UPDATE item SET shop = id % 4, state = CASE WHEN id % 4 = 3 AND id BETWEEN 3000 AND 5500 THEN 'spam' END;"
+      "CREATE INDEX ON item (shop, id); CREATE VIEW feed AS SELECT * FROM item WHERE state IS NULL;"
+      "ALTER TABLE item ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON item USING (shop = 0)");
+  const auto file = folder.write("app.sql", "SELECT pad FROM feed WHERE shop = $1 AND id > $2 ORDER BY id LIMIT 20");
+  const auto found = audit({file, "--role", "app"}, "postgres")["statements"][0];
+  EXPECT_TRUE(found["status"] == "violated" || found["proven"] == false) << found.dump(1);
+}
+
 TEST_F(StandInProofs, TheRestOfALimitedWriteCounts) {
   set_up_and_wait(parts);
   const auto* batch = "DELETE FROM item WHERE id IN (SELECT id FROM item WHERE shop = $1 ORDER BY id LIMIT 20)";

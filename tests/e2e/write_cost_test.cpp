@@ -63,6 +63,30 @@ TEST_F(TrueCost, WhatNoReadCanShowIsNeverProven) {
   }
 }
 
+TEST_F(TrueCost, AKeyOrATriggerThatIsOutOfSightIsNamed) {
+  set_up(R"(
+CREATE TABLE loan (id int PRIMARY KEY, reader text) PARTITION BY RANGE (id); CREATE TABLE loan_1 PARTITION OF loan DEFAULT;
+CREATE TABLE card (id int PRIMARY KEY, number int, code int GENERATED ALWAYS AS (-number) STORED UNIQUE);
+INSERT INTO loan SELECT id FROM book; INSERT INTO card SELECT id, id FROM book;
+CREATE TABLE fine (loan int REFERENCES loan_1, card int REFERENCES card (code));
+CREATE VIEW titled AS SELECT id AS number, title FROM book;
+CREATE TABLE visit AS SELECT id FROM book; CREATE VIEW any_visit AS TABLE visit; CREATE RULE told AS ON DELETE TO visit DO ALSO NOTIFY gone)");
+  const auto expect_named = [&](const char* statement, const char* why) {
+    const auto found = entry(statement);
+    EXPECT_TRUE(found["proven"] == false && found["not_shown"].dump().contains(why)) << found.dump(1);
+  };
+  expect_named("DELETE FROM loan WHERE id = $1", "a part of public.loan");
+  expect_named("UPDATE card SET number = 0 WHERE id = $1", "generated");
+  expect_named("UPDATE titled SET number = 0 WHERE number = $1", "through the view");
+  expect_named("INSERT INTO page SELECT * FROM page WHERE id = $1 ON CONFLICT (id) DO UPDATE SET id = 0",
+               "ON CONFLICT");
+  expect_named("DELETE FROM any_visit WHERE id = $1", "rule");
+  const auto* update = "UPDATE loan SET reader = '' WHERE id = $1";
+  EXPECT_EQ(entry(update)["proven"], true);
+  sql("CREATE TRIGGER gone AFTER DELETE ON loan FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
+  expect_named(update, "trigger");
+}
+
 TEST_F(TrueCost, TheGatePreparesAnInsertAndTakesAGrowthByItsWord) {
   EXPECT_EQ(gate("INSERT INTO book (id) VALUES (?)").code, 0);
   EXPECT_EQ(gate("INSERT INTO book (lost) VALUES (?)").code, 2);

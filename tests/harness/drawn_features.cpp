@@ -297,6 +297,11 @@ std::vector<Feature> other_ways_to_name_a_team() {
 std::vector<Feature> statements_with_other_cursors() {
   return {
       {whole,
+       "SELECT body FROM live_post WHERE team = $1 AND id > $2 ORDER BY id LIMIT 5",
+       {gone_behind_a_policy},
+       "(team, id)",
+       "SELECT id || ', ' || after FROM team, unnest('{-9999, 7000, 29999}'::int[]) after"},
+      {whole,
        "SELECT sum(author) FROM (SELECT author FROM post WHERE team = $1 AND id > $2 ORDER BY id) newer LIMIT 1",
        {posts, flood},
        "(team, id) INCLUDE (author); CREATE INDEX ON post (team, id)",

@@ -38,7 +38,8 @@ enum class Damage : std::uint8_t {
   child_tables,
   same_ids,
   one_instant,
-  locked_spam
+  locked_spam,
+  gone_behind_a_policy
 };
 
 /// A part of a statement, or a whole one, over the tables of a DrawnWorld.

@@ -176,6 +176,12 @@ CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE, DELETE O
       case Damage::long_logo:
         return tell(
             fmt::format("UPDATE team SET logo = {} WHERE id = {}", long_text, dice_.pick({victim_, teams - 4})));
+      case Damage::gone_behind_a_policy:
+        add_posts("gone", "date '2020-01-01' + g");
+        return tell(
+            fmt::format("ALTER TABLE post ENABLE ROW LEVEL SECURITY; DROP POLICY IF EXISTS own ON post; CREATE POLICY "
+                        "own ON post USING (team <> {})",
+                        victim_));
       case Damage::locked_spam:
         add_posts("state", "'spam'");
         return tell(
