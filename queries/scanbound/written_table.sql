@@ -1,8 +1,8 @@
--- What a write to the relation $1 sets off: a row for each column of each foreign key that refers to it, or else one row.
--- In `triggers`, 4 stands for INSERT, 8 for DELETE and 16 for UPDATE, as in pg_trigger. A rule counts as a trigger. A view
--- stands for the tables that it reads. An UPDATE that moves a row to another partition deletes and inserts it.
--- A key is hidden if it refers to a table under the relation, or to a generated column. `plain_columns` has a line for each
--- name that no key refers to.
+-- What a write to the relation $1 sets off: a row for each column of each foreign key that refers to it, or else one
+-- row. In `triggers`, 4 stands for INSERT, 8 for DELETE and 16 for UPDATE, as in pg_trigger. A rule counts as a
+-- trigger, and so does a default or a CHECK that calls a function which may read. A view stands for the tables that it
+-- reads. An UPDATE that moves a row to another partition deletes and inserts it. A key is hidden if it refers to a
+-- table under the relation, or to a generated column. `plain_columns` has a line for each name that no key refers to.
 WITH RECURSIVE written (oid) AS (
   SELECT $1::oid
   UNION
@@ -18,11 +18,16 @@ referred AS (
   FROM pg_constraint JOIN written ON written.oid = confrelid JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey)
 )
 SELECT format('%s.%I', t.relnamespace::regnamespace, t.relname) AS sql_name, t.relkind = 'v' AS is_view,
-       (SELECT coalesce(bit_or(tgtype::int | CASE WHEN tgtype & 12 <> 0 AND c.relispartition THEN 16 ELSE 0 END), 0)
+       (SELECT coalesce(bit_or(tgtype::int | CASE WHEN tgtype & 12 <> 0 AND (c.relispartition OR c.relkind = 'p') THEN 16 ELSE 0 END), 0)
         FROM pg_trigger JOIN written ON written.oid = tgrelid JOIN pg_class AS c ON c.oid = tgrelid
         WHERE NOT tgisinternal AND tgenabled IN ('O', 'A'))
        | (SELECT coalesce(bit_or(CASE ev_type WHEN '3' THEN 4 WHEN '4' THEN 8 WHEN '2' THEN 16 END), 0)
-          FROM pg_rewrite JOIN written ON written.oid = ev_class) AS triggers,
+          FROM pg_rewrite JOIN written ON written.oid = ev_class)
+       | (SELECT coalesce(bit_or(events), 0) FROM written,
+          LATERAL (SELECT tableoid, oid, 4 FROM pg_attrdef WHERE adrelid = written.oid
+                   UNION ALL SELECT tableoid, oid, 20 FROM pg_constraint WHERE conrelid = written.oid) AS caller (class, id, events)
+          JOIN pg_depend ON (classid, objid, refclassid) = (class, id, 'pg_proc'::regclass)
+          JOIN pg_proc AS p ON p.oid = refobjid WHERE prolang NOT IN (12, 13) AND provolatile <> 'i') AS triggers,
        EXISTS (SELECT FROM referred WHERE is_under OR is_generated) AS hides_keys,
        (SELECT coalesce(string_agg(DISTINCT attname, E'\n'), '') FROM pg_attribute JOIN written ON written.oid = attrelid
         JOIN pg_class AS c ON c.oid = attrelid

@@ -46,7 +46,8 @@ class WriteEffects::Walk {
   std::vector<std::string> lookups(Oid table, const std::string& alias, const Change& change) {
     const auto& written = effects_.written(transaction_, table);
     if ((written.triggers & change.events()) != 0)
-      note(fmt::format("it may set off a trigger or a rule on {}, whose work was not measured", written.sql_name));
+      note(fmt::format("it may set off a trigger, a rule or a function on {}, whose work was not measured",
+                       written.sql_name));
     const bool may_change_a_key = !std::ranges::includes(written.plain_columns, change.columns);
     if (written.hides_keys && (change.deletes || may_change_a_key))
       note(fmt::format(

@@ -105,10 +105,12 @@ struct Selector {
 
   [[nodiscard]] bool takes_any_plan() const { return plan == PlanRule::any; }
 
-  /// Whether every table that it reads has its rows locked. No index alone can then serve it, so none may serve a
-  /// probe.
+  /// Whether every table that it reads has its rows locked, or joined for a write. No index alone can then serve it, so
+  /// none may serve a probe.
   [[nodiscard]] bool must_visit_rows() const {
-    return takes_any_plan() && statement.locks_rows && (statement.blocks.size() == 1 || statement.sources.size() == 1);
+    return takes_any_plan() &&
+           (statement.writes_from_one_join ||
+            (statement.locks_rows && (statement.blocks.size() == 1 || statement.sources.size() == 1)));
   }
 
   /// Whether a row gives every parameter, so that ranges can be found.

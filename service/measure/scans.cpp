@@ -4,6 +4,7 @@
 
 #include <ranges>
 #include "measure/scan_growth.hpp"
+#include "measure/stand_in.hpp"
 #include "sql/index_condition.hpp"
 #include "sql/keys.hpp"
 #include "sql/terms.hpp"
@@ -40,31 +41,6 @@ bool reads_at_random(const BestPlan& best, const Selector& selector) {
       return true;
   }
   return written > 0;
-}
-
-// A probe only finds a write's rows. `SET doc = doc || $2` then fetches the old value.
-bool sets_from_toast(const BestPlan& best, const Selector& selector) {
-  const auto may_be_in_toast = [&](const sql::Expression& part) {
-    return part.form == sql::Form::column && std::ranges::any_of(best.schema.tables, [&](const TableOutline& table) {
-             const auto column = table.columns.find(part.name);
-             return column != table.columns.end() && column->second.toastable && has_toasted_values(table);
-           });
-  };
-  bool found = false;
-  selector.statement.tree->for_each_query([&](const sql::Query& query) {
-    for (const auto& assignment : query.assignments) found |= assignment.value.has(may_be_in_toast);
-  });
-  return found;
-}
-
-// Those of ON CONFLICT and RETURNING are about a row that no SELECT has.
-bool has_subquery_after_insert(const sql::Statement& statement) {
-  bool found = false;
-  statement.tree->for_each_query([&](const sql::Query& query) {
-    found |=
-        query.verb == sql::Verb::insert && query.inner_queries().size() > query.with.size() + query.branches.size();
-  });
-  return found;
 }
 
 }  // namespace
@@ -128,16 +104,7 @@ std::vector<std::string> why_never_proven(const BestPlan& best, const Selector& 
   auto reasons = best.unmeasured;
   if (const auto& unread = selector.statement.unread; !unread.empty())
     reasons.push_back(fmt::format("its {:.40} was not understood", sql::without_strings(unread)));
-  if (selector.statement.locks_rows && !selector.must_visit_rows() &&
-      std::ranges::contains(best.plan.nodes, "Index Only Scan", &sql::PlanNode::type))
-    reasons.emplace_back(
-        "it locks rows, and a probe that takes no lock may read only an index where the statement cannot");
-  if (selector.statement.may_be_merged && !only_looks_up(best, selector))
-    reasons.emplace_back("a subquery of it locks rows, and a probe that takes no lock may get another plan");
-  if (has_subquery_after_insert(selector.statement))
-    reasons.emplace_back("its ON CONFLICT or its RETURNING has a subquery, which no probe runs");
-  if (sets_from_toast(best, selector))
-    reasons.emplace_back("its SET reads a column that may have values in TOAST, which no probe fetches");
+  std::ranges::move(how_the_stand_in_differs(best, selector), std::back_inserter(reasons));
   if (reads_at_random(best, selector))
     reasons.emplace_back("it picks rows at random, so one call says little of the next");
   return reasons;

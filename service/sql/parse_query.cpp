@@ -198,6 +198,7 @@ void Parser::read_assignments(Query& query) {
       // In `address.city`, the first name is the column.
       if (part.form == Form::column) assignment.columns.push_back(part.qualifier.empty() ? part.name : part.qualifier);
     });
+    if (columns.has(Form::subquery)) query.others.push_back(columns);  // In a subscript.
     query.assignments.push_back(std::move(assignment));
   }
 }

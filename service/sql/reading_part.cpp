@@ -14,6 +14,15 @@ namespace {
 
 bool is_limited(const Query& query) { return query.verb == Verb::select && query.limit; }
 
+// The planner would leave out a join or a subquery that only gives such a column.
+void add_joined_columns(const Query& write, const Expression& value, std::vector<std::string>& outputs) {
+  value.for_each([&](const Expression& part) {
+    if (part.form == Form::column && !part.qualifier.empty() &&
+        std::ranges::contains(write.from, part.qualifier, &Relation::alias))
+      outputs.push_back(part.text());
+  });
+}
+
 class WriteReader {
  public:
   WriteReader(const Query& main, std::string_view text, const std::function<WriteDetails(const Query&)>& details_of)
@@ -96,7 +105,8 @@ class WriteReader {
     auto source = has_query ? rows->span.of(text_) : fmt::format("SELECT {}", fmt::join(outputs, ", "));
     if (returned.empty()) return source;
     return fmt::format(
-        "SELECT {}\nFROM (SELECT 1 FROM ({}\n) AS source\n) AS source (scanbound_source) LEFT JOIN {} ON false",
+        "SELECT {}\nFROM (SELECT pg_catalog.num_nulls(source.*) FROM ({}\n) AS source\n) AS source (scanbound_source) "
+        "LEFT JOIN {} ON false ORDER BY scanbound_source",
         returned, source, write.target->span.of(text_));
   }
 
@@ -129,11 +139,14 @@ class WriteReader {
     const auto details = details_of(write);
     // A write visits each row in the table, so an index alone must not do.
     std::vector work{write.target->alias_span.of(text_) + (details.is_view ? ".*" : ".ctid")};
-    for (const auto& [columns, value] : write.assignments)
-      add_subqueries(value, columns.size() > 1 && value.query, work);
-    for (const auto& clause : write.others) add_subqueries(clause, false, work);
+    const auto add = [&](const Expression& value, bool gives_many) {
+      add_subqueries(value, gives_many, work);
+      add_joined_columns(write, value, work);
+    };
+    for (const auto& [columns, value] : write.assignments) add(value, columns.size() > 1 && value.query);
+    for (const auto& clause : write.others) add(clause, false);
     for (const auto& output : write.outputs) {
-      if (returned.empty()) add_subqueries(output.value, false, work);
+      if (returned.empty()) add(output.value, false);
     }
     std::ranges::copy(details.lookups, std::back_inserter(work));
     if (returned.empty()) return fmt::format("SELECT {} {}", fmt::join(work, ", "), rows_of(write));

@@ -120,6 +120,22 @@ void add_block(const Query& query, std::optional<std::size_t> parent, Statement&
   for (const auto* inner : query.inner_queries()) add_block(*inner, position, statement);
 }
 
+// Whether the planner makes one join of all that a write reads.
+bool is_one_join(const Query& write) {
+  const auto gives_rows_as_they_are = [](const Query& inner) {
+    return !inner.limit && !inner.offset && !inner.groups && !inner.distinct && inner.inner_queries().empty() &&
+           std::ranges::none_of(inner.outputs, [](const Output& output) { return output.value.has(Form::call); });
+  };
+  std::size_t joined = 0;
+  for (const auto& test : write.where.conjuncts()) {
+    const auto& operand = test.is("not") || test.is("in") ? test.operands.back() : test;
+    if (operand.query && (test.is("in") || operand.name == "exists") && gives_rows_as_they_are(*operand.query))
+      ++joined;
+  }
+  return write.writes() && write.verb != Verb::insert && joined == write.inner_queries().size() &&
+         joined + write.from.size() > 0;
+}
+
 Statement as_written(std::string_view text, std::vector<Token>& tokens) {
   Statement statement{.text = std::string(one_statement(text, tokens))};
   statement.tree = std::make_shared<Query>(parse_query(statement.text));
@@ -163,6 +179,7 @@ Statement read_as(const Statement& write, const std::string& select) {
   Statement statement{.text = write.text,
                       .unlocked = select,
                       .writes = true,
+                      .writes_from_one_join = is_one_join(*write.tree),
                       .parameter_count = write.parameter_count,
                       .tree = write.tree,
                       .reading_tree = std::make_shared<Query>(parse_query(select)),

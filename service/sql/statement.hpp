@@ -51,6 +51,7 @@ struct Statement {
   std::string unlocked;  ///< What is run: the same without FOR UPDATE and its kin, or a write's reading part.
   std::string whole;     ///< Where that part is a limited SELECT inside a write: all that the write reads.
   bool writes = false;
+  bool writes_from_one_join = false;  ///< Of several tables, and with no subquery beside it.
   bool locks_rows = false;
   bool may_be_merged = false;  ///< Without its lock, a subquery may be planned as a part of the outer query.
   RowWait row_wait = RowWait::none;

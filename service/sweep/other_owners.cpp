@@ -81,6 +81,7 @@ void OwnerSweep::try_largest_from_elsewhere() {
 void OwnerSweep::note_plan(const sql::Plan& plan, PlanMode mode) {
   may_read_ahead_ |= std::ranges::contains(plan.nodes, "Limit", &sql::PlanNode::type) &&
                      std::ranges::any_of(plan.nodes, [](auto& node) { return node.type.starts_with("Gather"); });
+  may_skip_joined_rows_ |= joins_by_index_alone(selector_.statement, plan);
   for (const auto& node : plan.nodes) {
     if (node.type != "Seq Scan" || node.loops == 0) continue;
     if (const auto* table = best_.schema.table_of(node))

@@ -31,7 +31,8 @@
 // 13. A parameter outside the owner's key may lead the planner to another index. So owners of each size are tried with
 //     its commonest value, and with one that no row has. Each plan must stay on the owner's stretch, or read that of
 //     the value, in an index whose large values all get a plan that stays.
-// 14. A SELECT stands in for a write or a lock. That must get the same policies, and call nothing more that may read.
+// 14. A SELECT stands in for a write or a lock. That must get the same policies, scan each table that the statement
+//     names, and visit the rows that a write joins. The statement must call nothing that may read.
 //     The server's own plans, for the rest of a limited write and along a foreign key, must scan no more than it does.
 //
 // Wherever a step fails, `not_shown` says so, and the sweep is not proven.
@@ -40,6 +41,7 @@
 #include "measure/parameter_sources.hpp"
 #include "measure/planning_by_value.hpp"
 #include "measure/scans.hpp"
+#include "measure/stand_in.hpp"
 #include "sweep/owner_sweep.hpp"
 #include "sweep/owner_tally.hpp"
 #include "sweep/paging.hpp"
@@ -182,7 +184,8 @@ class OwnerSweep {
 
   // stand_ins.cpp
   void doubt_policies_for_writes();
-  void doubt_calls_of_a_write();
+  void doubt_calls_left_out();
+  void doubt_names_left_out(const BestPlan& planned);
   void doubt_rest_of_a_limited_write();
   void doubt_lookup_by_value(const TableOutline& table, const std::set<std::string>& columns);
   void doubt_stand_in();
@@ -242,7 +245,8 @@ class OwnerSweep {
   std::optional<SeenPlans> seen_;
   std::int64_t largest_scanned_ = 0;  // The pages of a table that a probe has searched from its start.
   bool may_read_ahead_ = false;
-  bool starts_elsewhere_ = false;  // Some join has work to do for an owner with no rows.
+  bool may_skip_joined_rows_ = false;  // Some probe of a write did not visit them.
+  bool starts_elsewhere_ = false;      // Some join has work to do for an owner with no rows.
   std::vector<OtherColumn> other_columns_;
   bool reads_uncounted_rows_ = false;  // Some plan reads an index that has more rows than the counted one.
 

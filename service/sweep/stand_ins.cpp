@@ -57,14 +57,19 @@ void OwnerSweep::doubt_policies_for_writes() {
         "{} has other policies for a write or a lock than for a SELECT, and no probe gets those", table.text("name")));
 }
 
-// A probe leaves out the new values and the RETURNING.
-void OwnerSweep::doubt_calls_of_a_write() {
+// A probe leaves out the new values, the RETURNING, and the outputs of a locked subquery that nothing uses.
+void OwnerSweep::doubt_calls_left_out() {
   pg::Transaction transaction(app().link.connection(), pg::catalog_limit, app_.identity_for_any_range());
   Schema called;
   shared_.reader.add_functions(transaction, selector_.statement.text, called,
                                {"nextval", "regclass", "pg_notify", "txid_current", "pg_current_xact_id"});
   if (!called.only_scans_read() || !called.volatile_functions.empty())
     tally_.not_shown("it calls a function that may read, and a probe only finds its rows");
+}
+
+void OwnerSweep::doubt_names_left_out(const BestPlan& planned) {
+  if (const auto name = name_left_out(selector_.statement, planned.plan, planned.schema))
+    tally_.not_shown(fmt::format("a write or a lock may read more of {} than the SELECT that was probed", *name));
 }
 
 // The best plan finds the picked rows again by their key. The server's own may scan the table for them.
@@ -87,6 +92,7 @@ void OwnerSweep::doubt_rest_of_a_limited_write() {
   };
   const auto custom = planned(whole, PlanMode::custom);
   const auto generic = planned(whole, PlanMode::generic);
+  doubt_names_left_out(generic);
   // A parameter that only the rest of the write reads may be NULL here, and so leave nothing to scan.
   const bool is_empty = std::ranges::all_of(custom.plan.nodes, [](auto& node) { return node.relation.empty(); });
   const bool generic_counts = is_empty || (selector_.prepared && choice.adopts(generic.plan, custom.plan));
@@ -134,8 +140,10 @@ void OwnerSweep::doubt_stand_in() {
   const auto& statement = selector_.statement;
   if (!may_be_proven() || (!statement.writes && !statement.locks_rows)) return;
   doubt_policies_for_writes();
-  if (!statement.writes) return;
-  doubt_calls_of_a_write();
+  if (statement.whole.empty()) doubt_names_left_out(best_);
+  if (statement.writes || statement.blocks.size() > 1) doubt_calls_left_out();
+  if (may_skip_joined_rows_)
+    tally_.not_shown("a write visits each row that it joins, and a probe has read only an index of them");
   doubt_rest_of_a_limited_write();
   std::set<std::pair<const TableOutline*, std::set<std::string>>> lookups;
   for (const auto& [place, scan] : std::views::enumerate(best_.plan.nodes)) {

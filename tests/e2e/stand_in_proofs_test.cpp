@@ -50,6 +50,9 @@ TEST_F(StandInProofs, AFunctionInAWritesNewValuesMayRead) {
   set_up_and_wait(
       fmt::format("{}; CREATE FUNCTION parts(item item) RETURNS bigint STABLE RETURN {}", parts, parts_of_item));
   expect_unproven("UPDATE item SET lane = parts(item) WHERE id = $1", "a function that may read");
+  sql("CREATE FUNCTION last() RETURNS int STABLE RETURN (SELECT max(item) FROM part); ALTER TABLE item ALTER lane SET "
+      "DEFAULT last()");
+  expect_unproven("INSERT INTO item (shop) SELECT shop FROM item WHERE id = $1", "a function on public.item");
   expect_proven("UPDATE item SET lane = nextval('item_id_seq'), state = lower(now()::text) WHERE id = $1");
 }
 
@@ -61,6 +64,37 @@ TEST_F(StandInProofs, AWriteThatReturnsOnlyKeysStillVisitsItsRows) {
   set_up_and_wait("CREATE INDEX ON part (item)");
   sql("VACUUM part");
   expect_violated(statement);
+}
+
+TEST_F(StandInProofs, AWriteVisitsTheRowsThatItJoins) {
+  set_up_and_wait(
+      fmt::format("{}; UPDATE part SET item = CASE WHEN item % 9 > 0 THEN 7 ELSE item END, pad = 'sent'; "
+                  "ALTER TABLE part ADD spare char(600) DEFAULT ''; CREATE INDEX ON part (item, pad)",
+                  parts));
+  set_up_and_wait("UPDATE part SET spare = 's'; INSERT INTO part SELECT 9000 + g FROM generate_series(1, 9000) g");
+  const std::string unsent = "EXISTS (SELECT FROM part WHERE part.item = item.id AND part.pad <> 'sent')";
+  expect_proven("SELECT pad FROM item WHERE id = $1 AND " + unsent);
+  expect_violated("DELETE FROM item WHERE id = $1 AND " + unsent);
+  expect_unproven("UPDATE item SET lane = (SELECT max(id) FROM item) WHERE id = $1 AND " + unsent, "only an index");
+}
+
+TEST_F(StandInProofs, WhatOnlyGivesANewValueIsNotLeftOut) {
+  set_up_and_wait(fmt::format("{}; CREATE VIEW counted AS SELECT id, {} AS parts FROM item", parts, parts_of_item));
+  expect_violated("UPDATE item SET lane = c.parts FROM counted c WHERE c.id = item.id AND item.id = $1");
+  expect_violated("WITH made AS (INSERT INTO part SELECT parts FROM counted WHERE id = $1 RETURNING item) TABLE made");
+  expect_unproven("UPDATE item SET lane = parts FROM counted c WHERE c.id = item.id AND item.id = $1",
+                  "more of counted");
+  expect_unproven(
+      "SELECT pad FROM item LEFT JOIN (SELECT item, count(*) FROM part GROUP BY 1) p ON p.item = id WHERE id = $1 FOR "
+      "UPDATE OF item",
+      "more of part");
+}
+
+TEST_F(StandInProofs, NoProbeHasTheValuesThatAWriteReturns) {
+  set_up_and_wait(parts);
+  const std::string moved = "WITH moved AS (UPDATE item SET shop = 7 WHERE id = $1 RETURNING shop) ";
+  expect_proven(moved + "SELECT * FROM moved");
+  expect_unproven(moved + "SELECT pad FROM moved JOIN item USING (shop)", "new values");
 }
 
 TEST_F(StandInProofs, ALockKeepsASubqueryApart) {

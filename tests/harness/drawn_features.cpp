@@ -367,7 +367,16 @@ std::vector<Feature> writes_and_locks() {
        "(team, author)"},
       {whole,
        "DELETE FROM post WHERE id IN (SELECT id FROM post WHERE team = $1 ORDER BY id DESC LIMIT 5)",
-       {dead_posts, same_ids}}};
+       {dead_posts, same_ids}},
+      {whole,
+       "DELETE FROM post p WHERE team = $1 AND author = 9 AND EXISTS (SELECT FROM post o WHERE o.team = p.team AND "
+       "o.id + p.id = 1)",
+       {one_author},
+       "(team, author, id)"},
+      {whole,
+       "SELECT t.id FROM team t LEFT JOIN (SELECT team, max(body) FROM reply GROUP BY 1) r ON r.team = t.id WHERE t.id "
+       "= $1 LIMIT 1 FOR SHARE OF t",
+       {replies}}};
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ ALTER TABLE reply ADD FOREIGN KEY (team) REFERENCES team, ALTER team SET STATIST
 CREATE INDEX ON reply (team, id); CREATE INDEX ON reply (post); CREATE VIEW live_post AS SELECT * FROM post WHERE gone IS NULL;
 CREATE FUNCTION replies(int) RETURNS bigint {5} LANGUAGE sql AS 'SELECT count(body) FROM reply WHERE post = $1';
 CREATE DOMAIN answered AS int CHECK (replies(VALUE) >= 0); CREATE EXTENSION pg_trgm; CREATE TYPE seat AS (team int, author int);
-CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE, DELETE ON post TO checker)",
+CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = replies); GRANT UPDATE, DELETE ON post, team TO checker)",
         teams, storage_of_posts(), team, dice_.pick({"g", "hashint4(g + 1)"}), dice_.pick({4, 4, 100}),
         dice_.pick({"STABLE", "IMMUTABLE"})));
   }
