@@ -45,6 +45,12 @@ SELECT format('%s.%I', t.relnamespace::regnamespace, t.relname) AS sql_name, t.r
                      WHERE indrelid = part.oid AND indisvalid AND x.relam IN (403, 405)
                        AND first.attname IN (SELECT attname FROM pg_attribute WHERE attrelid = child.oid AND attnum = ANY (k.conkey))
                        AND coalesce(pg_get_expr(indpred, indrelid) = format('(%I IS NOT NULL)', first.attname), true))) AS indexed,
+       cardinality(k.conkey) = 1 AND EXISTS (
+         SELECT FROM pg_attribute AS own, pg_attribute AS theirs
+         WHERE (own.attrelid, own.attnum, theirs.attrelid, theirs.attnum) = (child.oid, pair.own, t.oid, pair.theirs)
+           AND own.attcollation = theirs.attcollation
+           AND (own.atttypid = theirs.atttypid OR ARRAY[own.atttypid, theirs.atttypid]::regtype[] <@ '{int2, int4, int8}'
+                OR ARRAY[own.atttypid, theirs.atttypid]::regtype[] <@ '{text, varchar}')) AS is_plain,
        (SELECT attname FROM pg_attribute WHERE attrelid = child.oid AND attnum = pair.own) AS child_column,
        (SELECT attname FROM pg_attribute WHERE attrelid = t.oid AND attnum = pair.theirs) AS written_column,
        (SELECT format('%s.%s', oprnamespace::regnamespace, oprname) FROM pg_operator WHERE oid = pair.equals) AS equals

@@ -342,7 +342,8 @@ std::optional<sql::Values> first_unsound(const Application& app, const Selector&
     const auto statement = prepare(transaction, selector, *range);
     do {
       if (std::ranges::any_of(both_plans(transaction, statement.with(selector.bind(*range))), is_faulty)) return *range;
-    } while (++range != ranges.end() && pg::Clock::now() < until && settings_for(*range) == settings);
+      ++range;
+    } while (range != ranges.end() && pg::Clock::now() < until && settings_for(*range) == settings);
   }
   return std::nullopt;
 }

@@ -60,6 +60,7 @@ class WriteEffects::Walk {
         note("its ON CONFLICT changes a key that others refer to, and they were not looked up");
       return {};
     }
+    if (change.deletes || !change.columns.empty()) changed_.insert(table);
     std::vector<std::string> all;
     for (const auto& key : written.keys) {
       const bool changes_key =
@@ -67,6 +68,14 @@ class WriteEffects::Walk {
       if ((change.deletes || changes_key) && may_follow(key)) all.push_back(lookup(key, alias, change.deletes));
     }
     return all;
+  }
+
+  /// A probe of a check stops at the first row that refers. The server's goes on past those that the statement changed.
+  void doubt_checks() {
+    for (const auto& [table, key] : checked_) {
+      if (changed_.contains(table))
+        note(fmt::format("the check of {} may pass over rows that it has changed, which no probe does", key));
+    }
   }
 
   void note(std::string what) {
@@ -107,6 +116,10 @@ class WriteEffects::Walk {
                                   fmt::join(tests, " AND "));
     const char action = deletes ? key.on_delete : key.on_update;
     const bool only_checks = action == 'a' || action == 'r';
+    if (!key.is_plain)
+      note(fmt::format(
+          "{} has several columns, or two types or collations, so the server may look it up in another way", key.name));
+    if (only_checks && key.indexed) checked_.emplace(key.table, key.name);
     // The check passes only where it finds no row. With an index that takes one descent, and without one a whole scan.
     // It is planned for all rows. The order by a constant hides the LIMIT from the planner, which might else scan the
     // table.
@@ -128,6 +141,9 @@ class WriteEffects::Walk {
   pg::Transaction& transaction_;
   BestPlan& best_;
   std::vector<Oid> path_;
+  std::set<Oid> changed_;
+  std::map<Oid, std::string>
+      checked_;  // The tables of which only the first row that refers is read, with a key's name.
   std::size_t followed_ = 0;
 };
 
@@ -143,7 +159,7 @@ const WriteEffects::Written& WriteEffects::written(pg::Transaction& transaction,
     if (found.keys.empty() || found.keys.back().oid != row.integer("key"))
       found.keys.push_back({row.integer("key"), row.text("key_name"), row.integer("child"), row.text("child_sql_name"),
                             row.flag("child_is_partitioned"), row.flag("readable"), row.flag("indexed"),
-                            row.text("on_delete").front(), row.text("on_update").front()});
+                            row.flag("is_plain"), row.text("on_delete").front(), row.text("on_update").front()});
     found.keys.back().columns.push_back({row.text("child_column"), row.text("written_column"), row.text("equals")});
   }
   return known_[table] = std::move(found);
@@ -165,6 +181,7 @@ void WriteEffects::add(pg::Transaction& transaction, const sql::Statement& write
                                          walk.lookups(oid, query.target->alias_span.of(write.text), change_by(query))};
     adds_any |= own.is_view || !own.lookups.empty();
   });
+  walk.doubt_checks();
   if (adds_any)
     best.judged_sql =
         sql::reading_part(*write.tree, write.text, [&](const sql::Query& query) { return details[&query]; })->whole;

@@ -33,7 +33,8 @@ class WriteEffects {
     bool partitioned = false;
     bool readable = false;
     bool indexed = false;
-    char on_delete = 'a';  // As in pg_constraint.
+    bool is_plain = false;  // One column, with the type and the collation of the one that it refers to.
+    char on_delete = 'a';   // As in pg_constraint.
     char on_update = 'a';
     std::vector<KeyColumn> columns;
   };

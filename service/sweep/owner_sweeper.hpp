@@ -187,7 +187,7 @@ class OwnerSweep {
   void doubt_calls_left_out();
   void doubt_names_left_out(const BestPlan& planned);
   void doubt_rest_of_a_limited_write();
-  void doubt_lookup_by_value(const TableOutline& table, const std::set<std::string>& columns);
+  void doubt_lookup_by_value(const TableOutline& table, const std::string& column);
   void doubt_stand_in();
 
   // bounded_owners.cpp

@@ -1,6 +1,6 @@
 // Where a SELECT stands in for a write or a lock: step 14 of the argument in owner_sweeper.hpp.
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <ranges>
 
@@ -103,36 +103,27 @@ void OwnerSweep::doubt_rest_of_a_limited_write() {
 }
 
 // A probe's lookup is planned for an average value, and the server's own for the value at hand.
-void OwnerSweep::doubt_lookup_by_value(const TableOutline& table, const std::set<std::string>& columns) {
-  std::vector<std::string> tests;
-  std::vector<std::vector<sql::Values>> common;
-  for (const auto& column : columns) {
-    const auto& values = statistics_.named_values(table, sql::quote_name(column));
-    if (values.empty()) continue;
-    common.push_back(values);
-    tests.push_back(fmt::format("{} = ${}", sql::quote_name(column), common.size()));
-  }
+void OwnerSweep::doubt_lookup_by_value(const TableOutline& table, const std::string& column) {
+  const auto& common = statistics_.named_values(table, sql::quote_name(column));
   if (common.empty()) return;
-  pg::Transaction transaction(app().link.connection(), std::max(selector_.limits.time, pg::catalog_limit),
-                              app_.identity_for_any_range());
-  const auto lookup =
-      transaction.prepare(fmt::format("SELECT ctid FROM {}{} WHERE {}", table.partitioned ? "" : "ONLY ",
-                                      table.sql_name, fmt::join(tests, " AND ")),
-                          sql::Values(common.size()));
-  transaction.set({{"enable_partition_pruning", "off"}});  // So the commonest values speak for each partition.
-  const auto usual = pages_scanned_whole(best_.schema, plan_in(transaction, PlanMode::generic, lookup));
-  const auto ranks = table.partitioned ? std::ranges::max(common | std::views::transform(std::ranges::size)) : 1;
-  if (ranks > most_made_up_calls)
+  // Each partition has a commonest value of its own.
+  const auto tried = table.partitioned ? common.size() : 1;
+  if (tried > most_made_up_calls)
     return tally_.not_shown(
         fmt::format("{} has too many common values to plan a foreign key's lookup for each", table.sql_name));
-  for (std::size_t rank = 0; rank < ranks; ++rank) {
-    sql::Values call;
-    for (const auto& values : common) call.push_back(values[rank < values.size() ? rank : 0].front());
-    const auto pages = pages_scanned_whole(best_.schema, plan_in(transaction, PlanMode::custom, lookup.with(call)));
+  pg::Transaction transaction(app().link.connection(), std::max(selector_.limits.time, pg::catalog_limit),
+                              app_.identity_for_any_range().with({{"enable_partition_pruning", "off"}}));
+  const auto lookup =
+      transaction.prepare(fmt::format("SELECT ctid FROM {}{} WHERE {} = $1", table.partitioned ? "" : "ONLY ",
+                                      table.sql_name, sql::quote_name(column)),
+                          common.front());
+  const auto usual = pages_scanned_whole(best_.schema, plan_in(transaction, PlanMode::generic, lookup));
+  for (const auto& value : common | std::views::take(tried)) {
+    const auto pages = pages_scanned_whole(best_.schema, plan_in(transaction, PlanMode::custom, lookup.with(value)));
     if (pages > usual + few_pages)
       return tally_.not_shown(
-          fmt::format("to follow a foreign key for a common {}, the server would scan {} pages of {}",
-                      fmt::join(columns, " and "), count_text(pages), table.sql_name));
+          fmt::format("to follow a foreign key for a common {}, the server would scan {} pages of {}", column,
+                      count_text(pages), table.sql_name));
   }
 }
 
@@ -145,15 +136,14 @@ void OwnerSweep::doubt_stand_in() {
   if (may_skip_joined_rows_)
     tally_.not_shown("a write visits each row that it joins, and a probe has read only an index of them");
   doubt_rest_of_a_limited_write();
-  std::set<std::pair<const TableOutline*, std::set<std::string>>> lookups;
+  std::set<std::pair<const TableOutline*, std::string>> lookups;
   for (const auto& [place, scan] : std::views::enumerate(best_.plan.nodes)) {
     if (!scan.alias.starts_with(referring_alias) || pages_of(best_.schema, scan) <= few_pages) continue;
-    std::set<std::string> columns;
+    const auto* table = best_.schema.table_of(scan);
     for (const auto& term : all_terms_of(best_.plan, static_cast<std::size_t>(place))) {
-      if (const auto column = sql::column_of(term.key)) columns.insert(*column);
+      if (const auto column = sql::column_of(term.key); column && lookups.emplace(table, *column).second)
+        doubt_lookup_by_value(*table, *column);
     }
-    if (lookups.emplace(best_.schema.table_of(scan), columns).second)
-      doubt_lookup_by_value(*best_.schema.table_of(scan), columns);
   }
 }
 

@@ -85,8 +85,8 @@ TEST_F(StandInProofs, WhatOnlyGivesANewValueIsNotLeftOut) {
   expect_unproven("UPDATE item SET lane = parts FROM counted c WHERE c.id = item.id AND item.id = $1",
                   "more of counted");
   expect_unproven(
-      "SELECT pad FROM item LEFT JOIN (SELECT item, count(*) FROM part GROUP BY 1) p ON p.item = id WHERE id = $1 FOR "
-      "UPDATE OF item",
+      fmt::format("WITH held AS (SELECT id, pad, {} FROM item WHERE id = $1 FOR UPDATE) SELECT pad FROM held",
+                  parts_of_item),
       "more of part");
 }
 

@@ -87,6 +87,22 @@ CREATE TABLE visit AS SELECT id FROM book; CREATE VIEW any_visit AS TABLE visit;
   expect_named(update, "trigger");
 }
 
+TEST_F(TrueCost, OnlyAPlainForeignKeyIsLookedUpAsAProbeDoes) {
+  set_up(R"(
+CREATE TABLE room (id int PRIMARY KEY, code varchar(8) UNIQUE, floor int, UNIQUE (floor, id));
+INSERT INTO room SELECT id, id, 1 FROM book;
+CREATE TABLE desk (room bigint REFERENCES room, code char(8), floor int); CREATE INDEX ON desk (room))");
+  const auto* statement = "DELETE FROM room WHERE id = $1";
+  EXPECT_EQ(entry(statement)["proven"], true);
+  EXPECT_TRUE(
+      entry(fmt::format("WITH gone AS (DELETE FROM desk WHERE room = $1) {}", statement))["not_shown"].dump().contains(
+          "pass over rows"));
+  for (const auto* key : {"(code) REFERENCES room (code)", "(floor, room) REFERENCES room (floor, id)"}) {
+    sql(fmt::format("ALTER TABLE desk DROP CONSTRAINT IF EXISTS odd, ADD CONSTRAINT odd FOREIGN KEY {}", key));
+    EXPECT_TRUE(entry(statement)["not_shown"].dump().contains("odd has several columns, or two types")) << key;
+  }
+}
+
 TEST_F(TrueCost, TheGatePreparesAnInsertAndTakesAGrowthByItsWord) {
   EXPECT_EQ(gate("INSERT INTO book (id) VALUES (?)").code, 0);
   EXPECT_EQ(gate("INSERT INTO book (lost) VALUES (?)").code, 2);
