@@ -94,6 +94,14 @@ class OriginFinder {
     const auto has_it = [&](const std::string& text) {
       return text.contains('$') && sql::parameters_in(text).contains(number);
     };
+    // As in `CASE WHEN $2 THEN (SELECT ...) END`, or in a key of the groups.
+    const auto& query = *judged_.statement.reading_tree;
+    const bool columns_cost = expressions_may_read(best_.schema) || (query.limit && (query.groups || query.distinct));
+    const auto switches_work = [&](const std::string& output) {
+      return has_it(output) && sql::parse_expression(output).has([&](const sql::Expression& part) {
+        return part.form == sql::Form::subplan || (columns_cost && part.form == sql::Form::column);
+      });
+    };
     bool decides = false;
     for (const auto& node : best_.plan.nodes) {
       if (node.type == "Values Scan" || node.type == "Function Scan" || node.type == "ProjectSet") return true;
@@ -101,6 +109,7 @@ class OriginFinder {
           !node.subplan.empty() || node.relationship == "Subquery" || node.relationship == "Member";
       decides |= has_it(node.index_condition) || has_it(node.filter) || has_it(node.join_filter) ||
                  has_it(node.one_time_filter) || has_it(node.run_condition) ||
+                 std::ranges::any_of(node.sort_keys, has_it) || std::ranges::any_of(node.output, switches_work) ||
                  (feeds_others && std::ranges::any_of(node.output, has_it));
     }
     return decides && !only_scans_a_tiny_table(best_, judged_) &&

@@ -49,7 +49,7 @@ void walk_heap(const collect::Application& app, const TableOutline& table, const
       for (std::size_t row = 0; row < rows.size(); ++row) {
         sql::Values values;
         for (std::size_t column = 2; column < rows.width(); ++column) values.emplace_back(rows.at(row, column));
-        if (!std::ranges::contains(values, sql::Value()))
+        if (!toasted.empty() || !std::ranges::contains(values, sql::Value()))
           found.values[std::move(values)] += pg::Rows::Row(rows, row).integer("row_count");
         if (!toasted.empty()) buffers += pg::Rows::Row(rows, row).integer("fetched");
       }

@@ -13,8 +13,8 @@ struct HeapValues {
 };
 
 /// Reads the table's pages in order, a few in each transaction, for the distinct values of some expressions; none with
-/// a NULL. If `toasted` names columns, only the rows count that have one of them in TOAST. Throws Error. If
-/// `spend` throws, a later call goes on from where this one stopped.
+/// a NULL. If `toasted` names columns, only the rows count that have one of them in TOAST, and then those with a NULL
+/// too. Throws Error. If `spend` throws, a later call goes on from where this one stopped.
 void walk_heap(const collect::Application& app, const TableOutline& table, const std::vector<std::string>& expressions,
                const std::vector<std::string>& toasted, Duration limit, const Spend& spend, HeapValues& found);
 

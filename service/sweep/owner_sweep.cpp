@@ -230,7 +230,9 @@ void OwnerSweep::try_toasted_owners() {
   if (!toasted.values.empty() && !other_parameters_.empty())
     tally_.not_shown("some rows have values in TOAST, and not every call that finds one was made");
   if (keys_->keys.empty()) return;
-  for (const auto& key : std::views::keys(toasted.values)) try_owner({key, 0}, false);
+  for (const auto& key : std::views::keys(toasted.values)) {
+    if (!std::ranges::contains(key, sql::Value())) try_owner({key, 0}, false);
+  }
 }
 
 void OwnerSweep::try_large_owners(const OwnerKeys& keys) {

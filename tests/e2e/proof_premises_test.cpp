@@ -300,5 +300,29 @@ TEST_F(ProofPremises, AComputedOffsetHasTheBudgetOfAWrittenOne) {
   EXPECT_GT(budget("($2 - 1) * 20"), budget("$2"));
 }
 
+TEST_F(ProofPremises, AGuessMayPickAnOrderOrASubquery) {
+  set_up_and_wait("CREATE INDEX ON item (shop, id)");
+  const auto page = [&](const char* output, const char* order) {
+    return audit_of(fmt::format("SELECT {} FROM item WHERE shop = $1 ORDER BY {} LIMIT 20", output, order));
+  };
+  EXPECT_EQ(page("pad || $2", "id")["proven"], true);
+  for (const auto& found :
+       {page("pad", "CASE WHEN $2 = 'lane' THEN lane END, id"),
+        page("CASE WHEN $2 = 'full' THEN (SELECT count(*) FROM item other WHERE other.lane = item.id) END", "id")})
+    EXPECT_TRUE(found["not_shown"].dump().contains("$2 was guessed")) << found.dump(1);
+}
+
+TEST_F(ProofPremises, AnotherIndexMayLeadToAValueInToastThatHasNoOwner) {
+  set_up_and_wait(
+      "CREATE TABLE task AS SELECT g AS id, g % 600 AS shop, CASE WHEN g BETWEEN 1201 AND 1500 THEN 'L' || g ELSE "
+      "'none' END AS label, "
+      "'a'::text AS body FROM generate_series(1, 3000) g; CREATE INDEX ON task (shop); CREATE INDEX ON task (label);"
+      "INSERT INTO task SELECT 0, NULL, 'L1377', string_agg(md5(g::text), '') FROM generate_series(1, 100000) g");
+  const auto found =
+      audit_of("SELECT id FROM task WHERE body LIKE '%zz%' AND shop = $1 AND label = $2 ORDER BY id LIMIT 20",
+               {"--prepared", "no"});
+  EXPECT_TRUE(found["not_shown"].dump().contains("some rows have values in TOAST")) << found.dump(1);
+}
+
 }  // namespace
 }  // namespace scanbound::testing

@@ -300,7 +300,7 @@ std::vector<Feature> statements_with_other_cursors() {
        "SELECT body FROM live_post WHERE team = $1 AND id > $2 ORDER BY id LIMIT 5",
        {gone_behind_a_policy},
        "(team, id)",
-       "SELECT id || ', ' || after FROM team, unnest('{-9999, 7000, 29999}'::int[]) after"},
+       "SELECT team || ', ' || unnest(ARRAY[min(id), max(id)]) FROM live_post WHERE team IS NOT NULL GROUP BY team"},
       {whole,
        "SELECT sum(author) FROM (SELECT author FROM post WHERE team = $1 AND id > $2 ORDER BY id) newer LIMIT 1",
        {posts, flood},
