@@ -159,7 +159,10 @@ void note_check(Subject& subject, const Report& report) {
   if (std::exchange(harm.cause, root->cause) != root->cause || harm.call.cut_short)
     harm.reason = fmt::format("{}: {}", root->message, root->detail);
   if (!root->plan.empty()) harm.plan = root->plan;
-  harm.hint = root->hint;
+  // An audit prints no recommendations for that hint to point to.
+  harm.hint = root->cause == Cause::stretch_over_budget
+                  ? "end any old transaction that keeps the dead rows, and then VACUUM the table"
+                  : root->hint;
   harm.fix = fix_in(report);
   const bool ended = std::ranges::none_of(report.selectors.front().probes,
                                           [](auto& probe) { return probe.outcome == Outcome::refused_time; });

@@ -154,7 +154,13 @@ bool is_immutable(const sql::Expression& expression, const sql::PlanNode& scan, 
   static constexpr std::string_view harmless[] = {"lower", "upper", "coalesce"};
   static constexpr std::string_view always_printed_alike[] = {"uuid",   "smallint", "integer",
                                                               "bigint", "citext",   "character"};
+  const auto has_time_zone = [&](const sql::Expression& part) {
+    const auto column = part.form == sql::Form::column ? table.columns.find(part.name) : table.columns.end();
+    return column != table.columns.end() && column->second.type.ends_with("with time zone");
+  };
   const auto may_change = [&](const sql::Expression& part) {
+    // The length of a day depends on the session's time zone.
+    if (part.is("+") || part.is("-")) return part.has(has_time_zone);
     if (part.form != sql::Form::cast)
       return part.form == sql::Form::subplan ||
              (part.form == sql::Form::call && !std::ranges::contains(harmless, part.name));

@@ -103,6 +103,12 @@ CREATE TABLE desk (room bigint REFERENCES room, code char(8), floor int); CREATE
   }
 }
 
+TEST_F(TrueCost, NoIndexIsAdvisedOnATimePlusAnInterval) {
+  set_up("ALTER TABLE remark ADD made timestamptz DEFAULT now(), ADD lasts interval DEFAULT '1 day'");
+  const auto found = entry("DELETE FROM remark WHERE page = $1 AND made + lasts < now()");
+  EXPECT_NO_THROW(sql(found["fix"]["sql"])) << found["fix"];
+}
+
 TEST_F(TrueCost, TheGatePreparesAnInsertAndTakesAGrowthByItsWord) {
   EXPECT_EQ(gate("INSERT INTO book (id) VALUES (?)").code, 0);
   EXPECT_EQ(gate("INSERT INTO book (lost) VALUES (?)").code, 2);
