@@ -54,6 +54,22 @@ std::vector<sql::Expression> conditions_on(const sql::Plan& plan, std::size_t sc
   return conditions;
 }
 
+// A plan lacks a Filter that its Index Cond implies. So `org <> 5` is gone for every owner but the one whose rows fail
+// it.
+bool filters_by_a_key_of(const std::vector<std::size_t>& owners, const sql::Plan& plan, std::size_t scan) {
+  std::set<std::string> keys;
+  for (const auto& condition : conditions_on(plan, scan)) {
+    if (std::ranges::any_of(owners, [&](std::size_t number) { return condition.parameters().contains(number); }))
+      add_columns(condition, keys);
+  }
+  const auto is_key = [&](const sql::Expression& part) {
+    return part.form == sql::Form::column && keys.contains(part.name);
+  };
+  return std::ranges::any_of(sql::conjuncts(plan.nodes[scan].filter), [&](const sql::Expression& test) {
+    return test.parameters().empty() && !test.is("is not null") && test.has(is_key);
+  });
+}
+
 }  // namespace
 
 std::vector<sql::Expression> tests_in(const sql::PlanNode& node) {
@@ -129,7 +145,8 @@ bool may_plan_by_value(const BestPlan& best, const Selector& selector) {
       if (std::ranges::any_of(condition.parameters(), [&](auto number) { return selector.is_range_parameter(number); }))
         add_columns(condition, compared);
     }
-    if (table != nullptr && (has_predicate_on(*table, compared) || std::ranges::any_of(owners, is_tested_twice)))
+    if (table != nullptr && (has_predicate_on(*table, compared) || std::ranges::any_of(owners, is_tested_twice) ||
+                             filters_by_a_key_of(owners, best.plan, i)))
       return true;
   }
   return has_shaping_parameter(best, selector);

@@ -300,6 +300,15 @@ TEST_F(ProofPremises, AComputedOffsetHasTheBudgetOfAWrittenOne) {
   EXPECT_GT(budget("($2 - 1) * 20"), budget("$2"));
 }
 
+TEST_F(ProofPremises, AFilterOnTheOwnersKeyIsOnlyInThePlanOfThoseWhoFailIt) {
+  set_up_and_wait(
+      "CREATE INDEX ON item (shop, id); INSERT INTO item (shop) SELECT 1000 + g % 12 FROM generate_series(1, 3600) g");
+  sql("INSERT INTO item (shop, pad) SELECT 65, repeat('x', 1900) FROM generate_series(1, 200)");
+  const auto found =
+      audit_of("SELECT pad FROM item WHERE shop = $1 AND shop <> 65 ORDER BY id LIMIT 5", {"--prepared", "no"});
+  EXPECT_EQ(found["worst_for"], "shop = 65") << found.dump(1);
+}
+
 TEST_F(ProofPremises, AGuessMayPickAnOrderOrASubquery) {
   set_up_and_wait("CREATE INDEX ON item (shop, id)");
   const auto page = [&](const char* output, const char* order) {
